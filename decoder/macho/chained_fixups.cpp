@@ -1,0 +1,126 @@
+#include "decoder/macho/chained_fixups.h"
+
+#include <algorithm>
+#include <array>
+
+#include "decoder/support/bit_field.h"
+
+namespace objc_isa::macho {
+namespace {
+
+struct FixupsHeader {
+  uint32_t version, startsOffset, importsOffset, symbolsOffset, importCount, importFormat, symbolFormat;
+};
+
+// Offsets in dyld_chained_starts_in_segment.
+constexpr size_t kPageSize = 4;
+constexpr size_t kPointerFormat = 6;
+constexpr size_t kMaxValidPointer = 16;
+constexpr size_t kPageCount = 20;
+constexpr size_t kPageStarts = 22;
+
+constexpr uint16_t kNoFixups = 0xffff;
+// In a page's start, it means that the page has several chains; in their list, it marks the last.
+constexpr uint16_t kMultiple = 0x8000;
+
+struct PointerFormat {
+  uint16_t id;
+  unsigned size, stride;
+  bool targetIsOffset;
+  bool addendIsSigned;
+  BitField next, bind, authenticated, target, topByte, ordinal, addend;
+};
+
+constexpr std::array kFormats{
+    PointerFormat{1, 8, 8, false, true, {51, 11}, {62, 1}, {63, 1}, {0, 43}, {43, 8}, {0, 16}, {32, 19}},
+    PointerFormat{9, 8, 8, true, true, {51, 11}, {62, 1}, {63, 1}, {0, 43}, {43, 8}, {0, 16}, {32, 19}},
+    PointerFormat{12, 8, 8, true, true, {51, 11}, {62, 1}, {63, 1}, {0, 43}, {43, 8}, {0, 24}, {32, 19}},
+    PointerFormat{2, 8, 4, false, false, {51, 12}, {63, 1}, {}, {0, 36}, {36, 8}, {0, 24}, {24, 8}},
+    PointerFormat{6, 8, 4, true, false, {51, 12}, {63, 1}, {}, {0, 36}, {36, 8}, {0, 24}, {24, 8}},
+    PointerFormat{3, 4, 4, false, false, {26, 5}, {31, 1}, {}, {0, 26}, {}, {0, 20}, {20, 6}},
+};
+
+uint64_t rebase(const PointerFormat& format, uint64_t raw, ChainedFixups::Placement placement, uint32_t maxPointer) {
+  if (format.authenticated.isSet(raw)) return placement.loaded.value() + (raw & lowBits(32));
+  const uint64_t target = format.target.of(raw);
+  // A 32-bit chain bridges long gaps through integers, which it stores biased past the last pointer.
+  if (format.size == 4 && target > maxPointer) return target - ((lowBits(26) + 1 + maxPointer) / 2);
+  const uint64_t offset = format.targetIsOffset ? target : target - placement.linked.value();
+  return (placement.loaded.value() + offset) | (format.topByte.of(raw) << 56);
+}
+
+uint64_t inlineAddend(const PointerFormat& format, uint64_t raw) {
+  if (format.authenticated.isSet(raw)) return 0;
+  return format.addendIsSigned ? static_cast<uint64_t>(format.addend.signedOf(raw)) : format.addend.of(raw);
+}
+
+}  // namespace
+
+Bytes ChainedFixups::segmentStarts(size_t segment) const {
+  const auto header = tryLoad<FixupsHeader>(payload_);
+  const Bytes image = header ? clamp(payload_, header->startsOffset) : Bytes();
+  if (segment >= tryLoad<uint32_t>(image).value_or(0)) return {};
+  const uint32_t offset = tryLoad<uint32_t>(image, 4 + (segment * 4)).value_or(0);
+  const Bytes starts = clamp(image, offset);
+  return offset != 0 && starts.size() >= kPageStarts ? starts : Bytes();
+}
+
+uint32_t ChainedFixups::pageSize(size_t segment) const {
+  return tryLoad<uint16_t>(segmentStarts(segment), kPageSize).value_or(0);
+}
+
+// Formats 1 and 2: name:23 | weak | ordinal:8, then no addend or 32 bits of it.
+// Format 3: name:32 | reserved | weak | ordinal:16, then 64 bits of addend.
+std::optional<Import> ChainedFixups::import(uint64_t index) const {
+  const auto header = load<FixupsHeader>(payload_);
+  if (index >= header.importCount || header.importFormat < 1 || header.importFormat > 3) return std::nullopt;
+  const uint64_t size = uint64_t{2} << header.importFormat;
+  const auto entry = slice(payload_, header.importsOffset + (index * size), size);
+  if (!entry || header.symbolFormat != 0) return std::nullopt;
+
+  const bool isWide = header.importFormat == 3;
+  const uint64_t word = loadWord(*entry, 0, isWide ? 8 : 4);
+  const BitField ordinal{0, isWide ? 16U : 8U};
+  const bool isSpecial = ordinal.of(word) > lowBits(ordinal.width) - 0xf;
+  return Import{
+      .symbol = textAt(payload_, header.symbolsOffset + (word >> (isWide ? 32 : 9))),
+      .ordinal = static_cast<int>(isSpecial ? ordinal.signedOf(word) : static_cast<int64_t>(ordinal.of(word))),
+      .addend = isWide ? load<int64_t>(*entry, 8) : tryLoad<int32_t>(*entry, 4).value_or(0)};
+}
+
+bool ChainedFixups::addChain(Bytes starts, Bytes page, uint32_t offset, std::vector<Fixup>& fixups) const {
+  const auto* format = std::ranges::find(kFormats, load<uint16_t>(starts, kPointerFormat), &PointerFormat::id);
+  if (format == kFormats.end()) return false;
+  while (slice(page, offset, format->size) && fixups.size() < page.size()) {
+    const uint64_t raw = loadWord(page, offset, format->size);
+    if (format->bind.isSet(raw)) {
+      const auto bound = import(format->ordinal.of(raw));
+      if (!bound) return false;
+      fixups.push_back({offset, inlineAddend(*format, raw) + static_cast<uint64_t>(bound->addend), bound});
+    } else {
+      fixups.push_back({offset, rebase(*format, raw, placement_, load<uint32_t>(starts, kMaxValidPointer)), {}});
+    }
+    if (!format->next.isSet(raw)) return true;
+    offset += static_cast<uint32_t>(format->next.of(raw)) * format->stride;
+  }
+  return false;
+}
+
+std::optional<std::vector<Fixup>> ChainedFixups::inPage(size_t segment, uint64_t pageIndex, Bytes page) const {
+  std::vector<Fixup> fixups;
+  const Bytes starts = segmentStarts(segment);
+  if (starts.empty() || pageIndex >= load<uint16_t>(starts, kPageCount)) return fixups;
+  const auto start = tryLoad<uint16_t>(starts, kPageStarts + (pageIndex * 2));
+  if (!start) return std::nullopt;
+  if (*start == kNoFixups) return fixups;
+  if ((*start & kMultiple) == 0) return addChain(starts, page, *start, fixups) ? std::optional(fixups) : std::nullopt;
+
+  Cursor chains(starts, kPageStarts + ((*start & (kMultiple - 1U)) * size_t{2}));
+  while (const auto chain = chains.read<uint16_t>()) {
+    if (!addChain(starts, page, *chain & (kMultiple - 1U), fixups)) break;
+    if ((*chain & kMultiple) != 0) return fixups;
+  }
+  return std::nullopt;
+}
+
+}  // namespace objc_isa::macho

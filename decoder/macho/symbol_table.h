@@ -1,0 +1,44 @@
+// The defined symbols of an nlist array. Addresses are as linked.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "decoder/support/address.h"
+#include "decoder/support/bytes.h"
+
+namespace objc_isa::macho {
+
+class SymbolTable {
+public:
+  // The string at an offset in the table's pool, or empty. A shared cache's pool is too big to hand over whole.
+  using NameAt = std::function<std::string_view(uint32_t)>;
+
+  SymbolTable(Bytes entries, unsigned wordSize, NameAt nameAt);
+
+  std::optional<Address> find(std::string_view name) const;
+  // The symbol that starts exactly there, or empty: the nearest one before may be another function's.
+  std::string_view nameAt(Address address) const;
+
+private:
+  struct Symbol {
+    Address address;
+    uint32_t name = 0;
+    uint32_t index = 0;
+  };
+
+  size_t size() const { return entries_.size() / (8 + wordSize_); }
+  std::optional<Symbol> defined(size_t index) const;
+  std::string_view nameOf(const Symbol& symbol) const;
+  void buildIndex() const;
+
+  Bytes entries_;
+  unsigned wordSize_;
+  NameAt nameAt_;
+  mutable unsigned scans_ = 0;
+  mutable std::vector<Symbol> byAddress_;
+};
+
+}  // namespace objc_isa::macho

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "decoder/support/bytes.h"
+#include "decoder/support/variant.h"
+
+namespace objc_isa::macho {
+
+// A general register from the payload of an LC_THREAD, by LLDB's name for it: x0, rdi, pc, arg1.
+std::optional<uint64_t> threadRegister(Bytes thread, Cpu cpu, std::string_view name);
+
+}  // namespace objc_isa::macho

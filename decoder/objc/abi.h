@@ -1,0 +1,111 @@
+// Every mask, offset, hash and policy that depends on CPU, platform or objc4 version.
+// No other code asks which of those it is running against. releases.cpp fills it in.
+#pragma once
+
+#include <optional>
+
+#include "decoder/objc/version.h"
+#include "decoder/support/address.h"
+#include "decoder/support/bit_field.h"
+#include "decoder/support/variant.h"
+
+namespace objc_isa {
+
+struct IsaLayout {
+  enum class Form : uint8_t { Raw, Packed, Indexed };
+  // What extra_rc holds for a fresh object.
+  enum class Count : uint8_t { FromZero, FromOne, Unsettled };
+
+  Form form = Form::Raw;
+  uint64_t classMask = UINT64_MAX;  // Leaves out the signature.
+  uint64_t magicMask = 0;
+  uint64_t magicValue = 0;
+  const char* markerName = "indexed";  // Bit 0.
+  Count count = Count::FromZero;
+  BitField hasAssoc, hasCxxDtor, signature, index, magic;
+  BitField weaklyReferenced, deallocating, unused, hasSidetableRc, extraRc;
+};
+
+// One of the two tables of tagged classes. The fields are libobjc's objc_debug_taggedpointer_*.
+struct TagForm {
+  uint64_t mask = 0;  // 0: this form does not exist.
+  BitField slot;
+  BitField payload;
+};
+
+struct TagLayout {
+  TagForm basic;
+  TagForm extended;
+  BitField basicTag;
+  bool obfuscated = false;
+  bool permuted = false;           // The basic tag is shuffled, not XORed.
+  uint64_t unobfuscatedMask = 0;   // A word with all of these bits is stored as it is.
+  bool shortDateExponent = false;  // Foundation 1600 and later.
+};
+
+struct CacheLayout {
+  enum class Storage : uint8_t { Outlined, High16, Low4 };
+  enum class EndMarker : uint8_t { None, ExtraBucket, LastBucket };
+
+  Storage storage = Storage::Outlined;
+  uint64_t bucketsMask = UINT64_MAX;
+  unsigned occupiedOffset = 0;  // From the class, as is flagsOffset.
+  unsigned occupiedSize = 0;
+  std::optional<unsigned> flagsOffset;
+  bool impFirst = false;
+  bool impXorClass = false;
+  bool shiftXorHash = false;
+  bool probesDownward = false;
+  EndMarker endMarker = EndMarker::None;
+  uint32_t initialCapacity = 4;
+  uint32_t maxCapacity = 1U << 20;  // Old runtimes set no ceiling; no real cache comes near this one.
+  unsigned fillEighths = 6;
+  uint32_t fillsCompletelyUpTo = 0;
+  // objc_opt_preopt_caches_version; 0 where constant caches are not used.
+  unsigned constantVersion = 0;
+  uint64_t constantEntriesMask = 0;
+  // The target's memory contradicts every layout that we know.
+  bool refuted = false;
+
+  bool operator==(const CacheLayout&) const = default;
+};
+
+struct ClassLayout {
+  uint64_t dataMask = 0;
+  uint64_t swiftBits = 1;
+  uint64_t defaultRetainReleaseBit = 0;  // In `bits`; 0 where it is elsewhere.
+  uint64_t rwPointerBit = 0;
+  bool hasRwExt = false;
+  bool hasStubClasses = false;
+  bool hasSmallMethods = false;
+  bool hasBigSignedLists = false;
+  bool hasListsOfLists = false;
+  // In the shared cache, a small method's name is an offset from the selector base, not from itself.
+  bool selectorsFromBase = false;
+};
+
+struct DispatchPolicy {
+  bool abortsOnUnknownClass = false;
+  bool disabledClassActsAsNil = false;
+};
+
+struct Abi {
+  Variant variant;
+  Version version;
+  unsigned wordSize = 8;
+  bool signsPointers = false;
+  // The bits of a stored pointer that address memory: no signature and no top-byte tag.
+  uint64_t addressMask = UINT64_MAX;
+  // The bits that the CPU itself ignores in a data pointer.
+  uint64_t ignoredPointerBits = 0;
+  IsaLayout isa;
+  TagLayout tags;
+  CacheLayout cache;
+  ClassLayout classes;
+  DispatchPolicy dispatch;
+
+  Address strip(uint64_t word) const { return Address(word & addressMask); }
+  uint64_t words(uint64_t count) const { return count * wordSize; }
+};
+
+}  // namespace objc_isa

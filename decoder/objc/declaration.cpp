@@ -1,0 +1,148 @@
+#include "decoder/objc/declaration.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "decoder/objc/type_encoding.h"
+
+namespace objc_isa {
+namespace {
+
+std::string_view qualifierName(char letter) {
+  switch (letter) {
+  case 'r': return "const ";
+  case 'n': return "in ";
+  case 'N': return "inout ";
+  case 'o': return "out ";
+  case 'O': return "bycopy ";
+  case 'R': return "byref ";
+  case 'V': return "oneway ";
+  case 'A': return "_Atomic ";
+  default: return "_Complex ";
+  }
+}
+
+std::string join(std::string_view base, std::string_view declarator) {
+  const bool needsSpace = !declarator.empty() && !base.ends_with('*') && !declarator.starts_with('[');
+  return fmt::format("{}{}{}", base, needsSpace ? " " : "", declarator);
+}
+
+// "NSView<A><B>" gives "NSView<A, B> *".
+std::string objectType(std::string_view name) {
+  std::string text(name);
+  for (size_t at = 0; (at = text.find("><", at)) != std::string::npos;) text.replace(at, 2, ", ");
+  return name.empty() || name.starts_with('<') ? "id" + text : text + " *";
+}
+
+// NOLINTBEGIN(misc-no-recursion): the parser bounds the depth.
+std::string declare(const Type& type, std::string_view declarator);
+
+// A tag stands for its struct, as in the source. Only an anonymous one is spelled out.
+std::string recordType(const Type& type) {
+  const std::string_view keyword = type.kind == Type::Kind::Struct ? "struct" : "union";
+  if (!type.name.empty() && type.name != "?") return fmt::format("{} {}", keyword, type.name);
+  std::string text = fmt::format("{} {{ ", keyword);
+  for (size_t index = 0; const Type& member : type.parts) {
+    text += declare(member, member.fieldName.empty() ? fmt::format("field{}", index) : member.fieldName) + "; ";
+    ++index;
+  }
+  return text + "}";
+}
+
+std::string declareBlock(const Type& type, std::string_view declarator) {
+  if (type.parts.size() < 2) return join("id /* block */", declarator);
+  std::vector<std::string> arguments;
+  for (size_t index = 2; index < type.parts.size(); ++index) arguments.push_back(declare(type.parts[index], ""));
+  if (arguments.empty()) arguments.emplace_back("void");
+  return declare(type.parts[0], fmt::format("(^{})({})", declarator, fmt::join(arguments, ", ")));
+}
+
+std::string declareUnqualified(const Type& type, std::string_view declarator) {
+  switch (type.kind) {
+  case Type::Kind::Scalar: return join(scalarName(type.code), declarator);
+  case Type::Kind::Object: return join(objectType(type.name), declarator);
+  case Type::Kind::Block: return declareBlock(type, declarator);
+  case Type::Kind::Function: return fmt::format("void {}()", declarator);
+  case Type::Kind::Array: return declare(type.parts[0], fmt::format("{}[{}]", declarator, type.count));
+  case Type::Kind::Struct:
+  case Type::Kind::Union: return join(recordType(type), declarator);
+  case Type::Kind::BitField:
+    return fmt::format("{} : {}", join(scalarName(type.count > 32 ? 'Q' : 'I'), declarator), type.count);
+  case Type::Kind::Pointer: break;
+  }
+  const Type& pointee = type.parts[0];
+  const bool bindsTighter = pointee.kind == Type::Kind::Array || pointee.kind == Type::Kind::Function;
+  return declare(pointee, bindsTighter ? fmt::format("(*{})", declarator) : fmt::format("*{}", declarator));
+}
+
+std::string declare(const Type& type, std::string_view declarator) {
+  std::string text;
+  for (const char letter : type.qualifiers) text += qualifierName(letter);
+  return text + declareUnqualified(type, declarator);
+}
+// NOLINTEND(misc-no-recursion)
+
+// A C++ type has commas of its own, inside brackets.
+std::string_view takeAttribute(std::string_view& attributes) {
+  size_t length = 0;
+  for (int open = 0; length < attributes.size() && (open > 0 || attributes[length] != ','); ++length) {
+    const char letter = attributes[length];
+    open += static_cast<int>(letter == '{' || letter == '(') - static_cast<int>(letter == '}' || letter == ')');
+  }
+  const std::string_view attribute = attributes.substr(0, length);
+  attributes.remove_prefix(std::min(length + 1, attributes.size()));
+  return attribute;
+}
+
+// Empty for the attributes that are not written between the parentheses.
+std::string attributeKeyword(std::string_view attribute) {
+  switch (attribute.empty() ? '\0' : attribute.front()) {
+  case 'R': return "readonly";
+  case 'C': return "copy";
+  case '&': return "strong";
+  case 'W': return "weak";
+  case 'N': return "nonatomic";
+  case 'G': return fmt::format("getter={}", attribute.substr(1));
+  case 'S': return fmt::format("setter={}", attribute.substr(1));
+  default: return "";
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> declareVariable(std::string_view encoding, std::string_view name) {
+  const auto type = parseType(encoding);
+  return type ? std::optional(declare(*type, name)) : std::nullopt;
+}
+
+std::optional<std::string> declareMethod(std::string_view selector, std::string_view types) {
+  const auto signature = parseSignature(types);
+  const auto arguments = static_cast<size_t>(std::ranges::count(selector, ':'));
+  if (!signature || signature->size() != arguments + 3) return std::nullopt;
+
+  std::string text = fmt::format("({})", declare(signature->front(), ""));
+  for (size_t number = 1; number <= arguments; ++number) {
+    const std::string_view keyword = selector.substr(0, selector.find(':') + 1);
+    selector.remove_prefix(keyword.size());
+    text += fmt::format("{}{}({})arg{}", number > 1 ? " " : "", keyword, declare((*signature)[number + 2], ""), number);
+  }
+  return text.append(selector);
+}
+
+std::optional<std::string> declareProperty(std::string_view name, std::string_view attributes, PropertyOwner owner) {
+  std::optional<std::string> variable;
+  std::vector<std::string> keywords;
+  if (owner == PropertyOwner::Class) keywords.emplace_back("class");
+  while (!attributes.empty()) {
+    const std::string_view attribute = takeAttribute(attributes);
+    if (attribute.starts_with('T')) variable = declareVariable(attribute.substr(1), name);
+    if (auto keyword = attributeKeyword(attribute); !keyword.empty()) keywords.push_back(std::move(keyword));
+  }
+  if (!variable) return std::nullopt;
+  if (keywords.empty()) return "@property " + *variable;
+  return fmt::format("@property ({}) {}", fmt::join(keywords, ", "), *variable);
+}
+
+}  // namespace objc_isa

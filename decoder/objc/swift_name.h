@@ -1,0 +1,16 @@
+// The names that Swift gives its classes and protocols in the runtime: _TtC4main3Dog is main.Dog.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace objc_isa {
+
+// Nested, private and generic types too. Any other name, or a form we do not know, comes back as it is.
+std::string readableName(std::string_view name);
+
+// The runtime's spelling of Module.Class or Module.Outer.Inner, taking each part for a class.
+std::optional<std::string> mangledClassName(std::string_view readable);
+
+}  // namespace objc_isa

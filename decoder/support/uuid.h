@@ -1,0 +1,41 @@
+#pragma once
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "decoder/support/number.h"
+
+namespace objc_isa {
+
+// All zeros is "none", as in Mach-O itself.
+struct Uuid {
+  std::array<uint8_t, 16> bytes{};
+
+  // With or without dashes. None, for anything that is not 32 hexadecimal digits.
+  static Uuid parse(std::string text) {
+    std::erase(text, '-');
+    Uuid uuid;
+    for (size_t index = 0; index < uuid.bytes.size(); ++index) {
+      const auto byte = text.size() == 32 ? parseDigits(std::string_view(text).substr(2 * index, 2), 16) : std::nullopt;
+      if (!byte) return {};
+      uuid.bytes.at(index) = static_cast<uint8_t>(*byte);
+    }
+    return uuid;
+  }
+
+  explicit operator bool() const { return *this != Uuid{}; }
+  auto operator<=>(const Uuid&) const = default;
+
+  std::string text() const {
+    const auto part = [&](size_t at, size_t size) { return fmt::join(std::span(bytes).subspan(at, size), ""); };
+    return fmt::format("{:02X}-{:02X}-{:02X}-{:02X}-{:02X}", part(0, 4), part(4, 2), part(6, 2), part(8, 2),
+                       part(10, 6));
+  }
+};
+
+}  // namespace objc_isa

@@ -1,0 +1,34 @@
+// The isa and superclass graph above an object, as the classic diagram draws it, with its broken links.
+#pragma once
+
+#include "runtime-model/analysis/identity.h"
+#include "runtime-model/analysis/verify.h"
+
+namespace objc_isa {
+
+struct ChainNode {
+  ClassRef cls;
+  Result<ObjcClass> links;
+};
+
+struct Chain {
+  struct Row {
+    ChainNode cls;
+    std::optional<ChainNode> metaclass;
+  };
+
+  std::vector<Row> rows;  // From the object's class up to the root, or to where the links give out.
+  // Where the last row's broken superclass link leads: back into the chain, or to no class.
+  std::optional<ClassRef> beyond;
+  Verification verification;
+
+  bool isBroken(Address cls, Link link) const;
+};
+
+// For a metaclass, the class that has it, if any does. A class is returned as it is.
+Address nonMetaClass(const Runtime& runtime, Address cls);
+Chain buildChain(const Runtime& runtime, Address cls);
+// Whether the object stands at the chain's foot, as opposed to being one of its classes.
+bool isInstanceOf(const Identity& object, const Chain& chain);
+
+}  // namespace objc_isa

@@ -1,0 +1,181 @@
+#include "runtime-model/analysis/identity.h"
+
+#include <algorithm>
+
+#include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/tagged_classes.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr uint64_t kSmallestAddress = 4096;
+
+Identity& verdict(Identity& identity, ObjectKind kind, std::string reason) {
+  identity.kind = kind;
+  identity.reason = std::move(reason);
+  return identity;
+}
+
+bool isFilledWith(const Abi& abi, uint64_t word, uint8_t byte) {
+  return word == ((0x0101010101010101U * byte) & lowBits(abi.wordSize * 8));
+}
+
+bool looksLikeText(uint64_t word) {
+  const auto bytes = std::bit_cast<std::array<uint8_t, 8>>(word);
+  return std::ranges::all_of(bytes, [](uint8_t byte) { return byte >= ' ' && byte <= '~'; });
+}
+
+// Stray memory can read as a class. It does not also have a name and a metaclass, or a place in an index.
+Result<Class> readPlausibleClass(const Runtime& runtime, Address address) {
+  const Class cls = TRY(Class::read(runtime, address));
+  const std::string_view name = TRY(cls.name());
+  const auto metaclass = Class::read(runtime, cls.isa());
+  if (metaclass && metaclass->isMeta() && (!name.empty() || cls.isRealized())) return cls;
+  if (runtime.classes().isRegistered(cls)) return cls;
+  if (!metaclass && !runtime.target().isDamage(metaclass.failure())) return metaclass.failure();
+  return Fault::corrupt(address, "the class", "has no metaclass");
+}
+
+void identifyTagged(const Runtime& runtime, Identity& identity) {
+  const TaggedClasses& tags = runtime.taggedClasses();
+  const TaggedPointer& pointer =
+      identity.tagged.emplace(decodeTagged(runtime.abi().tags, tags.secrets(), identity.word));
+  identity.kind = ObjectKind::Tagged;
+  const auto address = tags.classOf(pointer);
+  if (address && !*address) {
+    verdict(identity, ObjectKind::Invalid, "it has the tag bit, but no class is registered for its tag");
+    return;
+  }
+  identity.classAddress = address.valueOr(Address());
+  const auto cls = address ? Class::read(runtime, *address) : address.failure();
+  if (!cls) {
+    identity.reason = runtime.target().explain(cls.failure());
+    return;
+  }
+  identity.cls = *cls;
+  identity.value = decodePayload(runtime.abi(), cls->ref().name, pointer);
+}
+
+// Why the word cannot be the address of any object, judged without reading it.
+std::optional<std::string> impossibleAddress(const Runtime& runtime, const Identity& identity) {
+  const Abi& abi = runtime.abi();
+  if (identity.word < kSmallestAddress) return "it is a small integer, not an address";
+  if (looksLikeText(identity.word)) {
+    return fmt::format("it is the text \"{}\"", asText(std::bit_cast<std::array<uint8_t, 8>>(identity.word)));
+  }
+  if (!identity.address.isAligned(abi.wordSize)) return fmt::format("it is not aligned to {} bytes", abi.wordSize);
+  const Address stripped = abi.strip(identity.word);
+  if (stripped == identity.address) return std::nullopt;
+  return fmt::format("it has bits above the address space; if they are a signature, the address is {}", stripped);
+}
+
+// The class decides the verdict: objc_msgSend ignores the isa's other bits.
+void judgeWithoutClass(const Runtime& runtime, Identity& identity, const Isa& isa, const Fault& fault) {
+  const Target& target = runtime.target();
+  if (isFilledWith(runtime.abi(), isa.word, 0x55)) {
+    verdict(identity, ObjectKind::Freed, "it is filled with 0x55, which MallocScribble writes over freed memory");
+  } else if (isFilledWith(runtime.abi(), isa.word, 0xaa)) {
+    verdict(identity, ObjectKind::Invalid, "it is filled with 0xaa, which MallocScribble writes over new memory");
+  } else if (isa.word == 0) {
+    verdict(identity, ObjectKind::Invalid, "its first word is zero: it was freed, or never held an object");
+  } else if (isa.defect != nullptr) {
+    verdict(identity, ObjectKind::Invalid, fmt::format("its first word, {:#x}, is no isa: {}", isa.word, isa.defect));
+  } else if (target.isDamage(fault) ||
+             (fault.kind == Fault::Kind::Unreadable && fault.address == identity.classAddress &&
+              target.absenceAt(fault.address) == Absence::Untouched)) {
+    verdict(identity, ObjectKind::Invalid,
+            fmt::format("its first word, {:#x}, leads to no class: {}", isa.word, target.explain(fault)));
+  } else {
+    verdict(identity, ObjectKind::Unknown, target.explain(fault));
+  }
+}
+
+void becomeClassObject(Identity& identity, const Class& self) {
+  identity.self = self;
+  verdict(identity, self.isMeta() ? ObjectKind::Metaclass : ObjectKind::Class, "");
+}
+
+void identifyInMemory(const Runtime& runtime, Identity& identity, uint64_t isaWord) {
+  const Isa& isa = identity.isa.emplace(decodeIsa(runtime.abi().isa, isaWord));
+  const auto address = runtime.classOf(isa);
+  identity.classAddress = address.valueOr(Address());
+  const auto cls = address ? readPlausibleClass(runtime, *address) : address.failure();
+  if (cls) identity.cls = *cls;
+  if (cls && !cls->isMeta()) {
+    identity.kind = ObjectKind::Instance;
+    if (isa.defect != nullptr) {
+      verdict(identity, ObjectKind::Invalid,
+              fmt::format("its isa leads to {}, but {}", cls->ref().label(), isa.defect));
+    }
+    return;
+  }
+
+  // A class is still one when its metaclass is out of reach.
+  const auto self = Class::read(runtime, identity.address);
+  if (self && (cls ? static_cast<bool>(self->name()) : runtime.classes().isRegistered(*self))) {
+    becomeClassObject(identity, *self);
+    if (!cls) identity.reason = runtime.target().explain(cls.failure());
+  } else if (cls) {
+    const Fault fault = self ? self->name().failure() : self.failure();
+    verdict(identity, runtime.target().isDamage(fault) ? ObjectKind::Invalid : ObjectKind::Unknown,
+            fmt::format("its first word points to {}, but {}", cls->ref().label(), runtime.target().explain(fault)));
+  } else if (!self && self.failure().kind == Fault::Kind::Unsupported &&
+             runtime.target().imageContaining(identity.address) != nullptr) {
+    verdict(identity, ObjectKind::Unknown, "it may be a stub for a Swift class that only running code can build");
+  } else {
+    judgeWithoutClass(runtime, identity, isa, cls.failure());
+  }
+}
+
+}  // namespace
+
+Identity identify(const Runtime& runtime, uint64_t word) {
+  Identity identity;
+  identity.word = word;
+  identity.address = Address(word);
+  if (word == 0) {
+    identity.kind = ObjectKind::Nil;
+  } else if (isTagged(runtime.abi().tags, word)) {
+    identifyTagged(runtime, identity);
+  } else {
+    identity.address = Address(word & ~runtime.abi().ignoredPointerBits);
+    const auto isaWord = runtime.word(identity.address, "the object");
+    if (auto reason = impossibleAddress(runtime, identity)) {
+      verdict(identity, ObjectKind::Invalid, std::move(*reason));
+    } else if (isaWord) {
+      identifyInMemory(runtime, identity, *isaWord);
+    } else {
+      const bool isUnmapped = runtime.target().isDamage(isaWord.failure());
+      verdict(identity, isUnmapped ? ObjectKind::Invalid : ObjectKind::Unknown,
+              isUnmapped ? "nothing is mapped there" : runtime.target().explain(isaWord.failure()));
+    }
+  }
+  return identity;
+}
+
+Identity anyInstanceOf(const Class& cls) {
+  Identity identity;
+  identity.kind = ObjectKind::Instance;
+  identity.classAddress = cls.address();
+  identity.cls = cls;
+  return identity;
+}
+
+std::string describe(const Identity& identity) {
+  const auto nameOf = [](const std::optional<Class>& cls) {
+    return cls ? ClassRef{cls->address(), cls->ref().name}.label() : "object of an unknown class";
+  };
+  switch (identity.kind) {
+  case ObjectKind::Instance: return "an instance of " + nameOf(identity.cls);
+  case ObjectKind::Class: return "the class " + nameOf(identity.self);
+  case ObjectKind::Metaclass: return "the metaclass of " + nameOf(identity.self);
+  case ObjectKind::Tagged: return "a tagged " + nameOf(identity.cls);
+  case ObjectKind::Nil: return "nil";
+  case ObjectKind::Freed: return "a freed object";
+  case ObjectKind::Invalid: return "not an object";
+  case ObjectKind::Unknown: break;
+  }
+  return "unknown";
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,64 @@
+#include "runtime-model/analysis/method_search.h"
+
+#include <algorithm>
+
+#include "runtime-model/objc/categories.h"
+#include "runtime-model/target/symbols.h"
+
+namespace objc_isa {
+namespace {
+
+std::optional<Fault> searchList(const Class& cls, const ListRef& ref, Selector& selector, MethodSearch& search) {
+  const MethodList list = TRY(MethodList::read(cls.runtime(), ref));
+  ++search.classes.back().lists;
+  search.classes.back().methods += list.size();
+  if (const auto index = TRY(list.find(selector))) {
+    search.matches.push_back({cls.ref(), search.classes.size() - 1, list.at(*index), ref});
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+MethodSearch MethodSearch::run(const Lineage& lineage, Selector& selector) {
+  MethodSearch search;
+  search.lineageFault = lineage.fault;
+  search.classes.reserve(lineage.classes.size());
+  for (const Class& cls : lineage.classes) {
+    SearchedClass& searched = search.classes.emplace_back();
+    const size_t earlierMatches = search.matches.size();
+    for (const Result<ListRef>& list : listsOf(cls, &ListWords::methods)) {
+      const std::optional<Fault> fault = list ? searchList(cls, *list, selector, search) : list.failure();
+      if (fault && !searched.fault && search.matches.size() == earlierMatches) searched.fault = fault;
+    }
+  }
+  return search;
+}
+
+Result<const Implementation*> MethodSearch::winnerFrom(size_t depth) const {
+  const auto match = std::ranges::lower_bound(matches, depth, {}, &Implementation::depth);
+  const size_t end = match == matches.end() ? classes.size() : match->depth + 1;
+  for (; depth < end; ++depth) {
+    if (const auto& fault = classes[depth].fault) return *fault;
+  }
+  if (match != matches.end()) return &*match;
+  if (lineageFault) return *lineageFault;
+  return nullptr;
+}
+
+std::string methodName(const Runtime& runtime, const Implementation& implementation) {
+  const ClassRef& owner = implementation.owner;
+  const bool isBase = implementation.list.origin == ListRef::Origin::Base;
+  const std::string_view category = isBase ? "" : runtime.categories().nameOwning(implementation.list.address);
+  std::string name = owner.isMeta ? "+[" : "-[";
+  name += ClassRef{owner.address, owner.name}.label();
+  if (!category.empty()) name.append("(").append(category).append(")");
+  return name.append(" ").append(implementation.method.selector.value_or("?")).append("]");
+}
+
+CodeLocation locateCode(const Runtime& runtime, Address address) {
+  const Image* image = runtime.target().imageContaining(address);
+  return {image, image != nullptr ? runtime.symbols().nameAt(*image, address) : ""};
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,45 @@
+// Every implementation of a selector along a lineage, from the method lists alone.
+#pragma once
+
+#include "runtime-model/objc/lineage.h"
+#include "runtime-model/objc/members.h"
+
+namespace objc_isa {
+
+struct Implementation {
+  ClassRef owner;
+  size_t depth = 0;  // The owner's place in the lineage.
+  Method method;
+  ListRef list;
+};
+
+struct SearchedClass {
+  uint32_t lists = 0;
+  uint32_t methods = 0;
+  // A list that could not be read, ahead of any match in this class.
+  std::optional<Fault> fault;
+};
+
+struct MethodSearch {
+  std::vector<SearchedClass> classes;   // One for each class of the lineage.
+  std::vector<Implementation> matches;  // In the order that the runtime would meet them.
+  std::optional<Fault> lineageFault;
+
+  static MethodSearch run(const Lineage& lineage, Selector& selector);
+
+  // What a search from `depth` would end with: null if nothing answers, a Fault if that cannot be told.
+  Result<const Implementation*> winnerFrom(size_t depth = 0) const;
+};
+
+// "-[Son(Games) play]"
+std::string methodName(const Runtime& runtime, const Implementation& implementation);
+
+// Where some code is. The image is null and the symbol empty where they are not known.
+struct CodeLocation {
+  const Image* image = nullptr;
+  std::string_view symbol;
+};
+
+CodeLocation locateCode(const Runtime& runtime, Address address);
+
+}  // namespace objc_isa

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "runtime-model/objc/class.h"
+
+namespace objc_isa {
+
+// The word of a class that a broken rule points at.
+enum class Link : uint8_t { Isa, Superclass, Cache, Bits };
+
+struct Problem {
+  ClassRef cls;
+  Link link = Link::Bits;
+  std::string_view rule;
+  std::string message;
+};
+
+}  // namespace objc_isa

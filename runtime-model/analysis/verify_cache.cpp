@@ -1,0 +1,95 @@
+#include "runtime-model/analysis/verify_cache.h"
+
+#include <algorithm>
+
+#include "runtime-model/objc/cache.h"
+
+namespace objc_isa {
+namespace {
+
+using Finding = std::optional<Problem>;
+
+Finding problem(const Class& cls, std::string_view rule, std::string message) {
+  return Problem{cls.ref(), Link::Cache, rule, std::move(message)};
+}
+
+std::string selectorLabel(const Runtime& runtime, Address selector) {
+  const auto name = runtime.target().string(selector, "");
+  return name ? std::string(*name) : fmt::format("{}", selector);
+}
+
+// For each slot, how many filled slots a probe can have crossed to get there. One pass, so that a
+// full table costs no more than a sparse one.
+std::vector<uint32_t> runLengths(const CacheLayout& layout, uint32_t capacity, const std::vector<CacheEntry>& entries) {
+  const uint32_t mask = capacity - 1;
+  std::vector<bool> filled(capacity);
+  for (const CacheEntry& entry : entries) filled[entry.slot] = true;
+  if (layout.endMarker == CacheLayout::EndMarker::LastBucket) filled[mask] = true;
+  std::vector<uint32_t> runs(capacity);
+  uint32_t run = 0;
+  // Twice round, for the run that wraps.
+  for (uint32_t step = 0, slot = 0; step < 2 * capacity; ++step, slot = cacheNext(layout, slot, mask)) {
+    runs[slot] = run;
+    run = filled[slot] ? run + 1 : 0;
+  }
+  return runs;
+}
+
+Finding checkPlacement(const Class& cls, const Cache& cache, const std::vector<CacheEntry>& entries) {
+  const CacheLayout& layout = cls.runtime().abi().cache;
+  const bool isConstant = cache.kind() == Cache::Kind::Constant;
+  const std::vector<uint32_t> runs =
+      isConstant ? std::vector<uint32_t>() : runLengths(layout, cache.capacity(), entries);
+  for (const CacheEntry& entry : entries) {
+    const uint32_t home = cache.homeSlot(entry.selector);
+    const uint32_t distance = (layout.probesDownward ? home - entry.slot : entry.slot - home) & (cache.capacity() - 1);
+    if (isConstant ? home == entry.slot : distance <= runs[entry.slot]) continue;
+    return problem(cls, "cache-entry-reachable",
+                   fmt::format("{} is cached in slot {}, where a probe from slot {} would never find it",
+                               selectorLabel(cls.runtime(), entry.selector), entry.slot, home));
+  }
+  return std::nullopt;
+}
+
+Finding checkDuplicates(const Class& cls, std::vector<CacheEntry> entries) {
+  std::ranges::sort(entries, {}, &CacheEntry::selector);
+  const auto twice = std::ranges::adjacent_find(entries, {}, &CacheEntry::selector);
+  if (twice == entries.end()) return std::nullopt;
+  return problem(cls, "cache-entry-reachable",
+                 fmt::format("{} is cached twice, so a probe never reaches one of them",
+                             selectorLabel(cls.runtime(), twice->selector)));
+}
+
+Result<Finding> checkEndMarker(const Class& cls, const Cache& cache) {
+  const auto marker = cls.runtime().abi().cache.endMarker;
+  if (marker == CacheLayout::EndMarker::None) return Finding();
+  const uint32_t slot = cache.capacity() - (marker == CacheLayout::EndMarker::LastBucket ? 1 : 0);
+  if (TRY(cache.at(slot)).selector == kEndMarker) return Finding();
+  return problem(cls, "cache-end-marker", fmt::format("its cache has no end marker in slot {}", slot));
+}
+
+Result<Finding> checkContents(const Class& cls) {
+  const Cache cache = TRY(Cache::read(cls));
+  std::vector<CacheEntry> entries = TRY(cache.entries());
+  // The runtime counts an entry just before it stores it.
+  if (entries.size() != cache.occupied() && entries.size() + 1 != cache.occupied()) {
+    return problem(
+        cls, "cache-occupied",
+        fmt::format("its cache says that {} slots are in use, but {} are", cache.occupied(), entries.size()));
+  }
+  if (entries.empty()) return Finding();
+  if (auto found = TRY(checkEndMarker(cls, cache))) return found;
+  if (auto found = checkPlacement(cls, cache, entries)) return found;
+  return checkDuplicates(cls, std::move(entries));
+}
+
+}  // namespace
+
+Result<Finding> verifyCache(const Class& cls) {
+  const Target& target = cls.runtime().target();
+  auto finding = checkContents(cls);
+  if (finding || !target.isDamage(finding.failure())) return finding;
+  return problem(cls, "cache-readable", target.explain(finding.failure()));
+}
+
+}  // namespace objc_isa

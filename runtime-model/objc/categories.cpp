@@ -1,0 +1,106 @@
+#include "runtime-model/objc/categories.h"
+
+#include <algorithm>
+
+#include "runtime-model/objc/load_order.h"
+#include "runtime-model/objc/shared_tables.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr uint32_t kCategoriesPreattached = 0x1;
+constexpr uint32_t kHasClassProperties = 0x40;
+
+Result<uint32_t> imageInfoFlags(const Target& target, Address imageInfo) {
+  return target.read<uint32_t>(imageInfo + 4, "an image's __objc_imageinfo");
+}
+
+}  // namespace
+
+// category_t: name, class, instance methods, class methods, protocols, properties[, class properties]
+Result<std::vector<Category>> Categories::read(const Image& image, std::string_view section) const {
+  const Abi& abi = runtime_.abi();
+  std::vector<Category> categories;
+  const std::vector<Address> addresses = TRY(runtime_.pointersIn(image, section, "an image's category list"));
+  if (addresses.empty()) return categories;
+  const Range info = TRY(image.section("__objc_imageinfo"));
+  const bool hasClassProperties =
+      info.size != 0 && (TRY(imageInfoFlags(runtime_.target(), info.start)) & kHasClassProperties) != 0;
+  for (const Address address : addresses) {
+    if (!address) continue;
+    const Record record = TRY(runtime_.record(address, abi.words(hasClassProperties ? 7 : 6), "a category"));
+    categories.push_back(
+        {.name = abi.strip(record.wordAt(0)),
+         .cls = abi.strip(record.wordAt(1)),
+         .image = &image,
+         .instanceLists = {record.wordAt(2), record.wordAt(5), record.wordAt(4)},
+         .classLists = {record.wordAt(3), hasClassProperties ? record.wordAt(6) : 0, record.wordAt(4)}});
+  }
+  return categories;
+}
+
+Result<std::vector<const Image*>> Categories::imagesWithPendingCategories() const {
+  const Target& target = runtime_.target();
+  const SharedTables& tables = runtime_.sharedTables();
+  std::vector<const Image*> images;
+  for (const Image& image : target.images()) {
+    if (!tables.hasImages() || !target.inSharedCache(image.address())) images.push_back(&image);
+  }
+  if (!tables.hasImages()) return images;
+  // The same bit meant something else before the cache's builder attached categories.
+  const uint32_t preattached = runtime_.abi().classes.hasListsOfLists ? kCategoriesPreattached : 0;
+  for (const SharedTables::LoadedImage& loaded : TRY(tables.loadedImages())) {
+    if ((TRY(imageInfoFlags(target, loaded.imageInfo)) & preattached) == 0) images.push_back(loaded.image);
+  }
+  return images;
+}
+
+void Categories::indexPending() const {
+  pendingIndexed_ = true;
+  auto images = imagesWithPendingCategories();
+  if (!images) {
+    pendingFault_ = images.failure();
+    return;
+  }
+  sortAsRuntimeLoads(runtime_.target(), *images);
+  for (const Image* image : *images) {
+    const auto categories = read(*image, "__objc_catlist");
+    if (!categories) pendingFault_ = categories.failure();
+    for (const Category& category : categories.valueOr({})) {
+      // A class that cannot be read is never asked about.
+      const auto cls = ObjcClass::read(runtime_, category.cls);
+      if (!cls) continue;
+      pending_[cls->address].push_back(category);
+      pending_[cls->isa].push_back(category);
+    }
+  }
+  for (auto& [cls, categories] : pending_) std::ranges::reverse(categories);
+}
+
+const std::vector<Category>& Categories::pendingFor(const Class& cls) const {
+  if (!pendingIndexed_) indexPending();
+  return pending_[cls.address()];
+}
+
+const std::optional<Fault>& Categories::pendingFault() const {
+  if (!pendingIndexed_) indexPending();
+  return pendingFault_;
+}
+
+std::string_view Categories::nameOwning(Address methodList) const {
+  const Image* image = runtime_.target().imageContaining(methodList);
+  if (image == nullptr) return {};
+  const auto [entry, isNew] = namesByList_.try_emplace(image);
+  auto& names = entry->second;
+  for (const std::string_view section : {"__objc_catlist", "__objc_catlist2"}) {
+    if (!isNew) break;
+    for (const Category& category : read(*image, section).valueOr({})) {
+      names.emplace(runtime_.abi().strip(category.instanceLists.methods), category.name);
+      names.emplace(runtime_.abi().strip(category.classLists.methods), category.name);
+    }
+  }
+  const auto name = names.find(methodList);
+  return name == names.end() ? "" : runtime_.target().string(name->second, "").valueOr("");
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,107 @@
+#include "runtime-model/objc/class.h"
+
+#include "decoder/objc/swift_name.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr const char* kClass = "the class";
+constexpr const char* kRo = "the class_ro_t";
+constexpr const char* kRw = "the class_rw_t";
+constexpr uint64_t kLargestStubIsa = 15;
+
+Result<ClassRo> readRo(const Runtime& runtime, Address address) {
+  const Abi& abi = runtime.abi();
+  const ClassRoOffsets at(abi);
+  const Record record = TRY(runtime.record(address, at.size, kRo));
+  const ClassRo ro{
+      .address = address,
+      .flags = record.u32(0),
+      .instanceStart = record.u32(ClassRoOffsets::kInstanceStart),
+      .instanceSize = record.u32(ClassRoOffsets::kInstanceSize),
+      .name = abi.strip(record.word(at.name)),
+      .ivars = abi.strip(record.word(at.ivars)),
+      .base = {record.word(at.baseMethods), record.word(at.baseProperties), record.word(at.baseProtocols)}};
+  if (!address.isAligned(4) || ro.instanceStart > ro.instanceSize) return Fault::corrupt(address, kRo, "is not valid");
+  return ro;
+}
+
+// Gives the address of the class_ro_t.
+Result<Address> readRw(const Runtime& runtime, Address address, ClassRw& rw) {
+  const Abi& abi = runtime.abi();
+  const ClassRwOffsets at(abi);
+  const Record record = TRY(runtime.record(address, at.size, kRw));
+  rw.address = address;
+  rw.flags = record.u32(0);
+  rw.firstSubclass = abi.strip(record.word(at.firstSubclass));
+  rw.nextSiblingClass = abi.strip(record.word(at.nextSiblingClass));
+
+  const Address roOrExt = abi.strip(record.word(ClassRwOffsets::kRo));
+  if (abi.classes.hasRwExt && roOrExt.isAligned(2)) return roOrExt;
+  if (abi.classes.hasRwExt) rw.ext = roOrExt - 1;
+  const ClassListsOffsets in(abi);
+  const Record lists =
+      TRY(runtime.record(rw.ext ? rw.ext : address + ClassRwOffsets::kRo, in.size, "the class_rw_ext_t"));
+  rw.lists = {lists.word(in.methods), lists.word(in.properties), lists.word(in.protocols)};
+  return abi.strip(lists.word(0));
+}
+
+}  // namespace
+
+std::string ClassRef::label() const {
+  std::string text = name.empty() ? fmt::format("{}", address) : readableName(name);
+  return isMeta ? text.append(" (meta)") : text;
+}
+
+Result<ObjcClass> ObjcClass::read(const Runtime& runtime, Address address) {
+  const Abi& abi = runtime.abi();
+  const ObjcClassOffsets at(abi);
+  if (!address.isAligned(abi.wordSize)) return Fault::corrupt(address, kClass, "is misaligned");
+  const Record record = TRY(runtime.record(address, at.size, kClass));
+  const uint64_t isa = record.word(0);
+  if (abi.classes.hasStubClasses && isa != 0 && isa <= kLargestStubIsa) {
+    return Fault::unsupported(address, kClass, "is a stub for a Swift class that only running code can build");
+  }
+  return ObjcClass{.address = address,
+                   .isa = TRY(runtime.classOf(decodeIsa(abi.isa, isa))),
+                   .superclass = abi.strip(record.word(at.superclass)),
+                   .cache = decodeCacheWords(abi, record),
+                   .bits = record.word(at.bits)};
+}
+
+Result<Class> Class::read(const Runtime& runtime, Address address) {
+  return read(runtime, TRY(ObjcClass::read(runtime, address)));
+}
+
+Result<Class> Class::read(const Runtime& runtime, const ObjcClass& header) {
+  const Address data = runtime.abi().strip(header.bits & runtime.abi().classes.dataMask);
+  if (!data) return Fault::corrupt(header.address, kClass, "has no data in its bits");
+  Class cls(runtime, header);
+  const auto flags = TRY(runtime.target().read<uint32_t>(data, "the class's data"));
+  const Address ro = (flags & (kRwRealized | kRwFuture)) != 0 ? TRY(readRw(runtime, data, cls.rw_)) : data;
+  cls.ro_ = TRY(readRo(runtime, ro));
+  return cls;
+}
+
+bool Class::isDisabled() const {
+  if (isFuture() || awaitsSwift()) return false;
+  return !superclass() && !isRoot() && (!isRealized() || !isa());
+}
+
+Result<bool> Class::isInitialized() const {
+  if (!isRealized() || isDisabled()) return false;
+  const uint32_t flags = isMeta() ? rw_.flags : TRY(read(*runtime_, isa())).rw_.flags;
+  return (flags & kRwInitialized) != 0;
+}
+
+Result<std::string_view> Class::name() const {
+  if (!ro_.name) return std::string_view();
+  return runtime_->target().string(ro_.name, "the class's name");
+}
+
+ClassRef refTo(const Runtime& runtime, Address address) {
+  const auto cls = Class::read(runtime, address);
+  return cls ? cls->ref() : ClassRef{address, "", false};
+}
+
+}  // namespace objc_isa

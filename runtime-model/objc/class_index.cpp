@@ -1,0 +1,172 @@
+#include "runtime-model/objc/class_index.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "decoder/objc/swift_name.h"
+#include "runtime-model/objc/shared_tables.h"
+
+namespace objc_isa {
+namespace {
+
+std::unordered_set<Address> addressesIn(const ClassListing& listing) {
+  std::unordered_set<Address> addresses(listing.classes.size() * 2);
+  for (const ListedClass& listed : listing.classes) addresses.insert(listed.address);
+  return addresses;
+}
+
+void addOnce(std::vector<Address>& addresses, Address address) {
+  if (std::ranges::find(addresses, address) == addresses.end()) addresses.push_back(address);
+}
+
+}  // namespace
+
+const Result<std::vector<NameTableEntry>>& ClassIndex::nameTable() const {
+  return nameTable_ ? *nameTable_ : nameTable_.emplace(readNameTable(runtime_));
+}
+
+void ClassIndex::addClassList(const Image& image, ClassListing& listing) const {
+  const auto addresses = runtime_.pointersIn(image, "__objc_classlist", "an image's class list");
+  if (!addresses) return listing.faults.push_back(addresses.failure());
+  for (const Address address : *addresses) {
+    const auto cls = Class::read(runtime_, address);
+    const bool isStub = !cls && cls.failure().kind == Fault::Kind::Unsupported;
+    if (!address || isStub) continue;
+    listing.classes.push_back({cls ? remapped(*cls).address() : address, &image, cls ? cls->ref().name : ""});
+  }
+}
+
+const ClassListing& ClassIndex::local() const {
+  if (local_) return *local_;
+  const Target& target = runtime_.target();
+  ClassListing& listing = local_.emplace();
+  for (const Image& image : target.images()) {
+    if (!target.inSharedCache(image.address()) || !runtime_.sharedTables().hasClasses()) addClassList(image, listing);
+  }
+  if (!nameTable()) {
+    listing.faults.push_back(nameTable().failure());
+    return listing;
+  }
+  std::unordered_set<Address> seen = addressesIn(listing);
+  for (const NameTableEntry& entry : *nameTable()) {
+    if (!seen.insert(entry.cls).second) continue;
+    listing.classes.push_back(
+        {entry.cls, target.imageContaining(entry.cls), target.string(entry.name, "").valueOr("")});
+  }
+  return listing;
+}
+
+const ClassListing& ClassIndex::all() const {
+  if (all_) return *all_;
+  ClassListing& listing = all_.emplace(local());
+  if (runtime_.sharedTables().hasClasses()) {
+    // The name table can hold a cached class too; it comes back below, with its image.
+    const auto isCached = [&](const Image* image) {
+      return image != nullptr && runtime_.target().inSharedCache(image->address());
+    };
+    std::erase_if(listing.classes, [&](const ListedClass& listed) { return isCached(listed.image); });
+    for (const Image& image : runtime_.target().images()) {
+      if (isCached(&image)) addClassList(image, listing);
+    }
+  }
+  addFromSubclassTree(listing);
+  return listing;
+}
+
+// Only here are the generic, unnamed and half-built classes. A root metaclass is a child of its
+// root class, so it can stand between two siblings.
+void ClassIndex::addFromSubclassTree(ClassListing& listing) const {
+  std::unordered_set<Address> seen = addressesIn(listing);
+  std::vector<Address> pending;
+  const auto follow = [&](const Class& cls) {
+    for (const Address next : {cls.isMeta() ? Address() : cls.rw().firstSubclass, cls.rw().nextSiblingClass}) {
+      if (next && seen.insert(next).second) pending.push_back(next);
+    }
+  };
+  for (const ListedClass& listed : listing.classes) {
+    if (const auto cls = Class::read(runtime_, listed.address)) follow(*cls);
+  }
+  while (!pending.empty()) {
+    const auto cls = Class::read(runtime_, pending.back());
+    pending.pop_back();
+    if (!cls || !cls->isRealized()) continue;
+    follow(*cls);
+    if (!cls->isMeta()) listing.classes.push_back({cls->address(), imageOf(*cls), cls->ref().name});
+  }
+}
+
+// Where two classes share a name, the runtime answers with the one in its name table.
+void ClassIndex::indexNames() const {
+  namesIndexed_ = true;
+  byName_.reserve(local().classes.size());
+  for (const ListedClass& listed : local().classes) {
+    if (listed.name.empty()) continue;
+    byName_[listed.name].push_back(listed.address);
+    if (listed.name.starts_with("_Tt"))
+      byName_[readableNames_.emplace_back(readableName(listed.name))].push_back(listed.address);
+  }
+  if (!nameTable() || byName_.size() - readableNames_.size() == local().classes.size()) return;
+  for (const NameTableEntry& entry : *nameTable()) {
+    const auto twins = byName_.find(runtime_.target().string(entry.name, "").valueOr(""));
+    if (twins == byName_.end()) continue;
+    const auto chosen = std::ranges::find(twins->second, entry.cls);
+    if (chosen != twins->second.end()) std::iter_swap(twins->second.begin(), chosen);
+  }
+}
+
+std::vector<Address> ClassIndex::indexed(std::string_view name) const {
+  if (!namesIndexed_) indexNames();
+  std::vector<Address> found;
+  if (const auto entry = byName_.find(name); entry != byName_.end()) found = entry->second;
+  found.erase(std::ranges::unique(found).begin(), found.end());
+  if (!runtime_.sharedTables().hasClasses()) return found;
+  for (const auto& cached : runtime_.sharedTables().findClasses(name).valueOr({})) addOnce(found, cached.address);
+  return found;
+}
+
+std::vector<Address> ClassIndex::named(std::string_view name) const {
+  std::vector<Address> found = indexed(name);
+  if (const auto mangled = found.empty() ? mangledClassName(name) : std::nullopt) found = indexed(*mangled);
+  if (!found.empty() || name.empty()) return found;
+  for (const ListedClass& listed : all().classes) {
+    if (listed.name == name || (listed.name.starts_with("_Tt") && readableName(listed.name) == name)) {
+      found.push_back(listed.address);
+    }
+  }
+  return found;
+}
+
+bool ClassIndex::isRegistered(const Class& cls) const {
+  return std::ranges::any_of(indexed(cls.ref().name), [&](Address address) {
+    if (!cls.isMeta()) return address == cls.address();
+    const auto header = ObjcClass::read(runtime_, address);
+    return header && header->isa == cls.address();
+  });
+}
+
+// The cache's table spares a search of every image's segments.
+const Image* ClassIndex::imageOf(const Class& cls) const {
+  if (runtime_.target().inSharedCache(cls.address()) && runtime_.sharedTables().hasClasses()) {
+    for (const auto& cached : runtime_.sharedTables().findClasses(cls.ref().name).valueOr({})) {
+      if (cached.address == cls.address()) return cached.image;
+    }
+  }
+  return runtime_.target().imageContaining(cls.address());
+}
+
+// A resolved future class is on the heap, is realized at once, and keeps its twin's metaclass.
+Class ClassIndex::remapped(const Class& cls) const {
+  const Target& target = runtime_.target();
+  if (cls.isRealized() || cls.isMeta() || target.inSharedCache(cls.address()) || !nameTable()) return cls;
+  if (!futureByMetaclass_) {
+    futureByMetaclass_.emplace();
+    for (const NameTableEntry& entry : *nameTable()) {
+      if (target.inSharedCache(entry.cls) || target.imageContaining(entry.cls) != nullptr) continue;
+      if (const auto future = Class::read(runtime_, entry.cls)) futureByMetaclass_->emplace(future->isa(), entry.cls);
+    }
+  }
+  const auto future = futureByMetaclass_->find(cls.isa());
+  return future == futureByMetaclass_->end() ? cls : Class::read(runtime_, future->second).valueOr(cls);
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,156 @@
+#include "runtime-model/objc/detection.h"
+
+#include <algorithm>
+
+#include "decoder/objc/releases.h"
+#include "runtime-model/objc/debug_variables.h"
+
+namespace objc_isa {
+namespace {
+
+// A libobjc built outside Apple's release process states 0, or a placeholder below any real tag.
+constexpr Version kFirstRealVersion{200};
+
+std::optional<Variant> statedVariant(const Libobjc& libobjc) {
+  const macho::Header* header = libobjc.header();
+  if (header == nullptr || !header->cpu || !header->platform) return std::nullopt;
+  return Variant{*header->cpu, *header->platform};
+}
+
+std::optional<Version> statedVersion(const Libobjc& libobjc) {
+  const Version version = Version::fromSourceVersion(libobjc.header() != nullptr ? libobjc.header()->sourceVersion : 0);
+  return version >= kFirstRealVersion ? std::optional(version) : std::nullopt;
+}
+
+// Those that the process's CPU could be running, its own platform's first.
+std::vector<Variant> likelyVariants(const Target& target) {
+  const Variant process{target.source().info().cpu.value_or(Cpu::Arm64)};
+  std::optional<Platform> platform = target.dyld() ? target.dyld()->platform : std::nullopt;
+  if (!platform && target.images().size() != 0 && target.images().begin()->header() != nullptr) {
+    platform = target.images().begin()->header()->platform;
+  }
+  std::vector<Variant> variants;
+  for (const NamedVariant& row : namedVariants()) {
+    const bool mayBeSigned = process.cpu == Cpu::Arm64 && row.variant.cpu == Cpu::Arm64e;
+    if (row.variant.cpu != process.cpu && !mayBeSigned) continue;
+    variants.insert(row.variant.platform == platform ? variants.begin() : variants.end(), row.variant);
+  }
+  if (variants.empty()) variants.push_back({process.cpu, platform.value_or(Platform::OtherDevice)});
+  return variants;
+}
+
+// Newest first. Each export that libobjc has rules out the releases before it, and each that it lacks, those after.
+std::vector<Version> versionsFittingExports(const Libobjc& libobjc) {
+  const bool hasExports = libobjc.exported(releases().front().firstExport).has_value();
+  std::vector<Version> versions;
+  bool isRuledOut = false;
+  for (const Release& release : releases()) {
+    if (hasExports && !release.firstExport.empty()) {
+      isRuledOut = !libobjc.exported(release.firstExport);
+      if (!isRuledOut) versions.clear();
+    }
+    if (!isRuledOut) versions.insert(versions.begin(), release.lastUpdate);
+  }
+  return versions;
+}
+
+// A number between two rows may already have the later one's changes.
+std::vector<Version> versionsAround(Version stated) {
+  std::vector<Version> versions{stated};
+  const Release* next = &releaseOf(stated) + 1;
+  if (!isPublished(stated) && next != std::to_address(releases().end())) versions.push_back(next->version);
+  return versions;
+}
+
+// The two things that have changed before with no symbol to say so.
+void addUnannouncedChanges(std::vector<Abi>& candidates) {
+  for (size_t index = 0, count = candidates.size(); index < count; ++index) {
+    Abi rehashed = candidates[index];
+    rehashed.cache.shiftXorHash = !rehashed.cache.shiftXorHash;
+    candidates.push_back(rehashed);
+  }
+  for (size_t index = 0, count = candidates.size(); index < count; ++index) {
+    Abi swapped = candidates[index];
+    if (!swapped.cache.flagsOffset) continue;
+    std::swap(swapped.cache.occupiedOffset, *swapped.cache.flagsOffset);
+    candidates.push_back(swapped);
+  }
+}
+
+// The first of the best. What the test cannot see, and the best disagree on, is left unsettled.
+Abi bestOf(const Target& target, const std::vector<Abi>& candidates) {
+  Abi best = candidates.front();
+  std::optional<SelfTest> bestTest;
+  for (const Abi& candidate : candidates) {
+    const SelfTest test = SelfTest::run(target, candidate);
+    if (!bestTest || test.score() > bestTest->score()) {
+      best = candidate;
+      best.cache.refuted = test.refutesCaches();
+      bestTest = test;
+    } else if (test.score() == bestTest->score() && candidate.isa.count != best.isa.count) {
+      best.isa.count = IsaLayout::Count::Unsettled;
+    }
+  }
+  return best;
+}
+
+std::optional<std::string> caveatFor(const Detection& detection) {
+  if (detection.versionBasis != Detection::Basis::Tested && detection.variantBasis != Detection::Basis::Tested) {
+    return std::nullopt;
+  }
+  const std::optional<Version>& stated = detection.statedVersion;
+  if (stated && *stated > newestVersion()) {
+    return fmt::format("objc4-{} is newer than {}, the newest that objc-isa knows; `info` says what is assumed",
+                       stated->text(), newestVersion().text());
+  }
+  if (stated && !detection.abi.cache.refuted) return std::nullopt;
+  return fmt::format("the runtime's layout is a guess ({}, objc4-{}); `info` says what it rests on",
+                     nameOf(detection.abi.variant), detection.abi.version.text());
+}
+
+std::optional<Error> checkHasRuntime(const Target& target, const Libobjc& libobjc, const Overrides& overrides) {
+  const SourceInfo& source = target.source().info();
+  if (libobjc.image() != nullptr || overrides.variant) return std::nullopt;
+  if (target.images().size() == 0) {
+    return Error::badInput("cannot find the loaded images{}; name the runtime with --variant to go on without them",
+                           source.warnings.empty() ? "" : " (" + source.warnings.front() + ")");
+  }
+  if (source.coverage == Coverage::Fragments) return std::nullopt;
+  return Error::badInput("libobjc.A.dylib is not loaded: this process has no Objective-C runtime, or not yet");
+}
+
+}  // namespace
+
+OrError<Detection> detectRuntime(const Target& target, const Overrides& overrides) {
+  using Basis = Detection::Basis;
+  const Libobjc libobjc(target);
+  if (auto error = checkHasRuntime(target, libobjc, overrides)) return *error;
+
+  Detection detection;
+  detection.statedVersion = statedVersion(libobjc);
+  const std::optional<Variant> variant = overrides.variant ? overrides.variant : statedVariant(libobjc);
+  const std::optional<Version> version = overrides.version ? overrides.version : detection.statedVersion;
+  if (auto error = version ? refuseIfTooOld(*version) : std::nullopt) return *error;
+  if (overrides.variant || !variant) detection.variantBasis = variant ? Basis::User : Basis::Tested;
+  if (!version || !isPublished(*version)) detection.versionBasis = Basis::Tested;
+  if (overrides.version) detection.versionBasis = Basis::User;
+
+  std::vector<Abi> candidates;
+  std::vector<Version> versions = version ? versionsAround(*version) : versionsFittingExports(libobjc);
+  if (overrides.version) versions.resize(1);
+  for (const Variant each : variant ? std::vector{*variant} : likelyVariants(target)) {
+    for (const Version candidate : versions) candidates.push_back(makeAbi(each, candidate));
+  }
+  for (Abi& abi : candidates) {
+    if (!overrides.variant) detection.fromVariables = applyDebugVariables(libobjc, abi);
+    const auto bits = target.source().info().addressableBits;
+    if (abi.signsPointers && bits) abi.addressMask &= lowBits(*bits);
+  }
+  if (detection.versionBasis == Basis::Tested && versions.front() >= newestVersion()) addUnannouncedChanges(candidates);
+
+  detection.abi = candidates.size() == 1 ? candidates.front() : bestOf(target, candidates);
+  detection.caveat = caveatFor(detection);
+  return detection;
+}
+
+}  // namespace objc_isa

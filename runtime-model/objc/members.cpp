@@ -1,0 +1,124 @@
+#include "runtime-model/objc/members.h"
+
+#include <algorithm>
+
+#include "runtime-model/objc/lineage.h"
+
+namespace objc_isa {
+namespace {
+
+template <class Row>
+Rows<Row> gather(const Class& cls, ListField field,
+                 std::optional<Fault> (*add)(const Runtime&, const ListRef&, std::vector<Row>&)) {
+  Rows<Row> result;
+  for (const Result<ListRef>& list : listsOf(cls, field)) {
+    const std::optional<Fault> fault = list ? add(cls.runtime(), *list, result.rows) : list.failure();
+    if (!result.fault) result.fault = fault;
+  }
+  return result;
+}
+
+// Swift gives its own stored properties no type.
+Result<std::string_view> textOrEmpty(const Runtime& runtime, uint64_t pointer, const char* subject) {
+  const Address address = runtime.abi().strip(pointer);
+  return address ? runtime.target().string(address, subject) : std::string_view();
+}
+
+// ivar_t: pointer to the offset, name, type, u32 log2 of the alignment, u32 size
+std::optional<Fault> addIvars(const Class& cls, std::vector<Ivar>& rows) {
+  constexpr const char* kIvar = "an ivar";
+  const Runtime& runtime = cls.runtime();
+  const Abi& abi = runtime.abi();
+  if (!cls.ro().ivars) return std::nullopt;
+  const EntryList entries = TRY(EntryList::read(runtime, cls.ro().ivars, 0, "an ivar list"));
+  const EntryList list = TRY(entries.holding(abi.words(3) + 8));
+  for (uint32_t index = 0; index < list.size(); ++index) {
+    const Record entry = list.at(index);
+    const Address offset = abi.strip(entry.wordAt(0));
+    if (!offset) continue;  // An anonymous bit-field.
+    const uint32_t alignmentShift = entry.u32(abi.words(3));
+    rows.push_back({.name = TRY(textOrEmpty(runtime, entry.wordAt(1), kIvar)),
+                    .type = TRY(textOrEmpty(runtime, entry.wordAt(2), kIvar)),
+                    .offset = TRY(runtime.target().read<uint32_t>(offset, "an ivar's offset")),
+                    .size = entry.u32(abi.words(3) + 4),
+                    .alignment = alignmentShift < 32 ? uint64_t{1} << alignmentShift : abi.wordSize});
+  }
+  return std::nullopt;
+}
+
+// Ivars move only if the superclass has grown into them, and then by a multiple of their widest alignment.
+Result<uint64_t> slideOver(const Class& cls, uint64_t superclassSize) {
+  if (cls.awaitsSwift())
+    return Fault::unsupported(cls.address(), "the class", "is laid out by Swift code that has yet to run");
+  if (superclassSize <= cls.ro().instanceStart) return uint64_t{0};
+  std::vector<Ivar> ivars;
+  if (const auto fault = addIvars(cls, ivars)) return *fault;
+  const uint64_t alignment = ivars.empty() ? 1 : std::ranges::max(ivars, {}, &Ivar::alignment).alignment;
+  return alignUp(superclassSize - cls.ro().instanceStart, alignment);
+}
+
+Result<uint64_t> pendingSlide(const Class& cls) {
+  if (cls.isRealized() || cls.isMeta()) return uint64_t{0};
+  const Lineage lineage = Lineage::of(cls);
+  auto settled = std::ranges::find_if(lineage.classes, &Class::isRealized);
+  if (settled == lineage.classes.end() && lineage.fault) return *lineage.fault;
+
+  uint64_t size = settled == lineage.classes.end() ? 0 : settled->ro().instanceSize;
+  uint64_t slide = 0;
+  while (settled != lineage.classes.begin()) {
+    slide = TRY(slideOver(*--settled, size));
+    size = settled->ro().instanceSize + slide;
+  }
+  return slide;
+}
+
+}  // namespace
+
+std::optional<Fault> addMethods(const Runtime& runtime, const ListRef& list, std::vector<ListedMethod>& rows) {
+  const MethodList methods = TRY(MethodList::read(runtime, list));
+  for (uint32_t index = 0; index < methods.size(); ++index) rows.push_back({methods.at(index), list});
+  return std::nullopt;
+}
+
+std::optional<Fault> addProperties(const Runtime& runtime, const ListRef& list, std::vector<Property>& rows) {
+  constexpr const char* kProperty = "a property";
+  const EntryList entries = TRY(EntryList::read(runtime, list.address, 3, "a property list"));
+  const EntryList properties = TRY(entries.holding(runtime.abi().words(2)));
+  for (uint32_t index = 0; index < properties.size(); ++index) {
+    const Record entry = properties.at(index);
+    rows.push_back(
+        {TRY(textOrEmpty(runtime, entry.wordAt(0), kProperty)), TRY(textOrEmpty(runtime, entry.wordAt(1), kProperty))});
+  }
+  return std::nullopt;
+}
+
+// protocol_list_t: a word for the count, then pointers to protocols, whose second word is the name.
+std::optional<Fault> addProtocols(const Runtime& runtime, const ListRef& list, std::vector<std::string_view>& rows) {
+  constexpr const char* kList = "a protocol list";
+  const Abi& abi = runtime.abi();
+  const uint64_t count = TRY(runtime.word(list.address, kList));
+  if (count > kMaxListEntries) return Fault::corrupt(list.address, kList, "has an impossible count");
+  const Record pointers = TRY(runtime.record(list.address + abi.wordSize, abi.words(count), kList));
+  for (uint64_t index = 0; index < count; ++index) {
+    const uint64_t name = TRY(runtime.word(abi.strip(pointers.wordAt(index)) + abi.wordSize, "a protocol"));
+    rows.push_back(TRY(textOrEmpty(runtime, name, "a protocol's name")));
+  }
+  return std::nullopt;
+}
+
+Rows<ListedMethod> methodsOf(const Class& cls) { return gather(cls, &ListWords::methods, addMethods); }
+Rows<Property> propertiesOf(const Class& cls) { return gather(cls, &ListWords::properties, addProperties); }
+Rows<std::string_view> protocolsOf(const Class& cls) { return gather(cls, &ListWords::protocols, addProtocols); }
+
+InstanceLayout layoutOf(const Class& cls) {
+  InstanceLayout layout;
+  layout.ivars.fault = addIvars(cls, layout.ivars.rows);
+  const auto slide = pendingSlide(cls);
+  if (!slide) layout.unsettled = slide.failure();
+  layout.slide = slide.valueOr(0);
+  for (Ivar& ivar : layout.ivars.rows) ivar.offset += static_cast<uint32_t>(layout.slide);
+  layout.instanceSize = alignUp(cls.ro().instanceSize + layout.slide, cls.runtime().abi().wordSize);
+  return layout;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,104 @@
+#include "runtime-model/objc/method_list.h"
+
+#include "runtime-model/objc/replaced_imps.h"
+#include "runtime-model/objc/shared_tables.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr uint32_t kFlagMask = 0xffff0003;
+constexpr uint32_t kSmall = 0x80000000;
+constexpr uint32_t kDirectSelectors = 0x40000000;
+constexpr uint32_t kTypesFromBase = 0x20000000;
+// Either bit: the runtime or dyld has replaced each name with the one true SEL.
+constexpr uint32_t kFixedUp = 3;
+constexpr unsigned kSmallEntrySize = 12;
+
+std::optional<std::string_view> textAt(const Target& target, Address address) {
+  const auto text = target.string(address, "");
+  return text ? std::optional(*text) : std::nullopt;
+}
+
+}  // namespace
+
+Result<MethodList> MethodList::read(const Runtime& runtime, const ListRef& ref) {
+  const Abi& abi = runtime.abi();
+  const EntryList entries = TRY(EntryList::read(runtime, ref.address, kFlagMask, "a method list"));
+  const bool isSmall = (entries.flags() & kSmall) != 0 && !ref.isBigSigned;
+  MethodList list(runtime, TRY(entries.holding(isSmall ? kSmallEntrySize : abi.words(3))));
+  if (!isSmall) return list;
+
+  list.names_ = Names::References;
+  if ((entries.flags() & kDirectSelectors) != 0 || runtime.target().inSharedCache(ref.address)) {
+    list.names_ = abi.classes.selectorsFromBase ? Names::BaseRelative : Names::SelfRelative;
+  }
+  if (list.names_ == Names::BaseRelative) list.selectorBase_ = TRY(runtime.sharedTables().selectorBase());
+  return list;
+}
+
+Address MethodList::relativeField(uint32_t index, unsigned offset) const {
+  return (entries_.addressOf(index) + offset).offsetBy(static_cast<int32_t>(entries_.at(index).u32(offset)));
+}
+
+inline Result<Address> MethodList::selectorAt(uint32_t index) const {
+  switch (names_) {
+  case Names::Pointers: return runtime_->abi().strip(entries_.at(index).wordAt(0));
+  case Names::References: return runtime_->pointer(relativeField(index, 0), "a selector reference");
+  case Names::SelfRelative: return relativeField(index, 0);
+  case Names::BaseRelative: break;
+  }
+  return selectorBase_.offsetBy(static_cast<int32_t>(entries_.at(index).u32(0)));
+}
+
+Method MethodList::at(uint32_t index) const {
+  const Target& target = runtime_->target();
+  const Record entry = entries_.at(index);
+  Method method;
+  method.entry = entries_.addressOf(index);
+  if (const auto selector = selectorAt(index)) method.selector = textAt(target, *selector);
+  if (names_ == Names::Pointers) {
+    method.types = textAt(target, runtime_->abi().strip(entry.wordAt(1)));
+    method.imp = runtime_->abi().strip(entry.wordAt(2));
+    return method;
+  }
+
+  const bool typesFromBase = (entries_.flags() & kTypesFromBase) != 0 && selectorBase_;
+  method.isSmall = true;
+  method.types = textAt(target, typesFromBase ? selectorBase_ + entry.u32(4) : relativeField(index, 4));
+  // A protocol's methods have no code, which an offset of zero stands for.
+  if (entry.u32(8) == 0) return method;
+  method.imp = relativeField(index, 8);
+  const ReplacedImps& replaced = runtime_->replacedImps();
+  method.mayBeReplaced = !replaced.unavailableBecause().empty();
+  if (const auto imp = replaced.find(method.entry)) method.originalImp = std::exchange(method.imp, *imp);
+  return method;
+}
+
+Result<std::optional<uint32_t>> MethodList::find(Selector& selector) const {
+  using Found = std::optional<uint32_t>;
+  const bool isDirect = names_ == Names::SelfRelative || names_ == Names::BaseRelative;
+  if (isDirect && selector.isOutsideSharedCache) return Found();
+
+  const bool holdsSels = names_ != Names::Pointers || (entries_.flags() & kFixedUp) != 0;
+  if (holdsSels && selector.address) {
+    for (uint32_t index = 0; index < size(); ++index) {
+      if (TRY(selectorAt(index)) == selector.address) return Found(index);
+    }
+    return Found();
+  }
+
+  std::optional<Fault> fault;
+  for (uint32_t index = 0; index < size(); ++index) {
+    const Address address = TRY(selectorAt(index));
+    if (selector.isOutsideSharedCache && runtime_->target().inSharedCache(address)) continue;
+    const auto name = runtime_->target().string(address, "a method's name");
+    if (!name) fault = name.failure();
+    if (!name || *name != selector.name) continue;
+    if (holdsSels) selector.address = address;
+    return Found(index);
+  }
+  if (fault) return *fault;
+  return Found();
+}
+
+}  // namespace objc_isa

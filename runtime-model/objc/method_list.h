@@ -1,0 +1,50 @@
+// A method list in any of its forms.
+//
+//   big    SEL, types, IMP               pointers, signed on arm64e
+//   small  name, types, IMP              32-bit offsets, each from its own field
+//
+// A small name leads to a selector reference. In the shared cache it is the SEL itself, as an
+// offset from the field or, later, from the selector base.
+#pragma once
+
+#include "runtime-model/objc/lists.h"
+#include "runtime-model/objc/selectors.h"
+
+namespace objc_isa {
+
+struct Method {
+  Address entry;
+  std::optional<std::string_view> selector;
+  std::optional<std::string_view> types;
+  Address imp;
+  bool isSmall = false;
+  // What a small method's entry still says, where the runtime has been given another IMP.
+  std::optional<Address> originalImp;
+  // A small method, in a target whose record of swizzles cannot be read.
+  bool mayBeReplaced = false;
+};
+
+class MethodList {
+public:
+  static Result<MethodList> read(const Runtime& runtime, const ListRef& ref);
+
+  uint32_t size() const { return entries_.size(); }
+  Method at(uint32_t index) const;
+  // The first entry for `selector`, which learns its SEL here if it did not have one.
+  Result<std::optional<uint32_t>> find(Selector& selector) const;
+
+private:
+  enum class Names : uint8_t { Pointers, References, SelfRelative, BaseRelative };
+
+  MethodList(const Runtime& runtime, const EntryList& entries) : runtime_(&runtime), entries_(entries) {}
+
+  Result<Address> selectorAt(uint32_t index) const;
+  Address relativeField(uint32_t index, unsigned offset) const;
+
+  const Runtime* runtime_;
+  EntryList entries_;
+  Names names_ = Names::Pointers;
+  Address selectorBase_;
+};
+
+}  // namespace objc_isa

@@ -1,0 +1,71 @@
+#include "runtime-model/objc/protocol.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr const char* kProtocol = "the protocol";
+
+// protocol_t, in words. A u32 size and u32 flags follow, and then the fields that the size covers:
+// extended types, the demangled name and the class properties.
+enum Field : uint8_t {
+  kName = 1,
+  kProtocols,
+  kMethods,
+  kClassMethods,
+  kOptionalMethods,
+  kOptionalClassMethods,
+  kProperties,
+  kFixedWords,
+};
+
+Result<std::string_view> nameAt(const Runtime& runtime, Address address) {
+  return runtime.target().string(TRY(runtime.pointer(address + runtime.abi().words(kName), kProtocol)), kProtocol);
+}
+
+}  // namespace
+
+Rows<ListedProtocol> listProtocols(const Runtime& runtime) {
+  Rows<ListedProtocol> listed;
+  for (const Image& image : runtime.target().images()) {
+    const auto addresses = runtime.pointersIn(image, "__objc_protolist", "an image's protocol list");
+    if (!addresses) listed.fault = addresses.failure();
+    for (const Address address : addresses.valueOr({})) {
+      if (const auto name = nameAt(runtime, address)) {
+        listed.rows.push_back({address, *name, &image});
+      } else {
+        listed.fault = name.failure();
+      }
+    }
+  }
+  return listed;
+}
+
+Result<std::vector<std::string_view>> inheritedProtocols(const Runtime& runtime, Address address) {
+  std::vector<std::string_view> names;
+  const Address list = TRY(runtime.pointer(address + runtime.abi().words(kProtocols), kProtocol));
+  if (const auto fault = list ? addProtocols(runtime, {list}, names) : std::nullopt) return *fault;
+  return names;
+}
+
+Result<Protocol> readProtocol(const Runtime& runtime, Address address) {
+  const Abi& abi = runtime.abi();
+  const Record record = TRY(runtime.record(address, abi.words(kFixedWords) + 8, kProtocol));
+  Protocol protocol;
+  const auto add = [&](uint64_t word, auto addRows, auto& rows) {
+    const ListRef list = singleList(abi, word, ListRef::Origin::Base);
+    if (const auto fault = list.address ? addRows(runtime, list, rows) : std::nullopt) protocol.fault = fault;
+  };
+  add(record.wordAt(kProtocols), addProtocols, protocol.inherits);
+  add(record.wordAt(kMethods), addMethods, protocol.requiredMethods);
+  add(record.wordAt(kClassMethods), addMethods, protocol.requiredClassMethods);
+  add(record.wordAt(kOptionalMethods), addMethods, protocol.optionalMethods);
+  add(record.wordAt(kOptionalClassMethods), addMethods, protocol.optionalClassMethods);
+  add(record.wordAt(kProperties), addProperties, protocol.properties);
+  const uint64_t classProperties = abi.words(kFixedWords + 2) + 8;
+  if (record.u32(abi.words(kFixedWords)) > classProperties) {
+    add(TRY(runtime.word(address + classProperties, kProtocol)), addProperties, protocol.classProperties);
+  }
+  return protocol;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,26 @@
+// Protocols. Each image that uses one carries its own copy, so they are compared by name.
+#pragma once
+
+#include "runtime-model/objc/members.h"
+
+namespace objc_isa {
+
+struct ListedProtocol {
+  Address address;
+  std::string_view name;
+  const Image* image = nullptr;
+};
+
+struct Protocol {
+  std::vector<std::string_view> inherits;
+  std::vector<ListedMethod> requiredMethods, requiredClassMethods, optionalMethods, optionalClassMethods;
+  std::vector<Property> properties, classProperties;
+  std::optional<Fault> fault;
+};
+
+// Every copy in every loaded image.
+Rows<ListedProtocol> listProtocols(const Runtime& runtime);
+Result<Protocol> readProtocol(const Runtime& runtime, Address address);
+Result<std::vector<std::string_view>> inheritedProtocols(const Runtime& runtime, Address address);
+
+}  // namespace objc_isa

@@ -1,0 +1,69 @@
+// The Objective-C runtime of one stopped target. Each table is opened on first use and kept,
+// so a Runtime must not outlive the stop that it was made for.
+#pragma once
+
+#include <memory>
+
+#include "decoder/objc/abi.h"
+#include "decoder/objc/isa.h"
+#include "runtime-model/objc/libobjc.h"
+
+namespace objc_isa {
+
+class Categories;
+class ClassIndex;
+class ReplacedImps;
+class Selectors;
+class SharedTables;
+class Symbols;
+class TaggedClasses;
+
+class Runtime {
+public:
+  Runtime(const Target& target, const Abi& abi);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
+
+  const Target& target() const { return target_; }
+  const Abi& abi() const { return abi_; }
+  const Libobjc& libobjc() const { return libobjc_; }
+
+  const Categories& categories() const;
+  const ClassIndex& classes() const;
+  const ReplacedImps& replacedImps() const;
+  const Selectors& selectors() const;
+  const SharedTables& sharedTables() const;
+  const Symbols& symbols() const;
+  const TaggedClasses& taggedClasses() const;
+
+  Result<Record> record(Address address, uint64_t size, const char* subject) const {
+    return Record(TRY(target_.bytes(address, size, subject)), abi_.wordSize);
+  }
+  Result<uint64_t> word(Address address, const char* subject) const {
+    return TRY(record(address, abi_.wordSize, subject)).word(0);
+  }
+  // Without its signature.
+  Result<Address> pointer(Address address, const char* subject) const {
+    return abi_.strip(TRY(word(address, subject)));
+  }
+  // The pointers that a section such as __objc_classlist holds.
+  Result<std::vector<Address>> pointersIn(const Image& image, std::string_view section, const char* subject) const;
+
+  Result<Address> classOf(const Isa& isa) const;
+  // The shared buckets of a cache that holds nothing.
+  bool isEmptyCache(Address buckets) const;
+  // What a cache holds for a selector that nothing answered.
+  bool isForwardingImp(Address imp) const;
+  std::optional<Address> forwardingImp() const;
+
+private:
+  struct Parts;
+
+  const Target& target_;
+  Abi abi_;
+  Libobjc libobjc_;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace objc_isa

@@ -1,0 +1,35 @@
+#include "runtime-model/objc/selectors.h"
+
+#include "runtime-model/objc/shared_tables.h"
+
+namespace objc_isa {
+
+Selector& Selectors::named(std::string_view name) const {
+  if (const auto found = known_.find(name); found != known_.end()) return found->second;
+  Selector selector;
+  selector.name = names_.emplace_back(name);
+  if (runtime_.sharedTables().hasSelectors()) {
+    const auto cached = runtime_.sharedTables().findSelector(name);
+    selector.address = cached.valueOr(Address());
+    selector.isOutsideSharedCache = cached && !*cached;
+  }
+  return known_.emplace(selector.name, selector).first->second;
+}
+
+void Selectors::searchReferences(Selector& selector) const {
+  const Target& target = runtime_.target();
+  if (!referenced_) {
+    referenced_.emplace();
+    for (const Image& image : target.images()) {
+      if (target.inSharedCache(image.address())) continue;
+      for (const Address address : runtime_.pointersIn(image, "__objc_selrefs", "").valueOr({})) {
+        if (target.inSharedCache(address) && runtime_.sharedTables().hasSelectors()) continue;
+        if (const auto name = target.string(address, "")) referenced_->emplace(*name, address);
+      }
+    }
+  }
+  if (const auto found = referenced_->find(selector.name); found != referenced_->end())
+    selector.address = found->second;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,34 @@
+// From a selector's name to its SEL, which the cache's hash needs. The runtime's own set of
+// selectors is not exported, so the SEL is taken from wherever the runtime has stored it.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "runtime-model/objc/runtime.h"
+
+namespace objc_isa {
+
+struct Selector {
+  std::string_view name;
+  Address address;  // Nil until some table has given it away.
+  bool isOutsideSharedCache = false;
+};
+
+class Selectors {
+public:
+  explicit Selectors(const Runtime& runtime) : runtime_(runtime) {}
+
+  // Asks only what is quick: earlier answers, and the shared cache's table. The result is updated in place.
+  Selector& named(std::string_view name) const;
+  // Looks through the selector references of every image outside the shared cache.
+  void searchReferences(Selector& selector) const;
+
+private:
+  const Runtime& runtime_;
+  mutable std::deque<std::string> names_;
+  mutable std::unordered_map<std::string_view, Selector> known_;
+  mutable std::optional<std::unordered_map<std::string_view, Address>> referenced_;
+};
+
+}  // namespace objc_isa

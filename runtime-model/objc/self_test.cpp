@@ -1,0 +1,94 @@
+#include "runtime-model/objc/self_test.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "runtime-model/objc/cache.h"
+#include "runtime-model/objc/name_table.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr size_t kClassesSampled = 512;
+constexpr uint32_t kRealizedSampled = 96;
+// Longer runs are not walked, which keeps the test linear whatever the buckets hold.
+constexpr uint32_t kLongestRun = 256;
+
+// The same for every candidate Abi, so that their scores compare.
+std::vector<Address> seeds(const Runtime& runtime) {
+  std::vector<Address> found;
+  for (const NameTableEntry& entry : readNameTable(runtime).valueOr({})) found.push_back(entry.cls);
+  for (const Image& image : runtime.target().images()) {
+    if (found.size() >= kClassesSampled) break;
+    const std::vector<Address> listed = runtime.pointersIn(image, "__objc_classlist", "").valueOr({});
+    found.insert(found.end(), listed.begin(), listed.end());
+  }
+  found.resize(std::min(found.size(), kClassesSampled));
+  return found;
+}
+
+bool areAllReachable(const CacheLayout& layout, const Cache& cache, const std::vector<CacheEntry>& entries) {
+  const uint32_t mask = cache.capacity() - 1;
+  return std::ranges::all_of(entries, [&](const CacheEntry& entry) {
+    uint32_t slot = cacheHash(layout, entry.selector, mask);
+    for (uint32_t steps = 0; slot != entry.slot && steps < kLongestRun; ++steps) {
+      if (!cache.at(slot).valueOr({}).selector) return false;
+      slot = cacheNext(layout, slot, mask);
+    }
+    return true;
+  });
+}
+
+void testCache(const Class& cls, SelfTest& test) {
+  const Runtime& runtime = cls.runtime();
+  const Target& target = runtime.target();
+  const auto cache = Cache::read(cls);
+  const auto entries = cache ? cache->entries() : cache.failure();
+  if (!entries) {
+    if (target.isDamage(entries.failure())) test.occupied.add(false);
+    return;
+  }
+  if (cache->kind() != Cache::Kind::Dynamic || entries->empty()) return;
+
+  test.occupied.add(entries->size() == cache->occupied());
+  test.placed.add(areAllReachable(runtime.abi().cache, *cache, *entries));
+  test.imps.add(std::ranges::all_of(*entries, [&](const CacheEntry& entry) {
+    return target.inSharedCache(entry.imp) || target.absenceAt(entry.imp) == Absence::InImage;
+  }));
+  CacheLayout other = runtime.abi().cache;
+  other.shiftXorHash = !other.shiftXorHash;
+  if (!areAllReachable(other, *cache, *entries)) ++test.tellHashesApart;
+}
+
+void testClass(const Runtime& runtime, const ObjcClass& header, SelfTest& test) {
+  const Target& target = runtime.target();
+  const Address data = runtime.abi().strip(header.bits & runtime.abi().classes.dataMask);
+  if ((target.read<uint32_t>(data, "").valueOr(0) & kRwRealized) == 0) return;
+  const auto cls = Class::read(runtime, header);
+  const auto name = cls ? cls->name() : cls.failure();
+  if (name || target.isDamage(name.failure())) test.names.add(name && !name->empty());
+  if (cls) testCache(*cls, test);
+}
+
+}  // namespace
+
+SelfTest SelfTest::run(const Target& target, const Abi& abi) {
+  Abi trusting = abi;
+  trusting.cache.refuted = false;
+  const Runtime runtime(target, trusting);
+  SelfTest test;
+  std::vector<Address> pending = seeds(runtime);
+  std::unordered_set<Address> seen;
+  while (!pending.empty() && test.names.tried < kRealizedSampled && seen.size() < 8 * kClassesSampled) {
+    const Address address = pending.back();
+    pending.pop_back();
+    if (!address || !seen.insert(address).second) continue;
+    if (const auto header = ObjcClass::read(runtime, address)) {
+      testClass(runtime, *header, test);
+      pending.insert(pending.end(), {header->isa, header->superclass});
+    }
+  }
+  return test;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,139 @@
+#include "runtime-model/target/core_file.h"
+
+#include <algorithm>
+
+#include "decoder/macho/cache_header.h"
+#include "decoder/macho/thread_state.h"
+#include "runtime-model/target/mapped_file.h"
+
+namespace objc_isa {
+namespace {
+
+Address startOf(const macho::Segment& segment) { return segment.range.start; }
+
+class CoreFile final : public Source {
+public:
+  CoreFile(MappedFile file, macho::Header header) : file_(std::move(file)), header_(std::move(header)) {
+    std::erase_if(header_.segments, [](const macho::Segment& segment) { return segment.range.size == 0; });
+    std::ranges::sort(header_.segments, {}, startOf);
+
+    macho::CoreNotes notes = macho::parseCoreNotes(file_.bytes(), header_);
+    info_.cpu = header_.cpu;
+    info_.addressableBits = notes.addressableBits;
+    info_.dyld = notes.dyld;
+    if (notes.images) info_.images = std::move(*notes.images);
+    classify();
+    warnIfTruncated();
+  }
+
+  const SourceInfo& info() const override { return info_; }
+
+  Chunk chunkAt(Address address, uint64_t /*wanted*/) const override {
+    const macho::Segment* segment = segmentAt(address);
+    if (segment == nullptr) return {};
+    return {segment->range.start,
+            clamp(file_.bytes(), segment->file.offset, std::min(segment->file.size, segment->range.size))};
+  }
+
+  bool isLost(Address address) const override { return segmentAt(address) != nullptr; }
+
+  std::vector<Range> executableRegions() const override {
+    std::vector<Range> regions;
+    for (const macho::Segment& segment : header_.segments) {
+      if (segment.executable) regions.push_back({segment.range.start, chunkAt(segment.range.start, 0).bytes.size()});
+    }
+    return regions;
+  }
+
+  std::optional<uint64_t> registerValue(std::string_view name) const override {
+    if (header_.threads.empty() || !header_.cpu) return std::nullopt;
+    return macho::threadRegister(header_.threads.front(), *header_.cpu, name);
+  }
+
+private:
+  std::vector<macho::Segment>::const_iterator segmentAfter(Address address) const {
+    return std::ranges::upper_bound(header_.segments, address, {}, startOf);
+  }
+
+  const macho::Segment* segmentAt(Address address) const {
+    const auto after = segmentAfter(address);
+    return after != header_.segments.begin() && (after - 1)->range.contains(address) ? &*(after - 1) : nullptr;
+  }
+
+  bool holdsDataOf(const macho::ListedImage& image) const {
+    const auto after = segmentAfter(image.data);
+    return image.data && (segmentAt(image.data) != nullptr ||
+                          (after != header_.segments.end() && image.span.contains(after->range.start)));
+  }
+
+  // No writer records its style, but only LLDB leaves pages out on purpose, and it lists the images.
+  void classify() {
+    const auto hasHeader = [&](const macho::ListedImage& image) { return segmentAt(image.address) != nullptr; };
+    if (header_.damaged) {
+      info_.coverage = Coverage::Fragments;
+      info_.description = "a damaged core";
+    } else if (std::ranges::all_of(info_.images, hasHeader)) {
+      info_.description = info_.images.empty() ? "a full core from the kernel or gcore" : "a full core";
+    } else if (std::ranges::any_of(info_.images, [&](const auto& image) { return holdsDataOf(image); })) {
+      info_.coverage = Coverage::ModifiedPages;
+      info_.description = "a core of the modified pages";
+    } else {
+      info_.coverage = Coverage::Fragments;
+      info_.description = "a core of the stacks alone";
+    }
+  }
+
+  void warnIfTruncated() {
+    uint64_t declared = header_.totalSize;
+    for (const macho::Segment& segment : header_.segments) {
+      if (segment.file.size != 0) declared = std::max(declared, segment.file.offset + segment.file.size);
+    }
+    if (declared > file_.bytes().size()) {
+      info_.warnings.push_back(
+          fmt::format("the core is truncated: it has {} of its {} bytes", file_.bytes().size(), declared));
+    } else if (header_.damaged) {
+      info_.warnings.emplace_back("the core's load commands are damaged, so some of its memory cannot be found");
+    }
+  }
+
+  MappedFile file_;
+  macho::Header header_;
+  SourceInfo info_;
+};
+
+std::string_view whatElse(Bytes bytes) {
+  const std::string_view text = asText(bytes);
+  if (text.starts_with("\177ELF")) return "it is an ELF file";
+  if (text.starts_with("\xfd"
+                       "7zXZ") ||
+      text.starts_with("\x1f\x8b") || text.starts_with("PK\3\4")) {
+    return "it is compressed; unpack it first";
+  }
+  if (macho::CacheHeader::parse(bytes)) return "it is a dyld shared cache; pass it with --images beside a core";
+  const std::vector<Bytes> slices = macho::slices(bytes);
+  if (!slices.empty() && macho::parsePrefix(slices.front())) {
+    return "it is a Mach-O binary; pass it with --images beside a core";
+  }
+  return "it does not start with a Mach-O header";
+}
+
+}  // namespace
+
+OrError<std::unique_ptr<Source>> openCore(const std::filesystem::path& path) {
+  MappedFile file = TRY(MappedFile::open(path));
+  auto header = macho::parseHeader(file.bytes());
+  if (!header || header->kind != macho::FileKind::Core) {
+    return Error::badInput("{} is not a Mach-O core: {}", path.string(), whatElse(file.bytes()));
+  }
+  if (header->totalSize > file.bytes().size()) {
+    return Error::badInput("{} is truncated: it ends at byte {}, inside its load commands", path.string(),
+                           file.bytes().size());
+  }
+  if (header->hasGcoreCommands) {
+    return Error::badInput("{} is in gcore's compact form: expand it with `gcore conv` first", path.string());
+  }
+  if (!header->cpu) return Error::badInput("{} is a core for a CPU that has no Objective-C 2 runtime", path.string());
+  return std::unique_ptr<Source>(std::make_unique<CoreFile>(std::move(file), std::move(*header)));
+}
+
+}  // namespace objc_isa

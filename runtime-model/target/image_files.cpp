@@ -1,0 +1,103 @@
+#include "runtime-model/target/image_files.h"
+
+#include <algorithm>
+
+namespace objc_isa {
+namespace {
+
+constexpr uint64_t kSmallestPage = 4096;
+constexpr std::array<uint8_t, kSmallestPage> kZeroFill{};
+
+const Image* loadedAs(const ImageList& images, std::string_view installName) {
+  return images.named(installName.substr(installName.rfind('/') + 1));
+}
+
+}  // namespace
+
+const BinaryFile* ImageFiles::fileOf(const Image& image) const {
+  const auto [entry, isNew] = opened_.try_emplace(&image);
+  std::optional<BinaryFile>& file = entry->second;
+  // uuid() may read the header and so come back here, where it now finds no file.
+  if (isNew) file = files_.binary(image.uuid(), image.path(), FileFinder::Use::Memory);
+  return file ? &*file : nullptr;
+}
+
+Chunk ImageFiles::chunkAt(const Image& image, Address address, FilePages pages) const {
+  const BinaryFile* file = fileOf(image);
+  if (file == nullptr) return {};
+  const uint64_t slide = image.address() - file->header.base();
+  for (size_t index = 0; index < file->header.segments.size(); ++index) {
+    const macho::Segment& segment = file->header.segments[index];
+    if (!segment.range.contains(address - slide) || segment.name == "__PAGEZERO") continue;
+    if (!segment.writable)
+      return {segment.range.start + slide, clamp(file->slice, segment.file.offset, segment.file.size)};
+    if (pages == FilePages::All) return writableChunk(image, *file, index, address);
+  }
+  return {};
+}
+
+// Rebase and bind opcodes need no such work: dyld dirties each page that they touch, so the core has it.
+Chunk ImageFiles::writableChunk(const Image& image, const BinaryFile& file, size_t segment, Address address) const {
+  const macho::Header& header = file.header;
+  const macho::FileRange range = header.segments[segment].file;
+  const Address segmentStart = image.address() + (header.segments[segment].range.start - header.base());
+  if (address - segmentStart >= range.size) return {address.alignedDown(kSmallestPage), kZeroFill};
+
+  const Bytes bytes = clamp(file.slice, range.offset, range.size);
+  const auto payload = slice(file.slice, header.chainedFixups.offset, header.chainedFixups.size);
+  if (!payload) return {};
+  const macho::ChainedFixups chains(*payload, {header.base(), image.address()});
+  const uint64_t pageSize = chains.pageSize(segment);
+  if (pageSize == 0) return {segmentStart, bytes};
+
+  const uint64_t index = (address - segmentStart) / pageSize;
+  const Address start = segmentStart + (index * pageSize);
+  const auto [entry, isNew] = pages_.try_emplace(start);
+  Page& page = entry->second;
+  const Bytes raw = clamp(bytes, index * pageSize, pageSize);
+  if (const auto fixups = isNew ? chains.inPage(segment, index, raw) : std::nullopt) {
+    page = fixedUpPage(image, file, raw, *fixups);
+  }
+
+  // Lend only the run between two unbound words.
+  const auto next = std::ranges::upper_bound(page.unbound, address - start);
+  const uint64_t from = next == page.unbound.begin() ? 0 : *(next - 1) + header.wordSize;
+  const uint64_t to = next == page.unbound.end() ? page.bytes.size() : *next;
+  return {start + from, clamp(clamp(page.bytes, 0, to), from)};
+}
+
+ImageFiles::Page ImageFiles::fixedUpPage(const Image& image, const BinaryFile& file, Bytes raw,
+                                         const std::vector<macho::Fixup>& fixups) const {
+  Page page{{raw.begin(), raw.end()}, {}};
+  for (const macho::Fixup& fixup : fixups) {
+    const std::optional<Address> base = fixup.import ? bind(image, file, *fixup.import) : Address();
+    if (base && slice(raw, fixup.offset, file.header.wordSize)) {
+      const uint64_t value = base->value() + fixup.value;
+      std::memcpy(&page.bytes[fixup.offset], &value, file.header.wordSize);
+    } else {
+      page.unbound.push_back(fixup.offset);
+    }
+  }
+  std::ranges::sort(page.unbound);
+  return page;
+}
+
+// Two-level binds only. Which image wins a flat or weak look-up is not recorded anywhere.
+std::optional<Address> ImageFiles::bind(const Image& image, const BinaryFile& file, const macho::Import& import) const {
+  if (import.ordinal < 0 || std::cmp_greater(import.ordinal, file.header.dylibs.size())) return std::nullopt;
+  std::vector<const Image*> libraries{
+      import.ordinal == 0 ? &image
+                          : loadedAs(images_, file.header.dylibs[static_cast<size_t>(import.ordinal) - 1].path)};
+  for (size_t index = 0; index < libraries.size(); ++index) {
+    const Image* library = libraries[index];
+    if (library == nullptr || library->header() == nullptr) continue;
+    if (const auto address = library->exported(import.symbol)) return address;
+    for (const macho::Dylib& dylib : library->header()->dylibs) {
+      const Image* reexported = dylib.reexported ? loadedAs(images_, dylib.path) : nullptr;
+      if (std::ranges::find(libraries, reexported) == libraries.end()) libraries.push_back(reexported);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace objc_isa

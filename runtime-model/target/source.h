@@ -1,0 +1,49 @@
+// Where a Target's bytes come from: a core, or a debugger's process. A Source reports what it
+// has and nothing more. Finding dyld, the shared cache and files for the gaps is Target's job.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "decoder/macho/core_notes.h"
+#include "runtime-model/target/memory.h"
+
+namespace objc_isa {
+
+// What it means that a page is not there.
+enum class Coverage : uint8_t {
+  Everything,     // It was not mapped.
+  ModifiedPages,  // The process never wrote to it.
+  Fragments,      // Nothing.
+};
+
+struct SourceInfo {
+  std::string description;  // "a core of the modified pages"
+  std::optional<Cpu> cpu;   // The process's, which need not be libobjc's.
+  Coverage coverage = Coverage::Everything;
+  std::optional<unsigned> addressableBits;
+  std::vector<macho::ListedImage> images;  // Empty if it is left to dyld's own list.
+  Address dyld;
+  std::vector<std::string> warnings;
+};
+
+class Source {
+public:
+  Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  virtual const SourceInfo& info() const = 0;
+  // `wanted` is how much the caller needs from `address` on, for a source that pays by the read.
+  virtual Chunk chunkAt(Address address, uint64_t wanted) const = 0;
+  // The process had memory there, but the source has lost it or never saved it.
+  virtual bool isLost(Address /*address*/) const { return false; }
+  // Where to look for dyld when nothing lists it.
+  virtual std::vector<Range> executableRegions() const { return {}; }
+  // Of a core's first thread.
+  virtual std::optional<uint64_t> registerValue(std::string_view /*name*/) const { return std::nullopt; }
+};
+
+}  // namespace objc_isa

@@ -1,0 +1,69 @@
+#include "runtime-model/target/symbols.h"
+
+#include <algorithm>
+
+namespace objc_isa {
+namespace {
+
+// The same library lies differently in each shared cache that holds it.
+bool hasSameLayout(const macho::Header& loaded, const macho::Header& file) {
+  return std::ranges::all_of(loaded.segments, [&](const macho::Segment& segment) {
+    const macho::Segment* twin = file.segment(segment.name);
+    return segment.name == "__LINKEDIT" || twin == nullptr || twin->range.start == segment.range.start;
+  });
+}
+
+}  // namespace
+
+std::optional<Address> Symbols::find(const Image& image, std::string_view name) const {
+  for (size_t origin = 0; origin < kOrigins; ++origin) {
+    const macho::SymbolTable* symbols = table(image, origin);
+    if (const auto found = symbols != nullptr ? symbols->find(name) : std::nullopt) return *found + image.slide();
+  }
+  return std::nullopt;
+}
+
+std::string_view Symbols::nameAt(const Image& image, Address address) const {
+  for (size_t origin = 0; origin < kOrigins; ++origin) {
+    const macho::SymbolTable* symbols = table(image, origin);
+    const std::string_view name = symbols != nullptr ? symbols->nameAt(address - image.slide()) : "";
+    if (!name.empty()) return name.substr(name.starts_with('_') ? 1 : 0);
+  }
+  return {};
+}
+
+// Each origin costs more to open than the one before, so it waits until those have failed.
+const macho::SymbolTable* Symbols::table(const Image& image, size_t origin) const {
+  if (image.header() == nullptr) return nullptr;
+  Tables& tables = tables_[&image];
+  std::optional<macho::SymbolTable>& symbols = tables.byOrigin.at(origin);
+  if (tables.opened == origin) {
+    ++tables.opened;
+    if (origin == 0) symbols = inMemory(image);
+    if (origin == 1 && target_.inSharedCache(image.address())) symbols = target_.sharedCache()->localSymbols(image);
+    if (origin == 2) symbols = inFile(image, tables);
+  }
+  return symbols ? &*symbols : nullptr;
+}
+
+std::optional<macho::SymbolTable> Symbols::inMemory(const Image& image) const {
+  const macho::Header& header = *image.header();
+  const auto entries = image.linkeditAddress(header.symbols.offset);
+  const auto strings = image.linkeditAddress(header.strings.offset);
+  if (!entries || !strings) return std::nullopt;
+  return macho::SymbolTable(target_.bytes(*entries, header.symbols.size, "the symbol table").valueOr({}),
+                            header.wordSize, [&memory = target_, pool = *strings](uint32_t offset) {
+                              return memory.string(pool + offset, "a symbol's name").valueOr("");
+                            });
+}
+
+std::optional<macho::SymbolTable> Symbols::inFile(const Image& image, Tables& tables) const {
+  tables.file = target_.files().binary(image.uuid(), image.path(), FileFinder::Use::Symbols);
+  if (!tables.file || !hasSameLayout(*image.header(), tables.file->header)) return std::nullopt;
+  const macho::Header& header = tables.file->header;
+  const Bytes strings = clamp(tables.file->slice, header.strings.offset, header.strings.size);
+  return macho::SymbolTable(clamp(tables.file->slice, header.symbols.offset, header.symbols.size), header.wordSize,
+                            [strings](uint32_t offset) { return textAt(strings, offset); });
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,114 @@
+#include "runtime-model/target/target.h"
+
+namespace objc_isa {
+namespace {
+
+// A core holds whole pages, and no Apple system has smaller ones.
+constexpr uint64_t kSmallestPage = 4096;
+
+std::string describe(const Image& image) {
+  return fmt::format("{} (UUID {})", image.name(), image.uuid() ? image.uuid().text() : "unknown");
+}
+
+}  // namespace
+
+// Files are brought in last: until the shared cache is placed, nothing says which file an address is from.
+Target::Target(std::unique_ptr<Source> source, SearchPaths paths)
+    : source_(std::move(source)), files_(std::move(paths)), images_(*this, source_->info().images) {
+  const unsigned wordSize = Variant{source_->info().cpu.value_or(Cpu::Arm64)}.wordSize();
+  if (const Image* dyld = images_.named("dyld")) dyld_ = readDyldInfos(*this, *dyld, wordSize);
+  if (images_.size() == 0) {
+    dyld_ = searchForDyldInfos(*this, *source_, wordSize);
+    if (dyld_) images_ = ImageList(*this, readImageArray(*this, *dyld_, wordSize));
+  }
+  sharedCache_ = SharedCache::locate({*this, images_, dyld_, files_, wordSize});
+  if (sharedCache_) cacheRange_ = sharedCache_->range();
+  imageFiles_.emplace(images_, files_);
+}
+
+Chunk Target::chunkAt(Address address, uint64_t wanted) const {
+  if (const Chunk own = source_->chunkAt(address, wanted); own.contains(address)) return own;
+  // A file's chunk may run on over pages that the source does have.
+  const Chunk chunk = chunkFromFiles(address);
+  if (!chunk.contains(address)) return {};
+  const Address page = address.alignedDown(kSmallestPage);
+  const Address start = std::max(chunk.start, page);
+  return {start, clamp(chunk.bytes, start - chunk.start, kSmallestPage - (start - page))};
+}
+
+Chunk Target::chunkFromFiles(Address address) const {
+  const Coverage coverage = source_->info().coverage;
+  const bool isLost = source_->isLost(address);
+  if (!imageFiles_ || (coverage == Coverage::Everything && !isLost)) return {};
+  const FilePages pages = coverage == Coverage::ModifiedPages && !isLost ? FilePages::All : FilePages::ReadOnly;
+  if (inSharedCache(address)) return sharedCache_->chunkAt(address, pages);
+  const Image* image = images_.before(address);
+  return image != nullptr && !inSharedCache(image->address()) ? imageFiles_->chunkAt(*image, address, pages) : Chunk{};
+}
+
+// Without its header, an image is known only by where the core's list says its segments start.
+const Image* Target::imageSpanning(Address address) const {
+  if (const Image* image = imageContaining(address)) return image;
+  const Image* nearest = images_.before(address);
+  if (nearest == nullptr) return nullptr;
+  if (const macho::Header* header = nearest->header()) {
+    const macho::Segment* linkedit = header->segment("__LINKEDIT");
+    return linkedit != nullptr && linkedit->range.contains(address - nearest->slide()) ? nearest : nullptr;
+  }
+  const bool mayHold = address == nearest->address() || nearest->listed().span.contains(address);
+  return mayHold ? nearest : nullptr;
+}
+
+Absence Target::absenceAt(Address address) const {
+  const Coverage coverage = source_->info().coverage;
+  // A shared cache has holes, which a full core shows for what they are.
+  const bool isInCacheFiles = inSharedCache(address) && (coverage != Coverage::Everything || source_->isLost(address));
+  if (isInCacheFiles || imageSpanning(address) != nullptr) return Absence::InImage;
+  if (source_->isLost(address)) return Absence::Unsaved;
+  if (address.value() < kSmallestPage || (address.value() >> 47) != 0) return Absence::Unmapped;
+  switch (coverage) {
+  case Coverage::Everything: return Absence::Unmapped;
+  case Coverage::ModifiedPages: return Absence::Untouched;
+  case Coverage::Fragments: break;
+  }
+  return Absence::Unsaved;
+}
+
+bool Target::isDamage(const Fault& fault) const {
+  if (fault.kind != Fault::Kind::Unreadable) return fault.kind == Fault::Kind::Corrupt;
+  return absenceAt(fault.address) == Absence::Unmapped;
+}
+
+std::string Target::explain(const Fault& fault) const {
+  if (fault.kind != Fault::Kind::Unreadable)
+    return fmt::format("{} at {} {}", fault.subject, fault.address, fault.problem);
+  return fmt::format("{} at {} {}", fault.subject, fault.address, explainAbsence(fault.address));
+}
+
+std::string Target::explainAbsence(Address address) const {
+  const Absence absence = absenceAt(address);
+  if (absence == Absence::Unmapped) return "is in unmapped memory";
+  if (absence == Absence::Untouched) return "is in no image, and in no page that the process wrote to";
+  if (absence == Absence::Unsaved) return "is not in the target";
+
+  const bool isCached = inSharedCache(address);
+  const Image* image = isCached ? nullptr : imageSpanning(address);
+  if (source_->info().coverage != Coverage::Everything) {
+    auto file = isCached ? sharedCache_->missingFile(address) : std::nullopt;
+    if (image != nullptr && imageFiles_ && imageFiles_->fileOf(*image) == nullptr) file = describe(*image);
+    if (file) return fmt::format("is not in the target: supply {} with --images", *file);
+  }
+  return fmt::format("is not in the target: that part of {} was not saved",
+                     image != nullptr ? image->name() : "the shared cache");
+}
+
+std::vector<std::string> Target::missingFiles() const {
+  if (source_->info().coverage == Coverage::Everything) return {};
+  std::vector<std::string> missing = sharedCache_ ? sharedCache_->missingFiles() : std::vector<std::string>();
+  for (const Image& image : images_) {
+    if (!inSharedCache(image.address()) && image.header() == nullptr) missing.push_back(describe(image));
+  }
+  return missing;
+}
+
+}  // namespace objc_isa
