@@ -1,0 +1,61 @@
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <system_error>
+
+#include "commands/framework/interpreter.h"
+
+namespace objc_isa {
+namespace {
+
+class Shell final : public Host {
+public:
+  bool isShell() const override { return true; }
+
+  OrError<OpenedSource> openSource(const std::string& path) override {
+    if (path.empty()) return Error::badInput("this command needs a target: add -t CORE");
+    return openCoreAt(path);
+  }
+
+  Colour colour() const override {
+    const char* off = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): one thread.
+    return isatty(STDOUT_FILENO) != 0 && (off == nullptr || *off == '\0') ? Colour::On : Colour::Off;
+  }
+
+  void writeOutput(std::string_view text) override {
+    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+      throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    }
+  }
+
+  void writeError(std::string_view message) override { fmt::print(stderr, "objc-isa: {}\n", message); }
+
+  std::string_view readInput() override {
+    input_.resize(size_t{1} << 16);
+    const ssize_t size = ::read(STDIN_FILENO, input_.data(), input_.size());
+    if (size < 0) throw std::system_error(errno, std::generic_category(), "cannot read the input");
+    return {input_.data(), static_cast<size_t>(size)};
+  }
+
+private:
+  std::string input_;
+};
+
+}  // namespace
+}  // namespace objc_isa
+
+int main(int argc, char** argv) {
+  try {
+    objc_isa::Shell shell;
+    objc_isa::Interpreter interpreter(shell);
+    // The output is flushed, and the kernel frees a large target faster than destructors would.
+    std::exit(
+        static_cast<int>(interpreter.run({argv + 1, argv + argc})));  // NOLINT(concurrency-mt-unsafe): one thread.
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "objc-isa: %s\n", error.what());  // NOLINT(cert-err33-c): there is nowhere else to report to.
+    return static_cast<int>(objc_isa::Status::BadInput);
+  }
+}

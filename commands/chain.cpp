@@ -1,0 +1,70 @@
+#include "runtime-model/analysis/chain.h"
+
+#include "commands/command_table.h"
+#include "commands/framework/operands.h"
+#include "commands/output/chain_diagram.h"
+#include "commands/output/common.h"
+
+namespace objc_isa {
+namespace {
+
+void writeJson(JsonWriter& json, const Identity& object, const Chain& chain) {
+  const auto node = [&](const ChainNode& each, std::string_view kind) {
+    json.object([&] {
+      json.field("kind", kind);
+      nameField(json, "name", each.cls.name);
+      json.field("address", each.cls.address);
+      json.field("isa", each.links ? std::optional(each.links->isa) : std::nullopt);
+      json.field("superclass", each.links ? std::optional(each.links->superclass) : std::nullopt);
+    });
+  };
+  json.key("nodes");
+  json.beginArray();
+  if (isInstanceOf(object, chain)) {
+    json.object([&] {
+      json.field("kind", object.tagged ? "tagged" : "instance");
+      json.field("address", object.address);
+      json.field("isa", object.classAddress);
+    });
+  }
+  for (const Chain::Row& row : chain.rows) {
+    node(row.cls, "class");
+    if (row.metaclass) node(*row.metaclass, "metaclass");
+  }
+  json.endArray();
+}
+
+OrError<Status> run(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const std::string operand = call.arguments["OBJECT"].value_or("$arg1");
+  const Chain chain = buildChain(runtime, nonMetaClass(runtime, TRY(classOperand(call, operand))));
+  const Identity object = identify(runtime, TRY(wordOperand(call, operand)));
+  const Verification& verification = chain.verification;
+  if (object.kind == ObjectKind::Invalid && object.cls && !object.cls->isMeta())
+    call.reply.note("the object is suspect: " + object.reason);
+
+  if (call.reply.isJson()) {
+    writeJson(call.reply.json(), object, chain);
+  } else {
+    TextWriter& text = call.reply.text();
+    drawChain(text, isInstanceOf(object, chain) ? std::optional(object.address) : std::nullopt, chain);
+    text.endLine();
+    if (verification.problems.empty()) {
+      text.line(
+          Style::Strong, "{}",
+          verification.incomplete == 0 ? "✓ The chain is whole." : "The part of the chain that can be read is whole.");
+    }
+  }
+  writeProblems(call.reply, runtime.target(), verification);
+  return Status::Answered;
+}
+
+constexpr std::array kParameters{
+    Parameter{Parameter::Kind::Optional, "OBJECT", "An object, a class or a metaclass; $arg1 if left out"}};
+
+}  // namespace
+
+const Command kChainCommand{"chain", "Draw and check the isa and superclass links up to the root metaclass",
+                            "chain Son", kParameters, run};
+
+}  // namespace objc_isa

@@ -1,0 +1,96 @@
+#include <fnmatch.h>
+
+#include "commands/command_table.h"
+#include "commands/output/common.h"
+#include "decoder/objc/swift_name.h"
+#include "runtime-model/analysis/class_tree.h"
+
+namespace objc_isa {
+namespace {
+
+// Past this, a level is shown as a number, so that the output stays linear in the classes.
+constexpr uint32_t kDeepestIndent = 32;
+
+// Without a wildcard, a pattern matches any part of a name.
+std::function<bool(std::string_view)> matcherFor(std::string pattern) {
+  if (pattern.empty()) return [](std::string_view) { return true; };
+  if (pattern.find_first_of("*?[") == std::string::npos) pattern = "*" + pattern + "*";
+  return [pattern](std::string_view name) {
+    return fnmatch(pattern.c_str(), readableName(name).c_str(), FNM_CASEFOLD) == 0;
+  };
+}
+
+std::string_view remarkOn(const ClassRow& row) {
+  switch (row.state) {
+  case ClassRow::State::Realized: return "";
+  case ClassRow::State::Unrealized: return "not realized";
+  case ClassRow::State::Future: return "future";
+  case ClassRow::State::Disabled: return "disabled";
+  case ClassRow::State::Unreadable: break;
+  }
+  return "unreadable";
+}
+
+void writeJson(JsonWriter& json, const std::vector<ClassRow>& rows, bool isTree) {
+  json.objects("classes", rows, [&](const ClassRow& row) {
+    const bool isReadable = row.state != ClassRow::State::Unreadable;
+    nameField(json, "name", row.listed.name);
+    json.field("address", row.listed.address);
+    json.field("superclass", isReadable ? std::optional(row.superclass) : std::nullopt);
+    json.field("realized", isReadable ? std::optional(row.state == ClassRow::State::Realized) : std::nullopt);
+    imageField(json, row.listed.image);
+    if (row.state == ClassRow::State::Future || row.state == ClassRow::State::Disabled) json.field(remarkOn(row), true);
+    if (isTree) json.field("depth", row.depth);
+  });
+}
+
+// Not a Table, which would hold a hundred thousand rows a second time.
+void writeText(TextWriter& text, const std::vector<ClassRow>& rows) {
+  for (const ClassRow& row : rows) {
+    const std::string level = row.depth > kDeepestIndent ? fmt::format("[{}] ", row.depth) : "";
+    const std::string name = std::string(size_t{2} * std::min(row.depth, kDeepestIndent), ' ') + level +
+                             (row.listed.name.empty() ? "(unnamed)" : readableName(row.listed.name));
+    const std::string_view image = row.listed.image != nullptr ? row.listed.image->name() : "made at run time";
+    const std::string_view remark = remarkOn(row);
+    text.line("{:<#14x}  {:<40}  {}{}{}", row.listed.address.value(), name, image, remark.empty() ? "" : ", ", remark);
+  }
+}
+
+OrError<Status> run(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const std::string pattern = call.arguments["PATTERN"].value_or("");
+  const bool isTree = call.arguments["--tree"].has_value();
+  const std::vector<ClassRow> rows =
+      isTree ? classTree(runtime, matcherFor(pattern)) : classList(runtime, matcherFor(pattern));
+
+  const std::vector<Fault>& faults = runtime.classes().all().faults;
+  if (!faults.empty()) {
+    call.reply.note(fmt::format("some classes may be missing, since {} cannot be read; the first: {}",
+                                counted(faults.size(), "table"), runtime.target().explain(faults.front())));
+  }
+  if (const auto unreadable = std::ranges::find(rows, ClassRow::State::Unreadable, &ClassRow::state);
+      unreadable != rows.end()) {
+    const auto cls = Class::read(runtime, unreadable->listed.address);
+    if (!cls) call.reply.note("some classes are unreadable; the first: " + runtime.target().explain(cls.failure()));
+  }
+
+  if (call.reply.isJson()) {
+    writeJson(call.reply.json(), rows, isTree);
+  } else {
+    writeText(call.reply.text(), rows);
+    call.reply.text().line(Style::Faint, "{}", counted(rows.size(), "class", "classes"));
+  }
+  return rows.empty() && !pattern.empty() ? Status::Negative : Status::Answered;
+}
+
+constexpr std::array kParameters{
+    Parameter{Parameter::Kind::Optional, "PATTERN", "Part of a name, or a pattern with * and ?; case is ignored"},
+    Parameter{Parameter::Kind::Flag, "--tree", "Put each class under its superclass"},
+};
+
+}  // namespace
+
+const Command kClassesCommand{"classes", "List the loaded classes, realized or not", "classes 'UI*View' --tree",
+                              kParameters, run};
+
+}  // namespace objc_isa

@@ -1,0 +1,27 @@
+#include "commands/command_table.h"
+
+#include <array>
+
+namespace objc_isa {
+namespace {
+
+constexpr Command kBatchCommand{"batch",
+                                "Run one command a line from standard input, on one open target",
+                                "batch -t app.core --json < questions.txt",
+                                {},
+                                nullptr};
+
+constexpr std::array kCommands{&kObjectCommand,  &kDispatchCommand, &kChainCommand, &kClassCommand,
+                               &kClassesCommand, &kProtocolCommand, &kCacheCommand, &kKindCommand,
+                               &kVerifyCommand,  &kDecodeCommand,   &kInfoCommand,  &kBatchCommand};
+
+}  // namespace
+
+std::span<const Command* const> commandTable() { return kCommands; }
+
+const Command* findCommand(std::string_view name) {
+  const auto* found = std::ranges::find(kCommands, name, &Command::name);
+  return found == kCommands.end() ? nullptr : *found;
+}
+
+}  // namespace objc_isa

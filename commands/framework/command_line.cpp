@@ -1,0 +1,166 @@
+#include "commands/framework/command_line.h"
+
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+
+#include "commands/command_table.h"
+#include "commands/framework/operands.h"
+
+namespace objc_isa {
+namespace {
+
+bool takesValue(std::string_view word) {
+  return word == "-t" || word == "--target" || word == "--images" || word == "--variant" || word == "--objc4";
+}
+
+// The first word that is neither an option nor an option's value.
+std::vector<std::string>::const_iterator firstOperand(const std::vector<std::string>& words) {
+  auto word = words.begin();
+  while (word != words.end() && word->starts_with('-')) word += takesValue(*word) && word + 1 != words.end() ? 2 : 1;
+  return word;
+}
+
+// -[Son speak] arrives as two words unless it was quoted, and would be taken for an option.
+void protectMethodName(std::vector<std::string>& words) {
+  const auto first = std::ranges::find_if(
+      words, [](const std::string& word) { return word.starts_with("-[") || word.starts_with("+["); });
+  if (first == words.end() || std::find(words.begin(), first, "--") != first) return;
+  const auto last = first->ends_with(']') || first + 1 == words.end() ? first + 1 : first + 2;
+  std::string name = fmt::format("{}", fmt::join(first, last, " "));
+  words.erase(first, last);
+  words.insert(words.end(), {"--", std::move(name)});
+}
+
+std::string variantNames() {
+  std::vector<std::string_view> names;
+  for (const NamedVariant& row : namedVariants()) names.push_back(row.name);
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+}  // namespace
+
+struct CommandLine::Parser {
+  Parser(const Command& command, bool isShell)
+      : app(std::string(command.summary), fmt::format("objc-isa {}", command.name)), arguments(command.parameters) {
+    for (const Parameter& parameter : command.parameters) own.push_back(add(parameter));
+    using Kind = Parameter::Kind;
+    if (isShell) target = add({Kind::Option, "-t,--target", "The core to read", "PATH"});
+    images = add({Kind::Option, "--images", "Where to find binaries and shared caches, by UUID; repeatable", "PATH"})
+                 ->take_all();
+    variant = add({Kind::Option, "--variant", "Override the detected CPU and platform: " + variantNames(), "NAME"});
+    version = add({Kind::Option, "--objc4", "Override the detected runtime version, such as 818.2", "VERSION"});
+    json = add({Kind::Flag, "--json", "Answer with one line of JSON"});
+    app.footer(fmt::format("Example:\n  objc-isa {}", command.example));
+  }
+
+  CLI::Option* add(const Parameter& parameter) {
+    const std::string name(parameter.name);
+    const std::string help(parameter.help);
+    if (parameter.kind == Parameter::Kind::Flag) return app.add_flag(name, help);
+    return app.add_option(name, help)
+        ->type_name(std::string(parameter.valueName))
+        ->required(parameter.kind == Parameter::Kind::Required);
+  }
+
+  static const std::string* given(const CLI::Option* option) {
+    return option != nullptr && option->count() != 0 ? &option->results().back() : nullptr;
+  }
+
+  std::optional<Error> collect(CommonOptions& options) {
+    for (size_t index = 0; index < own.size(); ++index) {
+      const std::string* value = given(own[index]);
+      arguments.values()[index] = value != nullptr ? std::optional(*value) : std::nullopt;
+    }
+    if (given(json) != nullptr) options.format = Format::Json;
+    if (const std::string* path = given(target)) options.target.path = *path;
+    options.target.images.insert(options.target.images.end(), images->results().begin(), images->results().end());
+    Overrides& overrides = options.target.overrides;
+    if (const std::string* name = given(variant)) {
+      overrides.variant = parseVariant(*name);
+      if (!overrides.variant) return Error::badInput("--variant {}: it is one of {}", *name, variantNames());
+    }
+    if (const std::string* text = given(version)) {
+      overrides.version = Version::parse(*text);
+      if (!overrides.version) return Error::badInput("--objc4 {}: it is a version, such as 818.2", *text);
+    }
+    return std::nullopt;
+  }
+
+  CLI::App app;
+  Arguments arguments;
+  std::vector<CLI::Option*> own;
+  CLI::Option* target = nullptr;
+  CLI::Option* images = nullptr;
+  CLI::Option* variant = nullptr;
+  CLI::Option* version = nullptr;
+  CLI::Option* json = nullptr;
+};
+
+CommandLine::CommandLine(const Host& host) : isShell_(host.isShell()) {}
+CommandLine::~CommandLine() = default;
+
+CommandLine::Parser& CommandLine::parserFor(const Command& command) {
+  std::unique_ptr<Parser>& parser = parsers_[&command];
+  if (!parser) parser = std::make_unique<Parser>(command, isShell_);
+  return *parser;
+}
+
+std::string CommandLine::helpFor(const Command& command) { return parserFor(command).app.help(); }
+
+std::string CommandLine::overview() const {
+  std::string text = fmt::format("{}\nUsage: objc-isa COMMAND [ARGUMENTS]{} [--json]\n\nCommands:\n", kProductSummary,
+                                 isShell_ ? " -t CORE" : "");
+  for (const Command* command : commandTable()) {
+    if (isShell_ || !command->isShellOnly()) text += fmt::format("  {:10}{}\n", command->name, command->summary);
+  }
+  return text +
+         "\nAn operand is an address, a class name or a register ('$x0', '$arg1').\n"
+         "`objc-isa COMMAND --help` has the options and an example.\n";
+}
+
+OrError<std::variant<CommandLine::Call, CommandLine::Help>> CommandLine::answerWithoutCommand(
+    const std::vector<std::string>& words) {
+  using Answer = std::variant<Call, Help>;
+  const auto has = [&](std::string_view word) { return std::ranges::find(words, word) != words.end(); };
+  const auto operand = firstOperand(words);
+  if (has("--version")) return Answer(Help{"objc-isa " OBJC_ISA_VERSION "\n"});
+  if (operand == words.end()) {
+    if (words.empty() || has("--help") || has("-h")) return Answer(Help{overview()});
+    return Error::badInput("name a command; `objc-isa --help` lists them");
+  }
+  if (*operand == "help") {
+    const Command* topic = operand + 1 == words.end() ? nullptr : findCommand(*(operand + 1));
+    return Answer(Help{topic != nullptr ? helpFor(*topic) : overview()});
+  }
+  std::vector<std::string_view> names;
+  for (const Command* command : commandTable()) names.push_back(command->name);
+  const std::string message = notFoundAmong("command", *operand, names).message;
+  return Error::badInput("{}{}", message, message.ends_with('?') ? "" : "; `objc-isa --help` lists them");
+}
+
+OrError<std::variant<CommandLine::Call, CommandLine::Help>> CommandLine::parse(std::vector<std::string> words,
+                                                                               CommonOptions& options) {
+  using Answer = std::variant<Call, Help>;
+  // A wrong usage is to be answered in JSON too.
+  if (std::ranges::find(words, "--json") != words.end()) options.format = Format::Json;
+  const auto name = firstOperand(words);
+  const Command* command = name == words.end() ? nullptr : findCommand(*name);
+  if (command == nullptr) return answerWithoutCommand(words);
+  words.erase(name);
+  protectMethodName(words);
+
+  Parser& parser = parserFor(*command);
+  std::ranges::reverse(words);
+  try {
+    parser.app.parse(std::move(words));
+  } catch (const CLI::CallForHelp&) {
+    return Answer(Help{parser.app.help()});
+  } catch (const CLI::ParseError& error) {
+    return Error::badInput("{}: {}; see `objc-isa {} --help`", command->name, error.what(), command->name);
+  }
+  if (auto error = parser.collect(options)) return *error;
+  return Answer(Call{command, &parser.arguments});
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,44 @@
+// What differs between the shell and LLDB.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "commands/output/text_writer.h"
+#include "runtime-model/target/source.h"
+
+namespace objc_isa {
+
+struct OpenedSource {
+  std::unique_ptr<Source> source;
+  std::filesystem::path folder;  // Where the target's file is, if it has one.
+};
+
+class Host {
+public:
+  Host() = default;
+  Host(const Host&) = delete;
+  Host& operator=(const Host&) = delete;
+  virtual ~Host() = default;
+
+  // A shell names its target with -t, and has `batch`. A debugger has a target of its own.
+  virtual bool isShell() const = 0;
+  virtual bool hasOwnTarget() const { return false; }
+  virtual OrError<OpenedSource> openSource(const std::string& path) = 0;
+  // A register or a variable path in the debugger's selected frame. Nothing if it is neither.
+  virtual std::optional<OrError<uint64_t>> frameValue(std::string_view /*operand*/) { return std::nullopt; }
+
+  // The user pressed Ctrl-C, after which reads fail and answers are not to be trusted.
+  virtual bool wasInterrupted() const { return false; }
+
+  virtual Colour colour() const = 0;
+  virtual void writeOutput(std::string_view text) = 0;
+  // One line, already escaped.
+  virtual void writeError(std::string_view message) = 0;
+  // For `batch`: the next piece of standard input, waiting if need be. Empty at its end.
+  virtual std::string_view readInput() { return {}; }
+};
+
+OrError<OpenedSource> openCoreAt(const std::filesystem::path& path);
+
+}  // namespace objc_isa

@@ -1,0 +1,109 @@
+#include "commands/framework/interpreter.h"
+
+#include "commands/framework/shell_words.h"
+#include "commands/output/escape.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr size_t kLongestLine = size_t{1} << 20;
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+}  // namespace
+
+Interpreter::Interpreter(Host& host)
+    : host_(host),
+      buffer_([&host](std::string_view text) { host.writeOutput(text); }),
+      text_(buffer_, host.colour()),
+      json_(buffer_),
+      commandLine_(host),
+      session_(host) {}
+
+Status Interpreter::run(std::vector<std::string> words) {
+  const Status status = execute(std::move(words), {}, Context::TopLevel);
+  buffer_.flush();
+  return status;
+}
+
+// NOLINTBEGIN(misc-no-recursion): a batch cannot start another.
+Status Interpreter::execute(std::vector<std::string> words, CommonOptions options, Context context) {
+  const auto parsed = commandLine_.parse(std::move(words), options);
+  if (!parsed) return fail(parsed.failure(), options.format);
+  if (const auto* help = std::get_if<CommandLine::Help>(&*parsed)) {
+    if (options.format == Format::Text) {
+      buffer_.append(help->text);
+      return Status::Answered;
+    }
+    Reply reply(Format::Json, text_, json_);
+    reply.json().field("help", help->text);
+    reply.finish();
+    return Status::Answered;
+  }
+
+  const auto& call = std::get<CommandLine::Call>(*parsed);
+  session_.use(options.target);
+  if (!call.command->isShellOnly()) return answer(call, options.format);
+  if (context == Context::Batch || !host_.isShell())
+    return fail(Error::badInput("batch cannot be used here"), options.format);
+  return runBatch(options);
+}
+
+Status Interpreter::runLine(std::string_view line, const CommonOptions& options) {
+  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  if (line.find('\0') != std::string_view::npos) {
+    return fail(Error::badInput("a line holds a NUL byte; save the commands as UTF-8, not UTF-16"), options.format);
+  }
+  auto words = splitShellWords(line);
+  if (!words) return fail(words.failure(), options.format);
+  if (!words->empty() && words->front() == "objc-isa") words->erase(words->begin());
+  return words->empty() ? Status::Answered : execute(std::move(*words), options, Context::Batch);
+}
+
+// Output is flushed before each wait for input, so that another program can hold a conversation with it.
+Status Interpreter::runBatch(const CommonOptions& options) {
+  if (session_.hasTarget()) {
+    if (const auto runtime = session_.runtime(); !runtime) return fail(runtime.failure(), options.format);
+  }
+  Status worst = Status::Answered;
+  std::string pending;
+  for (std::string_view piece; !(piece = host_.readInput()).empty(); buffer_.flush()) {
+    for (size_t end = 0; (end = piece.find('\n')) != std::string_view::npos; piece.remove_prefix(end + 1)) {
+      worst = std::max(worst, runLine(pending.append(piece.substr(0, end)), options));
+      pending.clear();
+    }
+    pending.append(piece);
+    if (pending.size() > kLongestLine)
+      return fail(Error::badInput("a line is longer than {} bytes", kLongestLine), options.format);
+  }
+  return std::max(worst, runLine(pending, options));
+}
+// NOLINTEND(misc-no-recursion)
+
+Status Interpreter::answer(const CommandLine::Call& call, Format format) {
+  Reply reply(format, text_, json_);
+  auto status = call.command->run({session_, *call.arguments, reply});
+  if (!status) {
+    Error error = status.failure();
+    // A truncated core is likely the real cause of whatever was not found in it.
+    if (error.kind == Error::Kind::NotFound) {
+      for (const std::string& caveat : session_.caveats()) error.message += "; " + caveat;
+    }
+    return fail(error, format);
+  }
+  for (std::string& caveat : session_.caveats()) reply.note(std::move(caveat));
+  reply.finish();
+  return *status;
+}
+
+Status Interpreter::fail(const Error& error, Format format) {
+  if (format == Format::Json) {
+    json_.object([&] { json_.field("error", error.message); });
+    json_.endDocument();
+  } else {
+    buffer_.flush();
+    host_.writeError(escaped(error.message));
+  }
+  return error.kind == Error::Kind::NotFound ? Status::Negative : Status::BadInput;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,32 @@
+// Runs a command line for a front end: the one way in for the shell and for LLDB.
+#pragma once
+
+#include "commands/framework/command_line.h"
+
+namespace objc_isa {
+
+class Interpreter {
+public:
+  explicit Interpreter(Host& host);
+
+  // The words after "objc-isa". All output has reached the host when this returns.
+  Status run(std::vector<std::string> words);
+
+private:
+  enum class Context : bool { TopLevel, Batch };
+
+  Status execute(std::vector<std::string> words, CommonOptions options, Context context);
+  Status answer(const CommandLine::Call& call, Format format);
+  Status runBatch(const CommonOptions& options);
+  Status runLine(std::string_view line, const CommonOptions& options);
+  Status fail(const Error& error, Format format);
+
+  Host& host_;
+  Buffer buffer_;
+  TextWriter text_;
+  JsonWriter json_;
+  CommandLine commandLine_;
+  Session session_;
+};
+
+}  // namespace objc_isa

@@ -1,0 +1,122 @@
+#include "commands/framework/operands.h"
+
+#include <fmt/ranges.h>
+
+#include "commands/output/common.h"
+#include "decoder/support/number.h"
+#include "runtime-model/analysis/near_names.h"
+#include "runtime-model/objc/class_index.h"
+
+namespace objc_isa {
+namespace {
+
+bool startsAsNumber(std::string_view operand) {
+  return !operand.empty() && operand.front() >= '0' && operand.front() <= '9';
+}
+
+OrError<uint64_t> registerOperand(Session& session, std::string_view operand) {
+  if (auto value = session.host().frameValue(operand)) return *value;
+  const auto value = TRY(session.runtime())->target().source().registerValue(operand.substr(1));
+  if (value) return *value;
+  return Error::badInput("the target has no register {}", operand);
+}
+
+Error noSuchClass(const Runtime& runtime, std::string_view name) {
+  if (name.size() >= 8 && parseDigits(name, 16))
+    return Error::badInput("{} is no class; for an address, write 0x{}", name, name);
+  const ClassListing& listing = runtime.classes().all();
+  std::vector<std::string_view> names;
+  std::optional<Fault> gap = listing.faults.empty() ? std::nullopt : std::optional(listing.faults.front());
+  for (const ListedClass& listed : listing.classes) {
+    names.push_back(listed.name);
+    if (gap || !listed.name.empty()) continue;
+    const auto cls = Class::read(runtime, listed.address);
+    if (const auto read = cls ? cls->name() : cls.failure(); !read) gap = read.failure();
+  }
+  Error error = notFoundAmong(gap ? "readable class" : "class", name, names);
+  if (gap && !error.message.ends_with('?')) error.message += fmt::format(" ({})", runtime.target().explain(*gap));
+  return error;
+}
+
+OrError<Address> namedClass(const Invocation& call, std::string_view name) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const std::vector<Address> found = runtime.classes().named(name);
+  if (found.empty()) return noSuchClass(runtime, name);
+  if (found.size() > 1) {
+    std::vector<std::string> each;
+    each.reserve(found.size());
+    for (const Address address : found)
+      each.push_back(fmt::format("{} in {}", address, imageName(runtime.target().imageContaining(address))));
+    call.reply.note(fmt::format("{} classes are named {}, and the name stands for the first: {}", found.size(), name,
+                                fmt::join(each, ", ")));
+  }
+  return found.front();
+}
+
+// Nothing if the operand can only be a class's name.
+std::optional<OrError<uint64_t>> valueOperand(Session& session, std::string_view operand) {
+  if (const auto number = operand == "nil" ? 0 : parseNumber(operand)) return *number;
+  if (operand.starts_with("0x") || (startsAsNumber(operand) && !parseDigits(operand, 16))) {
+    return Error::badInput("{} is not a number that fits 64 bits", operand);
+  }
+  if (operand.starts_with('$')) return registerOperand(session, operand);
+  return session.host().frameValue(operand);
+}
+
+}  // namespace
+
+Error notFoundAmong(std::string_view what, std::string_view typed, const std::vector<std::string_view>& names) {
+  const std::vector<std::string> near = nearNames(typed, names);
+  if (near.empty()) return Error::notFound("no {} named {}", what, typed);
+  return Error::notFound("no {} named {}; did you mean {}?", what, typed, fmt::join(near, ", "));
+}
+
+OrError<uint64_t> wordOperand(const Invocation& call, std::string_view operand) {
+  if (auto value = valueOperand(call.session, operand)) return *value;
+  return TRY(namedClass(call, operand)).value();
+}
+
+OrError<Address> classOperand(const Invocation& call, std::string_view operand) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const auto value = valueOperand(call.session, operand);
+  if (!value) return namedClass(call, operand);
+  const uint64_t word = TRY(*value);
+  // A superclass word pasted from memory still has its signature.
+  const Identity object =
+      identify(runtime, isTagged(runtime.abi().tags, word) ? word : runtime.abi().strip(word).value());
+  if (object.self || (object.cls && object.cls->isMeta() && object.kind != ObjectKind::Tagged)) return object.address;
+  if (object.cls) return object.cls->address();
+
+  // A damaged or unreadable class is still one, if an image lists it or an object claims it.
+  const auto& listed = runtime.classes().all().classes;
+  for (const Address address : {object.address, object.classAddress}) {
+    if (std::ranges::find(listed, address, &ListedClass::address) != listed.end()) return address;
+  }
+  if (object.kind == ObjectKind::Nil) return Error::notFound("nil has no class");
+  if (object.kind == ObjectKind::Invalid || object.kind == ObjectKind::Freed) {
+    return Error::notFound("{} is {}: {}", Address(word), describe(object), object.reason);
+  }
+  return Error::notFound("the class of {} is unknown: {}", Address(word), object.reason);
+}
+
+OrError<Class> readableClassOperand(const Invocation& call, std::string_view operand) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const auto cls = Class::read(runtime, TRY(classOperand(call, operand)));
+  if (cls) return *cls;
+  return Error::notFound("cannot read {}: {}", operand, runtime.target().explain(cls.failure()));
+}
+
+OrError<std::string_view> selectorOperand(const Invocation& call, std::string_view operand) {
+  if (operand.starts_with("@selector(") && operand.ends_with(')')) return operand.substr(10, operand.size() - 11);
+  if (operand.empty()) return Error::badInput("the selector is empty");
+  const bool isValue = operand.starts_with('$') || operand.starts_with("0x") || operand == "_cmd";
+  const auto value = isValue ? valueOperand(call.session, operand) : std::nullopt;
+  if (!value) return operand;
+  const Target& target = TRY(call.session.runtime())->target();
+  const auto name = target.string(Address(TRY(*value)), "the selector's name");
+  if (name && !name->empty()) return *name;
+  return Error::notFound("{} is not a selector: {}", operand,
+                         name ? "it points to an empty string" : target.explain(name.failure()));
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,48 @@
+// The target that commands work on, opened when the first one needs it.
+#pragma once
+
+#include "commands/framework/host.h"
+#include "runtime-model/objc/detection.h"
+
+namespace objc_isa {
+
+struct TargetOptions {
+  std::string path;
+  std::vector<std::string> images;
+  Overrides overrides;
+
+  bool operator==(const TargetOptions&) const = default;
+};
+
+class Session {
+public:
+  explicit Session(Host& host) : host_(host) {}
+
+  Host& host() { return host_; }
+  const TargetOptions& options() const { return options_; }
+  // The open target is kept for as long as the options stay the same.
+  void use(const TargetOptions& options);
+
+  bool hasTarget() const { return !options_.path.empty() || host_.hasOwnTarget(); }
+  OrError<const Runtime*> runtime();
+  // Null until runtime() has succeeded.
+  const Detection* detection() const { return opened_ && opened_->detection ? &*opened_->detection : nullptr; }
+  // What every answer from this target should be read with.
+  std::vector<std::string> caveats() const;
+
+private:
+  struct Opened {
+    std::optional<Target> target;
+    std::optional<Detection> detection;
+    std::optional<Runtime> runtime;
+    std::optional<Error> error;
+  };
+
+  std::optional<Error> open(Opened& opened);
+
+  Host& host_;
+  TargetOptions options_;
+  std::unique_ptr<Opened> opened_;
+};
+
+}  // namespace objc_isa

@@ -1,0 +1,107 @@
+#include "commands/command_table.h"
+#include "commands/output/common.h"
+#include "decoder/objc/releases.h"
+#include "runtime-model/analysis/evidence.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr size_t kMissingShown = 10;
+
+std::string_view nameOf(Standing standing) {
+  constexpr std::array<std::string_view, 5> kNames{"given", "read", "confirmed", "assumed", "contradicted"};
+  return kNames.at(static_cast<size_t>(standing));
+}
+
+void writeJson(JsonWriter& json, const Runtime& runtime, const Detection& detection, const Evidence& evidence) {
+  const Target& target = runtime.target();
+  const Abi& abi = runtime.abi();
+  json.field("target", target.source().info().description);
+  json.field("variant", objc_isa::nameOf(abi.variant));
+  json.field("objc4", detection.statedVersion ? std::optional(detection.statedVersion->text()) : std::nullopt);
+  json.field("layouts_of", abi.version.text());
+  json.field("rosetta", target.dyld() ? std::optional(target.dyld()->translated) : std::nullopt);
+  json.objects("evidence", evidence.findings, [&](const Finding& finding) {
+    json.field("subject", finding.subject);
+    json.field("value", finding.value);
+    json.field("standing", nameOf(finding.standing));
+    json.field("basis", finding.basis);
+  });
+  json.key("shared_cache");
+  if (const SharedCache* cache = target.sharedCache()) {
+    json.object([&] {
+      json.field("address", cache->range().start);
+      json.field("uuid", cache->uuid().text());
+    });
+  } else {
+    json.value(std::nullopt);
+  }
+  json.objects("images", target.images(), [&](const Image& image) {
+    json.field("path", image.path());
+    json.field("address", image.address());
+    json.field("uuid", image.uuid() ? std::optional(image.uuid().text()) : std::nullopt);
+  });
+  json.values("missing_files", evidence.missingFiles);
+  json.values("lacks", evidence.lacks);
+}
+
+void writeText(TextWriter& text, const Runtime& runtime, const Detection& detection, const Evidence& evidence) {
+  const Target& target = runtime.target();
+  const Abi& abi = runtime.abi();
+  const Version version =
+      detection.versionBasis == Detection::Basis::User ? abi.version : detection.statedVersion.value_or(abi.version);
+  const std::string_view doubt =
+      detection.statedVersion || detection.versionBasis == Detection::Basis::User ? "" : "Probably like ";
+  const std::string systems = version > newestVersion() ? "" : fmt::format(" ({})", releaseOf(version).systems);
+  text.line(Style::Strong, "{}objc4-{}{} on {}", doubt, version.text(), systems, objc_isa::nameOf(abi.variant));
+
+  Table facts;
+  const bool isTranslated = target.dyld() && target.dyld()->translated;
+  facts.add({"target", fmt::format("{}, with {}{}", target.source().info().description,
+                                   counted(target.images().size(), "image"), isTranslated ? ", under Rosetta" : "")});
+  if (const Image* libobjc = runtime.libobjc().image())
+    facts.add({"libobjc", fmt::format("{}  UUID {}", libobjc->address(), libobjc->uuid().text())});
+  const SharedCache* cache = target.sharedCache();
+  facts.add({"shared cache",
+             cache != nullptr ? fmt::format("{}  UUID {}", cache->range().start, cache->uuid().text()) : "none found"});
+  facts.write(text);
+
+  Table findings;
+  for (const Finding& finding : evidence.findings) {
+    const Style style = finding.standing == Standing::Assumed ? Style::Caution : Style::Plain;
+    findings.add(
+        {std::string(finding.subject), finding.value, fmt::format("{}: {}", nameOf(finding.standing), finding.basis)},
+        finding.standing == Standing::Contradicted ? Style::Bad : style);
+  }
+  findings.writeSection(text, "Evidence");
+
+  Table lacks;
+  for (const std::string& lack : evidence.lacks) lacks.add({lack});
+  lacks.writeSection(text, "The target lacks");
+  Table missing;
+  for (const std::string& file :
+       std::span(evidence.missingFiles).first(std::min(evidence.missingFiles.size(), kMissingShown)))
+    missing.add({file});
+  if (evidence.missingFiles.size() > kMissingShown)
+    missing.add({fmt::format("and {} more, which --json lists", evidence.missingFiles.size() - kMissingShown)});
+  missing.writeSection(text, "Supply with --images");
+}
+
+OrError<Status> run(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const Detection& detection = *call.session.detection();
+  const Evidence evidence = gatherEvidence(runtime, detection);
+  if (call.reply.isJson()) {
+    writeJson(call.reply.json(), runtime, detection, evidence);
+  } else {
+    writeText(call.reply.text(), runtime, detection, evidence);
+  }
+  return Status::Answered;
+}
+
+}  // namespace
+
+const Command kInfoCommand{
+    "info", "Say which runtime this is, on what evidence, and what the target lacks", "info", {}, run};
+
+}  // namespace objc_isa

@@ -1,0 +1,94 @@
+#include "commands/command_table.h"
+#include "commands/framework/operands.h"
+#include "commands/output/common.h"
+#include "runtime-model/objc/class_index.h"
+
+namespace objc_isa {
+namespace {
+
+bool hasMeaningfulIsa(const Identity& object) {
+  return object.kind == ObjectKind::Instance || object.kind == ObjectKind::Unknown;
+}
+
+void addNotes(Reply& reply, const Identity& object) {
+  const bool isVerdict = object.kind == ObjectKind::Invalid || object.kind == ObjectKind::Freed;
+  if (!object.reason.empty() && !isVerdict && (reply.isJson() || object.kind != ObjectKind::Unknown))
+    reply.note(object.reason);
+  if (object.kind != ObjectKind::Instance || !object.isa || !object.cls) return;
+  if (!object.isa->nonpointer)
+    reply.note("with a raw isa, the retain count and flags are in a side table, which is not read");
+  if (object.isa->hasSidetableRc) reply.note("the rest of the retain count is in a side table, which is not read");
+  if (!object.cls->isRealized())
+    reply.note("its class is not realized: this is a constant object, or just a pointer to the class");
+}
+
+void writeJson(JsonWriter& json, const Identity& object) {
+  json.field("kind", nameOf(object.kind));
+  json.field("address", object.address);
+  if (!object.reason.empty()) json.field("reason", object.reason);
+  const bool hasClass = object.kind != ObjectKind::Invalid && object.kind != ObjectKind::Freed && object.classAddress;
+  nameField(json, "class", hasClass && object.cls ? object.cls->ref().name : "");
+  json.field("class_address", hasClass ? std::optional(object.classAddress) : std::nullopt);
+  if (object.self) nameField(json, "name", object.self->ref().name);
+  if (object.isa) json.field("isa", Address(object.isa->word));
+  if (object.isa && hasMeaningfulIsa(object)) writeIsa(json, *object.isa);
+  if (object.tagged) writeTagged(json, *object.tagged, object.value);
+}
+
+void addIsaRows(Table& table, const Isa& isa) {
+  if (isa.inlineCount)
+    table.add({"retain count", fmt::format("{}{}", isa.countIsExact ? "" : "at least ", *isa.inlineCount)});
+  std::vector<std::string_view> flags;
+  if (isa.deallocating == true) flags.emplace_back("deallocating");
+  if (isa.weaklyReferenced == true) flags.emplace_back("is or was weakly referenced");
+  if (isa.hasAssociated == true) flags.emplace_back("has or had associated objects");
+  if (isa.hasCxxDtor == true) flags.emplace_back("has a C++ or ARC destructor");
+  if (!flags.empty()) table.add({"flags", joinNames(flags)});
+}
+
+void writeText(TextWriter& text, const Runtime& runtime, const Identity& object) {
+  const bool isBad = object.kind == ObjectKind::Invalid || object.kind == ObjectKind::Freed;
+  text.write(fmt::format("{} is {}", Address(object.word), describe(object)), isBad ? Style::Bad : Style::Strong);
+  if (isBad || object.kind == ObjectKind::Unknown) text.write(": " + object.reason);
+  if (object.value) text.write(": " + object.value->description);
+  text.endLine();
+  if (isBad) return;
+
+  Table table;
+  if (object.cls) {
+    const Image* image = runtime.classes().imageOf(object.self && !object.self->isMeta() ? *object.self : *object.cls);
+    table.add({object.self ? "isa" : "class",
+               fmt::format("{}  {}  {}", object.cls->ref().label(), object.classAddress, imageName(image))});
+  } else if (object.classAddress) {
+    table.add({"class", fmt::format("{}", object.classAddress)});
+  }
+  if (object.isa && hasMeaningfulIsa(object)) {
+    table.add({"isa word", fmt::format("{:#x}  {}", object.isa->word, object.isa->nonpointer ? "packed" : "raw")});
+    addIsaRows(table, *object.isa);
+  }
+  if (const auto& tagged = object.tagged; tagged && tagged->tag && tagged->payload) {
+    table.add({"tag", fmt::format("{}{}", *tagged->tag, tagged->extended == true ? " (extended)" : "")});
+    table.add({"payload", fmt::format("{:#x} ({})", *tagged->payload, tagged->signedPayload.value_or(0))});
+  }
+  table.write(text);
+}
+
+OrError<Status> run(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const Identity object = identify(runtime, TRY(wordOperand(call, call.arguments["POINTER"].value_or("$arg1"))));
+  addNotes(call.reply, object);
+  if (call.reply.isJson()) {
+    writeJson(call.reply.json(), object);
+  } else {
+    writeText(call.reply.text(), runtime, object);
+  }
+  return Status::Answered;
+}
+
+constexpr std::array kParameters{Parameter{Parameter::Kind::Optional, "POINTER", "Any word; $arg1 if left out"}};
+
+}  // namespace
+
+const Command kObjectCommand{"object", "Say what a pointer is", "object 0x6000012058a0", kParameters, run};
+
+}  // namespace objc_isa

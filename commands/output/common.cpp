@@ -1,0 +1,149 @@
+#include "commands/output/common.h"
+
+#include <array>
+
+#include "decoder/objc/declaration.h"
+#include "decoder/objc/swift_name.h"
+
+namespace objc_isa {
+namespace {
+
+std::string bitRange(BitField bits) {
+  return bits.width == 1 ? fmt::format("{}", bits.shift)
+                         : fmt::format("{}-{}", bits.shift, bits.shift + bits.width - 1);
+}
+
+template <class Integer>
+std::optional<std::string> decimal(std::optional<Integer> number) {
+  return number ? std::optional(fmt::to_string(*number)) : std::nullopt;
+}
+
+}  // namespace
+
+void nameField(JsonWriter& json, std::string_view key, std::string_view name) {
+  if (name.empty()) return json.field(key, std::nullopt);
+  if (name.starts_with("_Tt")) return json.field(key, readableName(name));
+  json.field(key, name);
+}
+
+void classFields(JsonWriter& json, const ClassRef& cls) {
+  nameField(json, "name", cls.name);
+  json.field("address", cls.address);
+  json.field("meta", cls.isMeta);
+}
+
+void classField(JsonWriter& json, std::string_view key, const std::optional<ClassRef>& cls) {
+  if (!cls) return json.field(key, std::nullopt);
+  json.key(key);
+  json.object([&] { classFields(json, *cls); });
+}
+
+void imageField(JsonWriter& json, const Image* image) {
+  json.field("image", image != nullptr ? std::optional(image->name()) : std::nullopt);
+}
+
+std::string_view imageName(const Image* image) { return image != nullptr ? image->name() : ""; }
+
+std::string_view nameOf(ObjectKind kind) {
+  constexpr std::array<std::string_view, 8> kNames{"instance", "class", "metaclass", "tagged",
+                                                   "nil",      "freed", "invalid",   "unknown"};
+  return kNames.at(static_cast<size_t>(kind));
+}
+
+std::string yesOrNo(std::optional<bool> answer) {
+  if (!answer) return "unknown";
+  return *answer ? "YES" : "NO";
+}
+
+std::string methodDeclaration(char sign, const Method& method) {
+  const std::string_view selector = method.selector.value_or("(unreadable selector)");
+  const auto declared = declareMethod(selector, method.types.value_or(""));
+  if (declared) return fmt::format("{} {}", sign, *declared);
+  return fmt::format("{} {}  /* {} */", sign, selector, method.types.value_or("unreadable types"));
+}
+
+std::string propertyDeclaration(const Property& property, bool isClassProperty) {
+  return declareProperty(property.name, property.attributes,
+                         isClassProperty ? PropertyOwner::Class : PropertyOwner::Instance)
+      .value_or(fmt::format("@property {}  /* {} */", property.name, property.attributes));
+}
+
+void writeProperties(JsonWriter& json, std::string_view key, const std::vector<Property>& properties) {
+  json.objects(key, properties, [&](const Property& property) {
+    json.field("name", property.name);
+    json.field("attributes", property.attributes);
+  });
+}
+
+std::string joinNames(const std::vector<std::string_view>& names) {
+  std::string text;
+  for (const std::string_view name : names) text += (text.empty() ? "" : ", ") + readableName(name);
+  return text;
+}
+
+void writeNames(JsonWriter& json, std::string_view key, const std::vector<std::string_view>& names) {
+  std::vector<std::string> readable(names.size());
+  std::ranges::transform(names, readable.begin(), readableName);
+  json.values(key, readable);
+}
+
+void writeWordFields(JsonWriter& json, const std::vector<WordField>& fields) {
+  json.objects("fields", fields, [&](const WordField& field) {
+    json.field("name", field.name);
+    json.field("bits", bitRange(field.bits));
+    json.field("value", Address(field.value));
+    json.field("meaning", field.meaning);
+  });
+}
+
+void writeWordFields(TextWriter& text, const std::vector<WordField>& fields) {
+  Table table;
+  table.add({"bits", "field", "value", "meaning"}, Style::Faint);
+  for (const WordField& field : fields) {
+    const std::string value = field.value < 10 ? fmt::to_string(field.value) : fmt::format("{:#x}", field.value);
+    table.add({bitRange(field.bits), std::string(field.name), value, field.meaning});
+  }
+  table.write(text);
+}
+
+void writeIsa(JsonWriter& json, const Isa& isa) {
+  json.field("nonpointer", isa.nonpointer);
+  if (isa.classIndex) json.field("class_index", isa.classIndex);
+  json.field("has_associated", isa.hasAssociated);
+  json.field("weakly_referenced", isa.weaklyReferenced);
+  json.field("has_cxx_dtor", isa.hasCxxDtor);
+  json.field("deallocating", isa.deallocating);
+  if (!isa.inlineCount || !isa.countIsExact) json.field("retain_count", std::nullopt);
+  if (isa.inlineCount) json.count(isa.countIsExact ? "retain_count" : "retain_count_at_least", *isa.inlineCount);
+}
+
+void writeTagged(JsonWriter& json, const TaggedPointer& pointer, const std::optional<FoundationValue>& value) {
+  json.field("tag", pointer.tag);
+  json.field("extended", pointer.extended);
+  json.field("payload", decimal(pointer.payload));
+  json.field("signed_payload", decimal(pointer.signedPayload));
+  if (!value) return json.field("value", std::nullopt);
+  if (const auto* integer = std::get_if<int64_t>(&value->value)) json.field("value", fmt::to_string(*integer));
+  if (const auto* seconds = std::get_if<double>(&value->value)) json.field("value", *seconds);
+  if (const auto* text = std::get_if<std::string>(&value->value)) json.field("value", *text);
+  json.field("description", value->description);
+}
+
+void writeProblems(Reply& reply, const Target& target, const Verification& verification) {
+  for (const Fault& fault : verification.unchecked) reply.note("not checked: " + target.explain(fault));
+  if (reply.isJson()) {
+    JsonWriter& json = reply.json();
+    return json.objects("problems", verification.problems, [&](const Problem& problem) {
+      classFields(json, problem.cls);
+      json.field("rule", problem.rule);
+      json.field("message", problem.message);
+    });
+  }
+  for (const Problem& problem : verification.problems) {
+    const std::string address = problem.cls.name.empty() ? "" : fmt::format(" {}", problem.cls.address);
+    reply.text().write(fmt::format("✗ {}{}", problem.cls.label(), address), Style::Bad);
+    reply.text().line(": {} [{}]", problem.message, problem.rule);
+  }
+}
+
+}  // namespace objc_isa

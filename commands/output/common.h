@@ -1,0 +1,39 @@
+// The things that several commands show, shown the same way by each.
+#pragma once
+
+#include "commands/output/reply.h"
+#include "runtime-model/analysis/identity.h"
+#include "runtime-model/analysis/verify.h"
+#include "runtime-model/objc/members.h"
+
+namespace objc_isa {
+
+// The readable name, or null.
+void nameField(JsonWriter& json, std::string_view key, std::string_view name);
+// name, address, meta
+void classFields(JsonWriter& json, const ClassRef& cls);
+// An object of those, or null.
+void classField(JsonWriter& json, std::string_view key, const std::optional<ClassRef>& cls);
+void imageField(JsonWriter& json, const Image* image);
+std::string_view imageName(const Image* image);
+
+std::string_view nameOf(ObjectKind kind);
+std::string yesOrNo(std::optional<bool> answer);
+
+// As a header would declare them; the raw encoding where it does not parse.
+std::string methodDeclaration(char sign, const Method& method);
+std::string propertyDeclaration(const Property& property, bool isClassProperty);
+void writeProperties(JsonWriter& json, std::string_view key, const std::vector<Property>& properties);
+std::string joinNames(const std::vector<std::string_view>& names);
+void writeNames(JsonWriter& json, std::string_view key, const std::vector<std::string_view>& names);
+
+void writeWordFields(JsonWriter& json, const std::vector<WordField>& fields);
+void writeWordFields(TextWriter& text, const std::vector<WordField>& fields);
+// What the isa alone tells: nonpointer, class_address, the flags and the count.
+void writeIsa(JsonWriter& json, const Isa& isa);
+void writeTagged(JsonWriter& json, const TaggedPointer& pointer, const std::optional<FoundationValue>& value);
+
+// The problems, in JSON or as lines, and notes on what could not be checked.
+void writeProblems(Reply& reply, const Target& target, const Verification& verification);
+
+}  // namespace objc_isa

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "commands/output/reply.h"
+#include "runtime-model/analysis/dispatch.h"
+
+namespace objc_isa {
+
+void writePredictionJson(JsonWriter& json, const Runtime& runtime, const Send& send, const Prediction& prediction);
+void writePredictionText(TextWriter& text, const Runtime& runtime, const Send& send, const Prediction& prediction);
+
+inline void writePrediction(Reply& reply, const Runtime& runtime, const Send& send, const Prediction& prediction) {
+  for (const std::string& note : prediction.notes) reply.note(note);
+  if (!reply.isJson()) return writePredictionText(reply.text(), runtime, send, prediction);
+  if (prediction.outcome == Outcome::Unknown) reply.note(prediction.reason);
+  writePredictionJson(reply.json(), runtime, send, prediction);
+}
+
+}  // namespace objc_isa

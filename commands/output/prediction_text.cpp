@@ -1,0 +1,154 @@
+#include "commands/output/common.h"
+#include "commands/output/prediction.h"
+
+namespace objc_isa {
+namespace {
+
+// A probe of a damaged cache can cross every slot.
+constexpr size_t kBucketsShown = 16;
+
+// "0x102a43258 in Scenario", and the symbol if it is not just the method's name again.
+std::string whereIs(const Runtime& runtime, Address imp, std::string_view method) {
+  const CodeLocation code = locateCode(runtime, imp);
+  std::string text = imp.text();
+  if (code.image != nullptr) text += fmt::format(" in {}", code.image->name());
+  if (!code.symbol.empty() && code.symbol != method) text += fmt::format(", symbol {}", code.symbol);
+  return text;
+}
+
+std::vector<std::string> implementationCells(const Runtime& runtime, const Implementation& implementation) {
+  const std::string name = methodName(runtime, implementation);
+  return {name, whereIs(runtime, implementation.method.imp, name)};
+}
+
+void writeVerdict(TextWriter& text, const Runtime& runtime, const Prediction& prediction) {
+  switch (prediction.outcome) {
+  case Outcome::Method: {
+    const std::string name = prediction.winner ? methodName(runtime, *prediction.winner) : "the cached IMP";
+    text.write("Runs " + name, Style::Strong);
+    return text.line(" at {}", whereIs(runtime, prediction.imp.value_or(Address()), name));
+  }
+  case Outcome::Resolver:
+    return text.line(Style::Strong,
+                     "No method yet: a resolver will be asked, and if it adds none the message is forwarded");
+  case Outcome::Forward:
+    return text.line(
+        Style::Strong,
+        "No method: the message is forwarded, and is an unrecognized selector unless forwarding handles it");
+  case Outcome::Nil: return text.line(Style::Strong, "Returns zero: {}", prediction.reason);
+  case Outcome::Crash: return text.line(Style::Bad, "Expect a crash: {}", prediction.reason);
+  case Outcome::Unknown: return text.line(Style::Caution, "Unknown: {}", prediction.reason);
+  }
+}
+
+void writeSend(TextWriter& text, const Send& send, const Prediction& prediction) {
+  const Identity& receiver = send.receiver;
+  const bool isImagined = receiver.word == 0 && receiver.kind == ObjectKind::Instance;
+  const Address selector = prediction.selector.address;
+  Table table;
+  table.add({"receiver", isImagined || receiver.word == 0
+                             ? describe(receiver)
+                             : fmt::format("{}, {}", Address(receiver.word), describe(receiver))});
+  table.add({"selector", selector ? fmt::format("{}, SEL {}", send.selector, selector) : std::string(send.selector)});
+  if (send.superOf && prediction.lookupClass) {
+    table.add({"super", fmt::format("the search starts at {}, above {}; self is still the receiver",
+                                    prediction.lookupClass->label(), send.superOf->ref().label())});
+  }
+  if (prediction.winner && prediction.lookupClass && prediction.lookupClass->isMeta &&
+      !prediction.winner->owner.isMeta) {
+    table.add({"route", "an instance method answers, since the root metaclass's superclass is the root class"});
+  }
+  if (prediction.returnsClass) {
+    const std::string_view why =
+        prediction.winner && prediction.winner->owner.isMeta ? "+class returns self" : "-class returns the isa of self";
+    table.add({"returns", fmt::format("{}, since a root class's {}", prediction.returnsClass->label(), why)});
+  }
+  if (prediction.winner && prediction.winner->method.originalImp) {
+    table.add({"swizzled", fmt::format("the method was compiled with {}", *prediction.winner->method.originalImp)});
+  }
+  table.write(text);
+}
+
+std::string bucketText(const Runtime& runtime, const CacheEntry& entry, bool isHit) {
+  if (!entry.selector) return "empty";
+  if (entry.selector == kEndMarker) return "end marker; wrap to slot 0";
+  const auto name = runtime.target().string(entry.selector, "");
+  const std::string selector = name ? std::string(*name) : entry.selector.text();
+  if (!isHit) return selector;
+  return fmt::format("{} → {}", selector, entry.imp);
+}
+
+void writeStep(TextWriter& text, const Runtime& runtime, const CacheStep& step) {
+  text.write(fmt::format("cache of {}: ", step.cls.label()));
+  if (step.fault || !step.cache) return text.line("unreadable");
+  const Cache& cache = *step.cache;
+  if (cache.capacity() == 0) return text.line("empty");
+  text.line("{} ({}{} of {} used)", step.probe.hit ? "hit" : "miss",
+            cache.kind() == Cache::Kind::Constant ? "constant, " : "", cache.occupied(),
+            counted(cache.capacity(), "slot"));
+  const std::vector<CacheEntry>& visited = step.probe.visited;
+  for (size_t index = 0; index < visited.size(); ++index) {
+    const bool isLast = index + 1 == visited.size();
+    if (index == kBucketsShown && !isLast) text.line("       and {} more", visited.size() - kBucketsShown - 1);
+    if (index >= kBucketsShown && !isLast) continue;
+    text.line("       slot {}: {}", visited[index].slot, bucketText(runtime, visited[index], step.probe.hit && isLast));
+  }
+}
+
+void writeStep(TextWriter& text, const Runtime& /*runtime*/, const ListStep& step) {
+  const std::string_view result = step.found ? "found" : "not there";
+  text.line("methods of {}: {} ({} in {})", step.cls.label(), step.searched.fault ? "unreadable" : result,
+            counted(step.searched.methods, "method"), counted(step.searched.lists, "list"));
+}
+
+const ClassRef& classOf(const std::variant<CacheStep, ListStep>& step) {
+  return std::visit([](const auto& each) -> const ClassRef& { return each.cls; }, step);
+}
+
+void writeTrace(TextWriter& text, const Runtime& runtime, const Prediction& prediction) {
+  if (prediction.trace.empty()) return;
+  text.heading("Look-up");
+  for (size_t index = 0; index < prediction.trace.size(); ++index) {
+    const auto& step = prediction.trace[index];
+    if (index > 0 && classOf(prediction.trace[index - 1]).isMeta && !classOf(step).isMeta) {
+      text.line(Style::Faint,
+                "     the root metaclass's superclass is the root class, so its instance methods come next");
+    }
+    text.write(fmt::format("{:3}. ", index + 1));
+    std::visit([&](const auto& each) { writeStep(text, runtime, each); }, step);
+  }
+  if (prediction.cacheHit == false && prediction.slot && prediction.slotClass) {
+    const std::string growth =
+        prediction.newCapacity ? fmt::format(", in a fresh table of {}", *prediction.newCapacity) : "";
+    text.line("     then cached in slot {} of {}{}", *prediction.slot, prediction.slotClass->label(), growth);
+  }
+}
+
+}  // namespace
+
+void writePredictionText(TextWriter& text, const Runtime& runtime, const Send& send, const Prediction& prediction) {
+  writeVerdict(text, runtime, prediction);
+  if (prediction.cacheDisagrees) {
+    const std::optional<Implementation>& listed = prediction.overruled;
+    text.line(Style::Bad, "✗ The cache disagrees with the method lists, which have {}",
+              listed ? fmt::format("{} at {}", methodName(runtime, *listed), listed->method.imp) : "no such method");
+  }
+  writeSend(text, send, prediction);
+  writeTrace(text, runtime, prediction);
+
+  Table first;
+  for (const auto* preludes : {&prediction.initializers, &prediction.resolvers}) {
+    for (const Prelude& prelude : *preludes) {
+      std::vector<std::string> cells = implementationCells(runtime, prelude.implementation);
+      cells.push_back("for " + ClassRef{prelude.sentTo.address, prelude.sentTo.name}.label());
+      first.add(std::move(cells));
+    }
+  }
+  first.writeSection(text, "Runs first");
+  Table shadows;
+  for (const Implementation& implementation : prediction.shadowed)
+    shadows.add(implementationCells(runtime, implementation));
+  shadows.writeSection(text, "Shadows");
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,49 @@
+// One command's answer, as text or as one line of JSON, and the notes that follow it.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "commands/output/json_writer.h"
+#include "commands/output/text_writer.h"
+
+namespace objc_isa {
+
+enum class Format : bool { Text, Json };
+
+class Reply {
+public:
+  Reply(Format format, TextWriter& text, JsonWriter& json) : format_(format), text_(text), json_(json) {}
+
+  bool isJson() const { return format_ == Format::Json; }
+  TextWriter& text() { return text_; }
+  // Inside the answer's object. A command that is going to fail must not have called this.
+  JsonWriter& json() {
+    if (!std::exchange(isOpen_, true)) json_.beginObject();
+    return json_;
+  }
+
+  // Why something is unknown, or what a guess rests on.
+  void note(std::string text) {
+    if (std::ranges::find(notes_, text) == notes_.end()) notes_.push_back(std::move(text));
+  }
+
+  void finish() {
+    if (!isJson()) {
+      for (const std::string& note : notes_) text_.line(Style::Caution, "note: {}", note);
+      return;
+    }
+    json().values("notes", notes_);
+    json_.endObject();
+    json_.endDocument();
+  }
+
+private:
+  Format format_;
+  TextWriter& text_;
+  JsonWriter& json_;
+  bool isOpen_ = false;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace objc_isa

@@ -1,0 +1,85 @@
+#include "commands/output/text_writer.h"
+
+#include <algorithm>
+#include <array>
+
+#include "commands/output/escape.h"
+
+namespace objc_isa {
+namespace {
+
+// One long cell should not push every other row's next column off the screen.
+constexpr size_t kWidestColumn = 64;
+
+}  // namespace
+
+void TextWriter::write(std::string_view text, Style style) {
+  constexpr std::array<std::string_view, 5> kCodes{"", "\x1b[1m", "\x1b[2m", "\x1b[1;31m", "\x1b[33m"};
+  const bool isStyled = colour_ == Colour::On && style != Style::Plain;
+  if (isStyled) buffer_.append(kCodes.at(static_cast<size_t>(style)));
+  if (isPrintableAscii(text)) {
+    buffer_.append(text);
+  } else {
+    buffer_.append(escaped(text));
+  }
+  if (isStyled) buffer_.append("\x1b[0m");
+}
+
+void TextWriter::endLine() {
+  buffer_.append("\n");
+  buffer_.flushIfFull();
+}
+
+void TextWriter::writeLine(Style style, fmt::string_view text, fmt::format_args args) {
+  fmt::memory_buffer formatted;
+  fmt::vformat_to(fmt::appender(formatted), text, args);
+  write({formatted.data(), formatted.size()}, style);
+  endLine();
+}
+
+void TextWriter::heading(std::string_view title) {
+  endLine();
+  write(title, Style::Strong);
+  endLine();
+}
+
+size_t displayWidth(std::string_view text) {
+  if (isPrintableAscii(text)) return text.size();
+  return static_cast<size_t>(std::ranges::count_if(escaped(text), [](char byte) { return (byte & 0xc0) != 0x80; }));
+}
+
+void Table::write(TextWriter& text) const {
+  std::vector<size_t> widths;
+  for (const auto& [cells, style] : rows_) {
+    widths.resize(std::max(widths.size(), cells.size()));
+    for (size_t column = 0; column + 1 < cells.size(); ++column) {
+      const size_t width = displayWidth(cells[column]);
+      if (width <= kWidestColumn) widths[column] = std::max(widths[column], width);
+    }
+  }
+  std::string line;
+  for (const auto& [cells, style] : rows_) {
+    line = "  ";
+    for (size_t column = 0; column < cells.size(); ++column) {
+      const size_t width = displayWidth(cells[column]);
+      line += cells[column];
+      if (std::max(width, widths[column]) != 0) line.append(std::max(width, widths[column]) - width + 2, ' ');
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    text.write(line, style);
+    text.endLine();
+  }
+}
+
+void Table::writeSection(TextWriter& text, std::string_view title) const {
+  if (rows_.empty()) return;
+  text.heading(title);
+  write(text);
+}
+
+std::string counted(uint64_t count, std::string_view one, std::string_view many) {
+  if (count == 1) return fmt::format("1 {}", one);
+  return many.empty() ? fmt::format("{} {}s", count, one) : fmt::format("{} {}", count, many);
+}
+
+}  // namespace objc_isa

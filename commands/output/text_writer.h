@@ -1,0 +1,56 @@
+// Text for a person. Everything that passes through is escaped, so no command can forget to.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "commands/output/buffer.h"
+
+namespace objc_isa {
+
+enum class Style : uint8_t { Plain, Strong, Faint, Bad, Caution };
+enum class Colour : bool { Off, On };
+
+class TextWriter {
+public:
+  TextWriter(Buffer& buffer, Colour colour) : buffer_(buffer), colour_(colour) {}
+
+  void write(std::string_view text, Style style = Style::Plain);
+  void endLine();
+
+  template <class... Args>
+  void line(Style style, fmt::format_string<Args...> text, Args&&... args) {
+    writeLine(style, text, fmt::make_format_args(args...));
+  }
+  template <class... Args>
+  void line(fmt::format_string<Args...> text, Args&&... args) {
+    writeLine(Style::Plain, text, fmt::make_format_args(args...));
+  }
+  void heading(std::string_view title);
+
+private:
+  void writeLine(Style style, fmt::string_view text, fmt::format_args args);
+
+  Buffer& buffer_;
+  Colour colour_;
+};
+
+// The columns that `text` takes once it is escaped.
+size_t displayWidth(std::string_view text);
+
+// Indented rows whose columns line up.
+class Table {
+public:
+  void add(std::vector<std::string> cells, Style style = Style::Plain) { rows_.emplace_back(std::move(cells), style); }
+  void write(TextWriter& text) const;
+  // With its heading, or not at all if it has no rows.
+  void writeSection(TextWriter& text, std::string_view title) const;
+
+private:
+  std::vector<std::pair<std::vector<std::string>, Style>> rows_;
+};
+
+// "1 class", "2 classes".
+std::string counted(uint64_t count, std::string_view one, std::string_view many = {});
+
+}  // namespace objc_isa

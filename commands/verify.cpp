@@ -1,0 +1,45 @@
+#include "commands/command_table.h"
+#include "commands/framework/operands.h"
+#include "commands/output/common.h"
+#include "runtime-model/analysis/chain.h"
+#include "runtime-model/objc/class_index.h"
+
+namespace objc_isa {
+namespace {
+
+OrError<Status> run(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  Verifier verifier(runtime);
+  if (const auto& operand = call.arguments["OBJECT"]) {
+    verifier.checkLineage(nonMetaClass(runtime, TRY(classOperand(call, *operand))));
+  } else {
+    const ClassListing& listing = runtime.classes().all();
+    for (const ListedClass& listed : listing.classes) verifier.checkPair(listed.address);
+    for (const Fault& fault : listing.faults) verifier.checkTable(fault);
+  }
+
+  const Verification& result = verifier.result();
+  if (call.reply.isJson()) {
+    call.reply.json().count("checked", result.checked);
+    call.reply.json().count("incomplete", result.incomplete);
+  } else {
+    const std::string verdict = result.problems.empty() ? "No problems" : counted(result.problems.size(), "problem");
+    const std::string incomplete =
+        result.incomplete != 0 ? fmt::format("; {} could be checked only in part", result.incomplete) : "";
+    call.reply.text().line(result.problems.empty() ? Style::Strong : Style::Bad,
+                           "{} in {}, with metaclasses and caches{}", verdict,
+                           counted(result.checked, "class", "classes"), incomplete);
+  }
+  writeProblems(call.reply, runtime.target(), result);
+  return result.problems.empty() ? Status::Answered : Status::Negative;
+}
+
+constexpr std::array kParameters{
+    Parameter{Parameter::Kind::Optional, "OBJECT", "An object or a class, to check only its chain"}};
+
+}  // namespace
+
+const Command kVerifyCommand{"verify", "Check every invariant of the class graph and the caches", "verify", kParameters,
+                             run};
+
+}  // namespace objc_isa
