@@ -33,6 +33,10 @@ target_link_libraries(objc-isa-decoder PRIVATE llvm-macho)
 target_link_libraries(objc-isa-commands PRIVATE CLI11::CLI11 rapidjson)
 target_compile_definitions(objc-isa-commands PRIVATE OBJC_ISA_VERSION="${PROJECT_VERSION}")
 
+set(snapshots "${PROJECT_SOURCE_DIR}/fixtures/snapshots.tar.xz")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${snapshots}")
+file(ARCHIVE_EXTRACT INPUT "${snapshots}" DESTINATION "${PROJECT_BINARY_DIR}/fixtures")
+
 add_subdirectory(cli)
 add_subdirectory(plugin)
 if(OBJC_ISA_TESTS)

@@ -10,6 +10,8 @@ namespace {
 
 // Past this, a level is shown as a number, so that the output stays linear in the classes.
 constexpr uint32_t kDeepestIndent = 32;
+constexpr size_t kNameColumn = 16;
+constexpr size_t kImageColumn = 58;
 
 // Without a wildcard, a pattern matches any part of a name.
 std::function<bool(std::string_view)> matcherFor(std::string pattern) {
@@ -46,13 +48,18 @@ void writeJson(JsonWriter& json, const std::vector<ClassRow>& rows, bool isTree)
 
 // Not a Table, which would hold a hundred thousand rows a second time.
 void writeText(TextWriter& text, const std::vector<ClassRow>& rows) {
+  std::string line;
+  const auto padTo = [&](size_t column) { line.append(column - std::min(displayWidth(line), column - 2), ' '); };
   for (const ClassRow& row : rows) {
-    const std::string level = row.depth > kDeepestIndent ? fmt::format("[{}] ", row.depth) : "";
-    const std::string name = std::string(size_t{2} * std::min(row.depth, kDeepestIndent), ' ') + level +
-                             (row.listed.name.empty() ? "(unnamed)" : readableName(row.listed.name));
-    const std::string_view image = row.listed.image != nullptr ? row.listed.image->name() : "made at run time";
-    const std::string_view remark = remarkOn(row);
-    text.line("{:<#14x}  {:<40}  {}{}{}", row.listed.address.value(), name, image, remark.empty() ? "" : ", ", remark);
+    line = row.listed.address.text();
+    padTo(kNameColumn + (size_t{2} * std::min(row.depth, kDeepestIndent)));
+    if (row.depth > kDeepestIndent) line += fmt::format("[{}] ", row.depth);
+    line += row.listed.name.empty() ? "(no name)" : readableName(row.listed.name);
+    padTo(kImageColumn);
+    line += row.listed.image != nullptr ? row.listed.image->name() : "made at run time";
+    if (!remarkOn(row).empty()) line.append(", ").append(remarkOn(row));
+    text.write(line);
+    text.endLine();
   }
 }
 

@@ -20,7 +20,7 @@ constexpr std::array kCommands{&kObjectCommand,  &kDispatchCommand, &kChainComma
 std::span<const Command* const> commandTable() { return kCommands; }
 
 const Command* findCommand(std::string_view name) {
-  const auto* found = std::ranges::find(kCommands, name, &Command::name);
+  const auto found = std::ranges::find(kCommands, name, &Command::name);
   return found == kCommands.end() ? nullptr : *found;
 }
 

@@ -55,12 +55,13 @@ bool LldbDebugger::hasProcess() {
   return state != lldb::eStateInvalid && state != lldb::eStateExited && state != lldb::eStateDetached;
 }
 
+std::string LldbDebugger::triple() { return textOf(target_.GetTriple()); }
+
 OrError<DebuggedProcess> LldbDebugger::process() {
   if (!hasProcess()) return Error::badInput("there is no process: run or attach to one, or open a core");
   if (!lldb::SBDebugger::StateIsStoppedState(process_.GetState()))
     return Error::badInput("the process is running: stop it first");
   DebuggedProcess process;
-  process.triple = textOf(target_.GetTriple());
   process.isCore = textOf(process_.GetPluginName()).ends_with("-core");
   if (process.isCore) process.coreFile = coreFileOf(process_);
   for (uint32_t index = 0, count = target_.GetNumModules(); index < count; ++index) {

@@ -14,6 +14,7 @@ public:
   explicit LldbDebugger(const lldb::SBDebugger& debugger);
 
   bool hasProcess() override;
+  std::string triple() override;
   OrError<DebuggedProcess> process() override;
   size_t read(Address address, std::span<uint8_t> into) override;
   std::optional<uint64_t> registerValue(std::string_view name) override;

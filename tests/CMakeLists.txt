@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_program(LLDB NAMES lldb-19 lldb HINTS /opt/homebrew/opt/llvm/bin /usr/local/opt/llvm/bin REQUIRED)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit-tests ${unit_sources})
+target_link_libraries(unit-tests PRIVATE objc-isa-commands GTest::gtest_main)
+include(GoogleTest)
+gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST)
+
+file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+foreach(path IN LISTS system_tests)
+  cmake_path(GET path STEM name)
+  # LLDB is not built with the sanitizers, so it cannot load a plugin that is.
+  if(OBJC_ISA_SANITIZE AND name MATCHES "^test_lldb")
+    continue()
+  endif()
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest system.${name} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "OBJC_ISA_BUILD=${PROJECT_BINARY_DIR};LLDB=${LLDB}")
+endforeach()

@@ -1,5 +1,6 @@
 #include "commands/framework/debugger_host.h"
 
+#include "decoder/support/registers.h"
 #include "runtime-model/target/live_source.h"
 
 namespace objc_isa {
@@ -12,10 +13,14 @@ OrError<OpenedSource> DebuggerHost::openSource(const std::string& /*path*/) {
 }
 
 std::optional<OrError<uint64_t>> DebuggerHost::frameValue(std::string_view operand) {
-  const bool isRegister = operand.starts_with('$');
-  if (const auto value = isRegister ? debugger_.registerValue(operand.substr(1)) : debugger_.variableValue(operand))
-    return *value;
-  if (isRegister) return Error::badInput("the selected frame has no register {}, or has lost its value", operand);
+  if (operand.starts_with('$')) {
+    // On a core, LLDB 19 does not know arm64's arg1.
+    const auto cpu = cpuOfTriple(debugger_.triple());
+    const std::string_view name = operand.substr(1);
+    if (const auto value = debugger_.registerValue(cpu ? canonicalRegister(*cpu, name) : name)) return *value;
+    return Error::badInput("the selected frame has no register {}, or has lost its value", operand);
+  }
+  if (const auto value = debugger_.variableValue(operand)) return *value;
   if (operand == "self" || operand == "_cmd" || operand.find_first_of("->[*&( ") != std::string_view::npos) {
     return Error::notFound("the selected frame has no variable {}; objc-isa never evaluates an expression", operand);
   }

@@ -10,9 +10,9 @@ namespace objc_isa {
 std::string escaped(std::string_view text, Controls controls) {
   const auto isSafe = [&](unsigned char byte) { return byte <= '~' && (byte >= ' ' || controls == Controls::Keep); };
   std::string result;
-  for (const auto* at = text.begin(); at != text.end();) {
-    const auto* unsafe = std::find_if_not(at, text.end(), isSafe);
-    const auto* next = std::find_if(unsafe, text.end(), isSafe);
+  for (auto at = text.begin(); at != text.end();) {
+    const auto unsafe = std::find_if_not(at, text.end(), isSafe);
+    const auto next = std::find_if(unsafe, text.end(), isSafe);
     // fmt 9 reads a few bytes ahead of a sequence that is cut short, which the padding makes harmless.
     const std::string quoted = fmt::format("{:?}", std::string(unsafe, next) + "    ");
     result.append(at, unsafe).append(quoted, 1, quoted.size() - 6);

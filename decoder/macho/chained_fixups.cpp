@@ -89,7 +89,7 @@ std::optional<Import> ChainedFixups::import(uint64_t index) const {
 }
 
 bool ChainedFixups::addChain(Bytes starts, Bytes page, uint32_t offset, std::vector<Fixup>& fixups) const {
-  const auto* format = std::ranges::find(kFormats, load<uint16_t>(starts, kPointerFormat), &PointerFormat::id);
+  const auto format = std::ranges::find(kFormats, load<uint16_t>(starts, kPointerFormat), &PointerFormat::id);
   if (format == kFormats.end()) return false;
   while (slice(page, offset, format->size) && fixups.size() < page.size()) {
     const uint64_t raw = loadWord(page, offset, format->size);

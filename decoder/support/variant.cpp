@@ -39,4 +39,15 @@ std::string_view nameOf(Cpu cpu) {
   return kNames.at(static_cast<size_t>(cpu));
 }
 
+std::optional<Cpu> cpuOfTriple(std::string_view triple) {
+  const std::string_view arch = triple.substr(0, triple.find('-'));
+  if (arch == "aarch64") return Cpu::Arm64;
+  if (arch == "x86_64h") return Cpu::X86_64;
+  if (arch == "armv7s") return Cpu::Armv7;
+  for (const Cpu cpu : {Cpu::X86_64, Cpu::Arm64, Cpu::Arm64e, Cpu::Arm64_32, Cpu::Armv7, Cpu::Armv7k, Cpu::I386}) {
+    if (arch == nameOf(cpu)) return cpu;
+  }
+  return std::nullopt;
+}
+
 }  // namespace objc_isa

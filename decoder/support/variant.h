@@ -34,5 +34,7 @@ std::span<const NamedVariant> namedVariants();
 std::optional<Variant> parseVariant(std::string_view name);
 std::string_view nameOf(Variant variant);
 std::string_view nameOf(Cpu cpu);
+// From a debugger's "arm64e-apple-ios26.0.0".
+std::optional<Cpu> cpuOfTriple(std::string_view triple);
 
 }  // namespace objc_isa

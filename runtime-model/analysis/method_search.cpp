@@ -3,23 +3,10 @@
 #include <algorithm>
 
 #include "runtime-model/objc/categories.h"
+#include "runtime-model/objc/method_tables.h"
 #include "runtime-model/target/symbols.h"
 
 namespace objc_isa {
-namespace {
-
-std::optional<Fault> searchList(const Class& cls, const ListRef& ref, Selector& selector, MethodSearch& search) {
-  const MethodList list = TRY(MethodList::read(cls.runtime(), ref));
-  ++search.classes.back().lists;
-  search.classes.back().methods += list.size();
-  if (const auto index = TRY(list.find(selector))) {
-    search.matches.push_back({cls.ref(), search.classes.size() - 1, list.at(*index), ref});
-  }
-  return std::nullopt;
-}
-
-}  // namespace
-
 MethodSearch MethodSearch::run(const Lineage& lineage, Selector& selector) {
   MethodSearch search;
   search.lineageFault = lineage.fault;
@@ -27,9 +14,13 @@ MethodSearch MethodSearch::run(const Lineage& lineage, Selector& selector) {
   for (const Class& cls : lineage.classes) {
     SearchedClass& searched = search.classes.emplace_back();
     const size_t earlierMatches = search.matches.size();
-    for (const Result<ListRef>& list : listsOf(cls, &ListWords::methods)) {
-      const std::optional<Fault> fault = list ? searchList(cls, *list, selector, search) : list.failure();
-      if (fault && !searched.fault && search.matches.size() == earlierMatches) searched.fault = fault;
+    for (const Result<MethodList>& list : cls.runtime().methodTables().of(cls)) {
+      const auto index = list ? list->find(selector) : list.failure();
+      ++searched.lists;
+      if (list) searched.methods += list->size();
+      if (!index && !searched.fault && search.matches.size() == earlierMatches) searched.fault = index.failure();
+      if (const auto found = index.valueOr({}))
+        search.matches.push_back({cls.ref(), search.classes.size() - 1, list->at(*found), list->ref()});
     }
   }
   return search;

@@ -115,10 +115,12 @@ Address Verifier::rootMetaclassOf(const ObjcClass& cls) {
       break;
     }
     path.push_back(&entry->second);
-    if (current->superclass) continue;
-    const auto root = Class::read(runtime_, current->isa);
-    if (root && root->isMeta() && root->isRoot()) metaclass = root->address();
-    break;
+    // The flag decides, so that a root given a superclass does not put all below it in the wrong.
+    if (const auto root = Class::read(runtime_, *current); root && root->isRoot()) {
+      const auto meta = Class::read(runtime_, root->isa());
+      if (meta && meta->isMeta() && meta->isRoot()) metaclass = meta->address();
+      break;
+    }
   }
   for (Root* root : path) *root = {metaclass, false};
   return metaclass;

@@ -12,7 +12,7 @@ constexpr uint32_t kCategoriesPreattached = 0x1;
 constexpr uint32_t kHasClassProperties = 0x40;
 
 Result<uint32_t> imageInfoFlags(const Target& target, Address imageInfo) {
-  return target.read<uint32_t>(imageInfo + 4, "an image's __objc_imageinfo");
+  return target.peek32(imageInfo + 4, "an image's __objc_imageinfo");
 }
 
 }  // namespace
@@ -39,52 +39,53 @@ Result<std::vector<Category>> Categories::read(const Image& image, std::string_v
   return categories;
 }
 
-Result<std::vector<const Image*>> Categories::imagesWithPendingCategories() const {
-  const Target& target = runtime_.target();
-  const SharedTables& tables = runtime_.sharedTables();
+std::vector<const Image*> Categories::imagesOutsideCache() const {
   std::vector<const Image*> images;
-  for (const Image& image : target.images()) {
-    if (!tables.hasImages() || !target.inSharedCache(image.address())) images.push_back(&image);
-  }
-  if (!tables.hasImages()) return images;
-  // The same bit meant something else before the cache's builder attached categories.
-  const uint32_t preattached = runtime_.abi().classes.hasListsOfLists ? kCategoriesPreattached : 0;
-  for (const SharedTables::LoadedImage& loaded : TRY(tables.loadedImages())) {
-    if ((TRY(imageInfoFlags(target, loaded.imageInfo)) & preattached) == 0) images.push_back(loaded.image);
+  for (const Image& image : runtime_.target().images()) {
+    if (!runtime_.target().inSharedCache(image.address())) images.push_back(&image);
   }
   return images;
 }
 
-void Categories::indexPending() const {
-  pendingIndexed_ = true;
-  auto images = imagesWithPendingCategories();
-  if (!images) {
-    pendingFault_ = images.failure();
-    return;
+Result<std::vector<const Image*>> Categories::imagesNotPreattached() const {
+  const Target& target = runtime_.target();
+  std::vector<const Image*> images;
+  if (!runtime_.abi().classes.hasListsOfLists || !runtime_.sharedTables().hasImages()) {
+    for (const Image& image : target.images()) images.push_back(&image);
+    return images;
   }
+  images = imagesOutsideCache();
+  for (const SharedTables::LoadedImage& loaded : TRY(runtime_.sharedTables().loadedImages())) {
+    if ((TRY(imageInfoFlags(target, loaded.imageInfo)) & kCategoriesPreattached) == 0) images.push_back(loaded.image);
+  }
+  return images;
+}
+
+Categories::Index Categories::index(Result<std::vector<const Image*>> images) const {
+  if (!images) return {{}, images.failure()};
+  Index index;
   sortAsRuntimeLoads(runtime_.target(), *images);
   for (const Image* image : *images) {
     const auto categories = read(*image, "__objc_catlist");
-    if (!categories) pendingFault_ = categories.failure();
+    if (!categories) index.fault = categories.failure();
     for (const Category& category : categories.valueOr({})) {
       // A class that cannot be read is never asked about.
       const auto cls = ObjcClass::read(runtime_, category.cls);
       if (!cls) continue;
-      pending_[cls->address].push_back(category);
-      pending_[cls->isa].push_back(category);
+      index.byClass[cls->address].push_back(category);
+      index.byClass[cls->isa].push_back(category);
     }
   }
-  for (auto& [cls, categories] : pending_) std::ranges::reverse(categories);
+  for (auto& [cls, categories] : index.byClass) std::ranges::reverse(categories);
+  return index;
 }
 
-const std::vector<Category>& Categories::pendingFor(const Class& cls) const {
-  if (!pendingIndexed_) indexPending();
-  return pending_[cls.address()];
-}
-
-const std::optional<Fault>& Categories::pendingFault() const {
-  if (!pendingIndexed_) indexPending();
-  return pendingFault_;
+Categories::Pending Categories::pendingFor(const Class& cls) const {
+  const bool isCached = runtime_.target().inSharedCache(cls.address());
+  std::optional<Index>& scope = isCached ? forCachedClasses_ : forOtherClasses_;
+  if (!scope) scope = index(isCached ? imagesNotPreattached() : imagesOutsideCache());
+  const auto found = scope->byClass.find(cls.address());
+  return {found == scope->byClass.end() ? std::span<const Category>() : found->second, scope->fault};
 }
 
 std::string_view Categories::nameOwning(Address methodList) const {

@@ -21,23 +21,32 @@ class Categories {
 public:
   explicit Categories(const Runtime& runtime) : runtime_(runtime) {}
 
-  // Those that realizing the class will attach, the winner first. Pre-attached ones are in its lists already.
-  const std::vector<Category>& pendingFor(const Class& cls) const;
-  // Set if some image's categories could not be read, so that any class may have more.
-  const std::optional<Fault>& pendingFault() const;
+  struct Pending {
+    // Those that realizing the class will attach, the winner first. Pre-attached ones are in its lists already.
+    std::span<const Category> categories;
+    // Set if some image's categories could not be read, so that there may be more.
+    std::optional<Fault> fault;
+  };
+
+  Pending pendingFor(const Class& cls) const;
 
   // The name of the category that a method list came from, or empty.
   std::string_view nameOwning(Address methodList) const;
 
 private:
+  struct Index {
+    std::unordered_map<Address, std::vector<Category>> byClass;
+    std::optional<Fault> fault;
+  };
+
   Result<std::vector<Category>> read(const Image& image, std::string_view section) const;
-  Result<std::vector<const Image*>> imagesWithPendingCategories() const;
-  void indexPending() const;
+  std::vector<const Image*> imagesOutsideCache() const;
+  Result<std::vector<const Image*>> imagesNotPreattached() const;
+  Index index(Result<std::vector<const Image*>> images) const;
 
   const Runtime& runtime_;
-  mutable bool pendingIndexed_ = false;
-  mutable std::unordered_map<Address, std::vector<Category>> pending_;
-  mutable std::optional<Fault> pendingFault_;
+  // An image in the shared cache cannot extend a class outside it, which spares an app's classes the search.
+  mutable std::optional<Index> forCachedClasses_, forOtherClasses_;
   mutable std::unordered_map<const Image*, std::unordered_map<Address, Address>> namesByList_;
 };
 

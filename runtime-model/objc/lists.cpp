@@ -73,9 +73,9 @@ void addFromRw(const Runtime& runtime, uint64_t word, Address base, Lists& lists
 }
 
 void addPending(const Class& cls, ListField field, Lists& lists) {
-  const Categories& categories = cls.runtime().categories();
-  if (const auto& fault = categories.pendingFault()) lists.emplace_back(*fault);
-  for (const Category& category : categories.pendingFor(cls)) {
+  const Categories::Pending pending = cls.runtime().categories().pendingFor(cls);
+  if (pending.fault) lists.emplace_back(*pending.fault);
+  for (const Category& category : pending.categories) {
     const uint64_t word = (cls.isMeta() ? category.classLists : category.instanceLists).*field;
     const ListRef list = singleList(cls.runtime().abi(), word, ListRef::Origin::Pending);
     if (list.address) lists.emplace_back(list);

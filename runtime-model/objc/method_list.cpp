@@ -1,5 +1,7 @@
 #include "runtime-model/objc/method_list.h"
 
+#include <numeric>
+
 #include "runtime-model/objc/replaced_imps.h"
 #include "runtime-model/objc/shared_tables.h"
 
@@ -12,6 +14,7 @@ constexpr uint32_t kDirectSelectors = 0x40000000;
 constexpr uint32_t kTypesFromBase = 0x20000000;
 // Either bit: the runtime or dyld has replaced each name with the one true SEL.
 constexpr uint32_t kFixedUp = 3;
+constexpr uint32_t kSortedBySel = 2;
 constexpr unsigned kSmallEntrySize = 12;
 
 std::optional<std::string_view> textAt(const Target& target, Address address) {
@@ -25,7 +28,7 @@ Result<MethodList> MethodList::read(const Runtime& runtime, const ListRef& ref) 
   const Abi& abi = runtime.abi();
   const EntryList entries = TRY(EntryList::read(runtime, ref.address, kFlagMask, "a method list"));
   const bool isSmall = (entries.flags() & kSmall) != 0 && !ref.isBigSigned;
-  MethodList list(runtime, TRY(entries.holding(isSmall ? kSmallEntrySize : abi.words(3))));
+  MethodList list(runtime, ref, TRY(entries.holding(isSmall ? kSmallEntrySize : abi.words(3))));
   if (!isSmall) return list;
 
   list.names_ = Names::References;
@@ -40,14 +43,37 @@ Address MethodList::relativeField(uint32_t index, unsigned offset) const {
   return (entries_.addressOf(index) + offset).offsetBy(static_cast<int32_t>(entries_.at(index).u32(offset)));
 }
 
+// In a list of references, the reference's own address.
+inline Address MethodList::storedSelector(uint32_t index) const {
+  if (names_ == Names::Pointers) return runtime_->abi().strip(entries_.at(index).wordAt(0));
+  const Address base = names_ == Names::BaseRelative ? selectorBase_ : entries_.addressOf(index);
+  return base.offsetBy(static_cast<int32_t>(entries_.at(index).u32(0)));
+}
+
 inline Result<Address> MethodList::selectorAt(uint32_t index) const {
-  switch (names_) {
-  case Names::Pointers: return runtime_->abi().strip(entries_.at(index).wordAt(0));
-  case Names::References: return runtime_->pointer(relativeField(index, 0), "a selector reference");
-  case Names::SelfRelative: return relativeField(index, 0);
-  case Names::BaseRelative: break;
+  const Address stored = storedSelector(index);
+  return names_ == Names::References ? runtime_->pointer(stored, "a selector reference") : stored;
+}
+
+// The runtime, too, searches a sorted list by halves, and takes the first of any duplicates.
+Result<std::optional<uint32_t>> MethodList::findAddress(Address selector) const {
+  uint32_t first = 0;
+  uint32_t end = size();
+  if ((entries_.flags() & kSortedBySel) != 0 && names_ != Names::References) {
+    for (uint32_t last = end; first < last;) {
+      const uint32_t middle = std::midpoint(first, last);
+      if (storedSelector(middle) < selector) {
+        first = middle + 1;
+      } else {
+        last = middle;
+      }
+    }
+    end = std::min(end, first + 1);
   }
-  return selectorBase_.offsetBy(static_cast<int32_t>(entries_.at(index).u32(0)));
+  for (; first < end; ++first) {
+    if (TRY(selectorAt(first)) == selector) return std::optional(first);
+  }
+  return std::optional<uint32_t>();
 }
 
 Method MethodList::at(uint32_t index) const {
@@ -80,12 +106,7 @@ Result<std::optional<uint32_t>> MethodList::find(Selector& selector) const {
   if (isDirect && selector.isOutsideSharedCache) return Found();
 
   const bool holdsSels = names_ != Names::Pointers || (entries_.flags() & kFixedUp) != 0;
-  if (holdsSels && selector.address) {
-    for (uint32_t index = 0; index < size(); ++index) {
-      if (TRY(selectorAt(index)) == selector.address) return Found(index);
-    }
-    return Found();
-  }
+  if (holdsSels && selector.address) return findAddress(selector.address);
 
   std::optional<Fault> fault;
   for (uint32_t index = 0; index < size(); ++index) {

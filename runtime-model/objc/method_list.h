@@ -28,6 +28,7 @@ class MethodList {
 public:
   static Result<MethodList> read(const Runtime& runtime, const ListRef& ref);
 
+  const ListRef& ref() const { return ref_; }
   uint32_t size() const { return entries_.size(); }
   Method at(uint32_t index) const;
   // The first entry for `selector`, which learns its SEL here if it did not have one.
@@ -36,12 +37,16 @@ public:
 private:
   enum class Names : uint8_t { Pointers, References, SelfRelative, BaseRelative };
 
-  MethodList(const Runtime& runtime, const EntryList& entries) : runtime_(&runtime), entries_(entries) {}
+  MethodList(const Runtime& runtime, const ListRef& ref, const EntryList& entries)
+      : runtime_(&runtime), ref_(ref), entries_(entries) {}
 
   Result<Address> selectorAt(uint32_t index) const;
+  Address storedSelector(uint32_t index) const;
+  Result<std::optional<uint32_t>> findAddress(Address selector) const;
   Address relativeField(uint32_t index, unsigned offset) const;
 
   const Runtime* runtime_;
+  ListRef ref_;
   EntryList entries_;
   Names names_ = Names::Pointers;
   Address selectorBase_;

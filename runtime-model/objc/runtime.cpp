@@ -2,6 +2,7 @@
 
 #include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/method_tables.h"
 #include "runtime-model/objc/replaced_imps.h"
 #include "runtime-model/objc/selectors.h"
 #include "runtime-model/objc/shared_tables.h"
@@ -25,6 +26,7 @@ const Part& opened(std::optional<Part>& part, const Argument& argument) {
 struct Runtime::Parts {
   std::optional<Categories> categories;
   std::optional<ClassIndex> classes;
+  MethodTables methodTables;
   std::optional<ReplacedImps> replacedImps;
   std::optional<Selectors> selectors;
   std::optional<SharedTables> sharedTables;
@@ -47,6 +49,7 @@ Runtime::~Runtime() = default;
 
 const Categories& Runtime::categories() const { return opened(parts_->categories, *this); }
 const ClassIndex& Runtime::classes() const { return opened(parts_->classes, *this); }
+const MethodTables& Runtime::methodTables() const { return parts_->methodTables; }
 const ReplacedImps& Runtime::replacedImps() const { return opened(parts_->replacedImps, *this); }
 const Selectors& Runtime::selectors() const { return opened(parts_->selectors, *this); }
 const SharedTables& Runtime::sharedTables() const { return opened(parts_->sharedTables, *this); }

@@ -12,6 +12,7 @@ namespace objc_isa {
 
 class Categories;
 class ClassIndex;
+class MethodTables;
 class ReplacedImps;
 class Selectors;
 class SharedTables;
@@ -31,6 +32,7 @@ public:
 
   const Categories& categories() const;
   const ClassIndex& classes() const;
+  const MethodTables& methodTables() const;
   const ReplacedImps& replacedImps() const;
   const Selectors& selectors() const;
   const SharedTables& sharedTables() const;

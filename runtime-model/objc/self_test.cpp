@@ -10,11 +10,10 @@ namespace objc_isa {
 namespace {
 
 constexpr size_t kClassesSampled = 512;
-constexpr uint32_t kRealizedSampled = 96;
+constexpr uint32_t kRealizedSampled = 48;
 // Longer runs are not walked, which keeps the test linear whatever the buckets hold.
 constexpr uint32_t kLongestRun = 256;
 
-// The same for every candidate Abi, so that their scores compare.
 std::vector<Address> seeds(const Runtime& runtime) {
   std::vector<Address> found;
   for (const NameTableEntry& entry : readNameTable(runtime).valueOr({})) found.push_back(entry.cls);
@@ -60,13 +59,15 @@ void testCache(const Class& cls, SelfTest& test) {
   if (!areAllReachable(other, *cache, *entries)) ++test.tellHashesApart;
 }
 
-void testClass(const Runtime& runtime, const ObjcClass& header, SelfTest& test) {
-  const Target& target = runtime.target();
+bool isRealized(const Runtime& runtime, const ObjcClass& header) {
   const Address data = runtime.abi().strip(header.bits & runtime.abi().classes.dataMask);
-  if ((target.read<uint32_t>(data, "").valueOr(0) & kRwRealized) == 0) return;
-  const auto cls = Class::read(runtime, header);
+  return (runtime.target().read<uint32_t>(data, "").valueOr(0) & kRwRealized) != 0;
+}
+
+void testClass(const Runtime& runtime, Address address, SelfTest& test) {
+  const auto cls = Class::read(runtime, address);
   const auto name = cls ? cls->name() : cls.failure();
-  if (name || target.isDamage(name.failure())) test.names.add(name && !name->empty());
+  if (name || runtime.target().isDamage(name.failure())) test.names.add(name && !name->empty());
   if (cls) testCache(*cls, test);
 }
 
@@ -77,16 +78,17 @@ SelfTest SelfTest::run(const Target& target, const Abi& abi) {
   trusting.cache.refuted = false;
   const Runtime runtime(target, trusting);
   SelfTest test;
+  // Which classes are tried does not depend on the layouts in doubt, so a wrong Abi can only score less.
   std::vector<Address> pending = seeds(runtime);
   std::unordered_set<Address> seen;
-  while (!pending.empty() && test.names.tried < kRealizedSampled && seen.size() < 8 * kClassesSampled) {
-    const Address address = pending.back();
+  for (uint32_t realized = 0; !pending.empty() && realized < kRealizedSampled;) {
+    const auto header = ObjcClass::read(runtime, pending.back());
     pending.pop_back();
-    if (!address || !seen.insert(address).second) continue;
-    if (const auto header = ObjcClass::read(runtime, address)) {
-      testClass(runtime, *header, test);
-      pending.insert(pending.end(), {header->isa, header->superclass});
-    }
+    if (!header || !seen.insert(header->address).second || !isRealized(runtime, *header)) continue;
+    ++realized;
+    testClass(runtime, header->address, test);
+    testClass(runtime, header->isa, test);
+    pending.push_back(header->superclass);
   }
   return test;
 }

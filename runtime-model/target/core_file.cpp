@@ -35,6 +35,12 @@ public:
             clamp(file_.bytes(), segment->file.offset, std::min(segment->file.size, segment->range.size))};
   }
 
+  bool copy(Address address, std::span<uint8_t> into) const override {
+    const Chunk chunk = chunkAt(address, 0);
+    const auto bytes = slice(chunk.bytes, address - chunk.start, into.size());
+    return bytes && file_.copy(*bytes, into);
+  }
+
   bool isLost(Address address) const override { return segmentAt(address) != nullptr; }
 
   std::vector<Range> executableRegions() const override {
@@ -120,7 +126,7 @@ std::string_view whatElse(Bytes bytes) {
 }  // namespace
 
 OrError<std::unique_ptr<Source>> openCore(const std::filesystem::path& path) {
-  MappedFile file = TRY(MappedFile::open(path));
+  MappedFile file = TRY(MappedFile::open(path, MappedFile::Access::MappingAndCopy));
   auto header = macho::parseHeader(file.bytes());
   if (!header || header->kind != macho::FileKind::Core) {
     return Error::badInput("{} is not a Mach-O core: {}", path.string(), whatElse(file.bytes()));

@@ -18,7 +18,6 @@ struct DebuggedImage {
 };
 
 struct DebuggedProcess {
-  std::string triple;    // "arm64e-apple-ios26.0.0"
   std::string coreFile;  // Empty for a live process, and where the debugger will not say.
   bool isCore = false;
   std::vector<DebuggedImage> images;
@@ -32,6 +31,7 @@ public:
   virtual ~Debugger() = default;
 
   virtual bool hasProcess() = 0;
+  virtual std::string triple() = 0;
   // Fails unless there is a process and it is stopped.
   virtual OrError<DebuggedProcess> process() = 0;
   // How many bytes from `address` on could be read. Each call may be a round trip to a device.

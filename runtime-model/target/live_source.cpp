@@ -14,17 +14,6 @@ constexpr uint64_t kPageSize = 4096;
 constexpr uint64_t kWindowSize = 16384;
 constexpr uint64_t kLargestRead = 1 << 20;
 
-std::optional<Cpu> cpuOfTriple(std::string_view triple) {
-  const std::string_view arch = triple.substr(0, triple.find('-'));
-  if (arch == "aarch64") return Cpu::Arm64;
-  if (arch == "x86_64h") return Cpu::X86_64;
-  if (arch == "armv7s") return Cpu::Armv7;
-  for (const Cpu cpu : {Cpu::X86_64, Cpu::Arm64, Cpu::Arm64e, Cpu::Arm64_32, Cpu::Armv7, Cpu::Armv7k, Cpu::I386}) {
-    if (arch == nameOf(cpu)) return cpu;
-  }
-  return std::nullopt;
-}
-
 class LiveSource final : public Source {
 public:
   LiveSource(Debugger& debugger, DebuggedProcess process, Cpu cpu) : debugger_(debugger), process_(std::move(process)) {
@@ -70,8 +59,8 @@ private:
 }  // namespace
 
 OrError<std::unique_ptr<Source>> openLiveSource(Debugger& debugger, DebuggedProcess process) {
-  const auto cpu = cpuOfTriple(process.triple);
-  if (!cpu) return Error::badInput("Apple's runtime does not run on {}", process.triple);
+  const auto cpu = cpuOfTriple(debugger.triple());
+  if (!cpu) return Error::badInput("Apple's runtime does not run on {}", debugger.triple());
   return std::unique_ptr<Source>(std::make_unique<LiveSource>(debugger, std::move(process), *cpu));
 }
 

@@ -8,7 +8,28 @@
 
 namespace objc_isa {
 
-OrError<MappedFile> MappedFile::open(const std::filesystem::path& path) {
+struct MappedFile::Mapping {
+  Mapping() = default;
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping() {
+    if (start != MAP_FAILED) ::munmap(start, size);
+    if (descriptor >= 0) ::close(descriptor);
+  }
+
+  int descriptor = -1;
+  void* start = MAP_FAILED;
+  size_t size = 0;
+};
+
+Bytes MappedFile::bytes() const { return {static_cast<const uint8_t*>(mapping_->start), mapping_->size}; }
+
+bool MappedFile::copy(Bytes part, std::span<uint8_t> into) const {
+  return std::cmp_equal(::pread(mapping_->descriptor, into.data(), into.size(), part.data() - bytes().data()),
+                        into.size());
+}
+
+OrError<MappedFile> MappedFile::open(const std::filesystem::path& path, Access access) {
   const auto failure = [&](std::string_view why) { return Error::badInput("cannot open {}: {}", path.string(), why); };
   // This refuses folders, pipes and devices too, before an open could block on one.
   std::error_code error;
@@ -16,13 +37,13 @@ OrError<MappedFile> MappedFile::open(const std::filesystem::path& path) {
   if (error) return failure(error == std::errc::not_supported ? "it is not a regular file" : error.message());
   if (size == 0) return failure("it is empty");
 
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return failure(std::generic_category().message(errno));
-  void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-  const int mapError = errno;
-  ::close(descriptor);
-  if (start == MAP_FAILED) return failure(std::generic_category().message(mapError));
-  return MappedFile(path, {static_cast<uint8_t*>(start), [size](uint8_t* bytes) { ::munmap(bytes, size); }}, size);
+  auto mapping = std::make_shared<Mapping>();
+  mapping->size = size;
+  mapping->descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (mapping->descriptor >= 0) mapping->start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, mapping->descriptor, 0);
+  if (mapping->start == MAP_FAILED) return failure(std::generic_category().message(errno));
+  if (access == Access::Mapping) ::close(std::exchange(mapping->descriptor, -1));
+  return MappedFile(path, std::move(mapping));
 }
 
 }  // namespace objc_isa

@@ -11,18 +11,24 @@ namespace objc_isa {
 // A regular file, mapped read-only. Only the pages that are touched are read.
 class MappedFile {
 public:
-  static OrError<MappedFile> open(const std::filesystem::path& path);
+  // Only a file that will be copied from keeps its descriptor: a thousand images would run out of them.
+  enum class Access : bool { Mapping, MappingAndCopy };
+
+  static OrError<MappedFile> open(const std::filesystem::path& path, Access access = Access::Mapping);
 
   const std::filesystem::path& path() const { return path_; }
-  Bytes bytes() const { return {mapping_.get(), size_}; }
+  Bytes bytes() const;
+  // Reads a part of bytes() from the file, without touching the mapping.
+  bool copy(Bytes part, std::span<uint8_t> into) const;
 
 private:
-  MappedFile(std::filesystem::path path, std::shared_ptr<uint8_t> mapping, size_t size)
-      : path_(std::move(path)), mapping_(std::move(mapping)), size_(size) {}
+  struct Mapping;
+
+  MappedFile(std::filesystem::path path, std::shared_ptr<const Mapping> mapping)
+      : path_(std::move(path)), mapping_(std::move(mapping)) {}
 
   std::filesystem::path path_;
-  std::shared_ptr<uint8_t> mapping_;
-  size_t size_;
+  std::shared_ptr<const Mapping> mapping_;
 };
 
 }  // namespace objc_isa

@@ -38,6 +38,8 @@ public:
   virtual const SourceInfo& info() const = 0;
   // `wanted` is how much the caller needs from `address` on, for a source that pays by the read.
   virtual Chunk chunkAt(Address address, uint64_t wanted) const = 0;
+  // The same bytes by a way that keeps nothing, where the source has one.
+  virtual bool copy(Address /*address*/, std::span<uint8_t> /*into*/) const { return false; }
   // The process had memory there, but the source has lost it or never saved it.
   virtual bool isLost(Address /*address*/) const { return false; }
   // Where to look for dyld when nothing lists it.

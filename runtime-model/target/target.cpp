@@ -46,6 +46,11 @@ Chunk Target::chunkFromFiles(Address address) const {
   return image != nullptr && !inSharedCache(image->address()) ? imageFiles_->chunkAt(*image, address, pages) : Chunk{};
 }
 
+Result<uint32_t> Target::peek32(Address address, const char* subject) const {
+  std::array<uint8_t, 4> copy{};
+  return source_->copy(address, copy) ? load<uint32_t>(copy) : read<uint32_t>(address, subject);
+}
+
 // Without its header, an image is known only by where the core's list says its segments start.
 const Image* Target::imageSpanning(Address address) const {
   if (const Image* image = imageContaining(address)) return image;

@@ -30,6 +30,9 @@ public:
   const SharedCache* sharedCache() const { return sharedCache_.get(); }
   bool inSharedCache(Address address) const { return cacheRange_.contains(address); }
 
+  // For one word from each of a thousand places: this maps no page, where read() would map a thousand.
+  Result<uint32_t> peek32(Address address, const char* subject) const;
+
   Absence absenceAt(Address address) const;
   // Whether the process itself was broken there, as opposed to our copy of it being short.
   bool isDamage(const Fault& fault) const;

@@ -1,0 +1,34 @@
+# Sourced by the other scripts. Leaves them in the project's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Installs whichever of these Debian packages are missing.
+install_debian() {
+  local missing=() as_root=() package
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+  [[ $EUID -eq 0 ]] || as_root=(sudo)
+  "${as_root[@]}" apt-get update
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+install_build_tools() {
+  if [[ $(uname) == Darwin ]]; then
+    brew install --quiet cmake ninja llvm cli11 fmt rapidjson googletest python
+  else
+    install_debian cmake ninja-build clang-19 lld-19 lldb-19 liblldb-19-dev llvm-19-dev \
+      libcli11-dev libfmt-dev rapidjson-dev libgtest-dev python3
+    export CXX=${CXX:-clang++-19}
+  fi
+}
+
+# build PRESET [TARGET...]
+build() {
+  local preset=$1
+  shift
+  install_build_tools
+  cmake --preset "$preset" --log-level=WARNING >/dev/null
+  cmake --build --preset "$preset" --parallel "$(getconf _NPROCESSORS_ONLN)" ${1:+--target "$@"}
+}

@@ -1,0 +1,41 @@
+#include <gtest/gtest.h>
+
+#include "commands/framework/shell_words.h"
+#include "commands/output/escape.h"
+#include "seeded.h"
+
+namespace objc_isa {
+namespace {
+
+using Words = std::vector<std::string>;
+
+TEST(Escape, KeepsWhatIsPrintable) {
+  EXPECT_EQ(escaped(R"(@"Café" \ 🤯)"), R"(@"Café" \ 🤯)");
+  EXPECT_EQ(escaped("a\x1b[2Jb\n"), R"(a\x1b[2Jb\n)");
+  EXPECT_EQ(escaped("\xc2\x9b"), R"(\x9b)");
+  EXPECT_EQ(escaped("x\xff"), R"(x\xff)");
+  EXPECT_EQ(escaped("\xe2\x82"), R"(\xe2\x82)");
+  EXPECT_EQ(escaped("a\n", Controls::Keep), "a\n");
+}
+
+TEST(Escape, LeavesNoControlsAndNothingMoreToEscape) {
+  auto random = seededRandom();
+  for (int round = 0; round < 20000; ++round) {
+    std::string text(random() % 9, ' ');
+    for (char& byte : text) byte = static_cast<char>(random());
+    const std::string safe = escaped(text);
+    ASSERT_TRUE(std::ranges::none_of(safe, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; })) << round;
+    ASSERT_EQ(escaped(safe), safe) << round;
+  }
+}
+
+TEST(ShellWords, SplitsAsAShellDoes) {
+  const auto split = [](std::string_view line) { return splitShellWords(line).valueOr({"failed"}); };
+  EXPECT_EQ(split("  dispatch $x0\tsetAge: \r"), (Words{"dispatch", "$x0", "setAge:"}));
+  EXPECT_EQ(split(R"('it'"'"'s' "a \" \n" b\ c '')"), (Words{"it's", R"(a " \n)", "b c", ""}));
+  EXPECT_EQ(split("a#b # a comment's end"), Words{"a#b"});
+  EXPECT_EQ(split("class 'Son"), Words{"failed"});
+}
+
+}  // namespace
+}  // namespace objc_isa
