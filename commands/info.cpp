@@ -30,7 +30,7 @@ void writeJson(JsonWriter& json, const Runtime& runtime, const Detection& detect
   json.key("shared_cache");
   if (const SharedCache* cache = target.sharedCache()) {
     json.object([&] {
-      json.field("address", cache->range().start);
+      json.field("address", cache->base());
       json.field("uuid", cache->uuid().text());
     });
   } else {
@@ -63,7 +63,7 @@ void writeText(TextWriter& text, const Runtime& runtime, const Detection& detect
     facts.add({"libobjc", fmt::format("{}  UUID {}", libobjc->address(), libobjc->uuid().text())});
   const SharedCache* cache = target.sharedCache();
   facts.add({"shared cache",
-             cache != nullptr ? fmt::format("{}  UUID {}", cache->range().start, cache->uuid().text()) : "none found"});
+             cache != nullptr ? fmt::format("{}  UUID {}", cache->base(), cache->uuid().text()) : "none found"});
   facts.write(text);
 
   Table findings;

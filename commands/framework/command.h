@@ -44,6 +44,7 @@ struct Invocation {
   Session& session;
   const Arguments& arguments;
   Reply& reply;
+  std::optional<size_t> thread;  // Of a core, from 1.
 };
 
 struct Command {

@@ -11,7 +11,8 @@ namespace objc_isa {
 namespace {
 
 bool takesValue(std::string_view word) {
-  return word == "-t" || word == "--target" || word == "--images" || word == "--variant" || word == "--objc4";
+  return word == "-t" || word == "--target" || word == "--images" || word == "--variant" || word == "--objc4" ||
+         word == "--thread";
 }
 
 // The first word that is neither an option nor an option's value.
@@ -46,6 +47,7 @@ struct CommandLine::Parser {
     for (const Parameter& parameter : command.parameters) own.push_back(add(parameter));
     using Kind = Parameter::Kind;
     if (isShell) target = add({Kind::Option, "-t,--target", "The core to read", "PATH"});
+    if (isShell) thread = add({Kind::Option, "--thread", "Whose registers $x0 and the like are, from 1", "NUMBER"});
     images = add({Kind::Option, "--images", "Where to find binaries and shared caches, by UUID; repeatable", "PATH"})
                  ->take_all();
     variant = add({Kind::Option, "--variant", "Override the detected CPU and platform: " + variantNames(), "NAME"});
@@ -75,6 +77,7 @@ struct CommandLine::Parser {
     if (given(json) != nullptr) options.format = Format::Json;
     if (const std::string* path = given(target)) options.target.path = *path;
     options.target.images.insert(options.target.images.end(), images->results().begin(), images->results().end());
+    if (const std::string* number = given(thread)) options.thread = parseDigits(*number).value_or(0);
     Overrides& overrides = options.target.overrides;
     if (const std::string* name = given(variant)) {
       overrides.variant = parseVariant(*name);
@@ -91,6 +94,7 @@ struct CommandLine::Parser {
   Arguments arguments;
   std::vector<CLI::Option*> own;
   CLI::Option* target = nullptr;
+  CLI::Option* thread = nullptr;
   CLI::Option* images = nullptr;
   CLI::Option* variant = nullptr;
   CLI::Option* version = nullptr;

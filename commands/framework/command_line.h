@@ -10,6 +10,7 @@ namespace objc_isa {
 
 struct CommonOptions {
   TargetOptions target;
+  std::optional<size_t> thread;
   Format format = Format::Text;
 };
 

@@ -42,7 +42,7 @@ Status Interpreter::execute(std::vector<std::string> words, CommonOptions option
 
   const auto& call = std::get<CommandLine::Call>(*parsed);
   session_.use(options.target);
-  if (!call.command->isShellOnly()) return answer(call, options.format);
+  if (!call.command->isShellOnly()) return answer(call, options);
   if (context == Context::Batch || !host_.isShell())
     return fail(Error::badInput("batch cannot be used here"), options.format);
   return runBatch(options);
@@ -79,16 +79,16 @@ Status Interpreter::runBatch(const CommonOptions& options) {
 }
 // NOLINTEND(misc-no-recursion)
 
-Status Interpreter::answer(const CommandLine::Call& call, Format format) {
-  Reply reply(format, text_, json_);
-  auto status = call.command->run({session_, *call.arguments, reply});
+Status Interpreter::answer(const CommandLine::Call& call, const CommonOptions& options) {
+  Reply reply(options.format, text_, json_);
+  auto status = call.command->run({session_, *call.arguments, reply, options.thread});
   if (!status) {
     Error error = status.failure();
     // A truncated core is likely the real cause of whatever was not found in it.
     if (error.kind == Error::Kind::NotFound) {
       for (const std::string& caveat : session_.caveats()) error.message += "; " + caveat;
     }
-    return fail(error, format);
+    return fail(error, options.format);
   }
   for (std::string& caveat : session_.caveats()) reply.note(std::move(caveat));
   reply.finish();

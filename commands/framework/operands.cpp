@@ -14,10 +14,16 @@ bool startsAsNumber(std::string_view operand) {
   return !operand.empty() && operand.front() >= '0' && operand.front() <= '9';
 }
 
-OrError<uint64_t> registerOperand(Session& session, std::string_view operand) {
-  if (auto value = session.host().frameValue(operand)) return *value;
-  const auto value = TRY(session.runtime())->target().source().registerValue(operand.substr(1));
-  if (value) return *value;
+OrError<uint64_t> registerOperand(const Invocation& call, std::string_view operand) {
+  if (auto value = call.session.host().frameValue(operand)) return *value;
+  const Source& source = TRY(call.session.runtime())->target().source();
+  const size_t threads = source.info().threadCount;
+  const size_t thread = call.thread.value_or(1);
+  if (thread == 0 || thread > threads)
+    return Error::badInput("the core has {}, counted from 1", counted(threads, "thread"));
+  if (!call.thread && threads > 1)
+    call.reply.note(fmt::format("registers are those of thread 1 of {}; --thread chooses another", threads));
+  if (const auto value = source.registerValue(thread - 1, operand.substr(1))) return *value;
   return Error::badInput("the target has no register {}", operand);
 }
 
@@ -54,13 +60,13 @@ OrError<Address> namedClass(const Invocation& call, std::string_view name) {
 }
 
 // Nothing if the operand can only be a class's name.
-std::optional<OrError<uint64_t>> valueOperand(Session& session, std::string_view operand) {
+std::optional<OrError<uint64_t>> valueOperand(const Invocation& call, std::string_view operand) {
   if (const auto number = operand == "nil" ? 0 : parseNumber(operand)) return *number;
   if (operand.starts_with("0x") || (startsAsNumber(operand) && !parseDigits(operand, 16))) {
     return Error::badInput("{} is not a number that fits 64 bits", operand);
   }
-  if (operand.starts_with('$')) return registerOperand(session, operand);
-  return session.host().frameValue(operand);
+  if (operand.starts_with('$')) return registerOperand(call, operand);
+  return call.session.host().frameValue(operand);
 }
 
 }  // namespace
@@ -72,13 +78,13 @@ Error notFoundAmong(std::string_view what, std::string_view typed, const std::ve
 }
 
 OrError<uint64_t> wordOperand(const Invocation& call, std::string_view operand) {
-  if (auto value = valueOperand(call.session, operand)) return *value;
+  if (auto value = valueOperand(call, operand)) return *value;
   return TRY(namedClass(call, operand)).value();
 }
 
 OrError<Address> classOperand(const Invocation& call, std::string_view operand) {
   const Runtime& runtime = *TRY(call.session.runtime());
-  const auto value = valueOperand(call.session, operand);
+  const auto value = valueOperand(call, operand);
   if (!value) return namedClass(call, operand);
   const uint64_t word = TRY(*value);
   // A superclass word pasted from memory still has its signature.
@@ -110,7 +116,7 @@ OrError<std::string_view> selectorOperand(const Invocation& call, std::string_vi
   if (operand.starts_with("@selector(") && operand.ends_with(')')) return operand.substr(10, operand.size() - 11);
   if (operand.empty()) return Error::badInput("the selector is empty");
   const bool isValue = operand.starts_with('$') || operand.starts_with("0x") || operand == "_cmd";
-  const auto value = isValue ? valueOperand(call.session, operand) : std::nullopt;
+  const auto value = isValue ? valueOperand(call, operand) : std::nullopt;
   if (!value) return operand;
   const Target& target = TRY(call.session.runtime())->target();
   const auto name = target.string(Address(TRY(*value)), "the selector's name");

@@ -59,12 +59,19 @@ std::vector<Entry> CacheHeader::table(uint64_t offset, uint64_t count) const {
 // Before dyld-1042 these eight bytes held the address of the accelerator tables.
 Address CacheHeader::dyld() const { return Address(size_ > 0x1c8 ? field<uint64_t>(0x78) : 0); }
 
+Address CacheHeader::base() const { return Address(tryLoad<Mapping>(bytes_, size_).value_or(Mapping{}).address); }
+
+// A cache in one file states the room that it may slide in, not its own size. On OS X 10.11 its data lies below its
+// header.
 Range CacheHeader::region() const {
-  const auto entries = table<Mapping>(size_, field<uint32_t>(0x14));
-  if (entries.empty()) return {};
-  const uint64_t mapped = entries.back().address + entries.back().size - entries.front().address;
-  // A cache in one file states the room that it may slide in, not its own size.
-  return {Address(entries.front().address), field<uint32_t>(0x18c) == 0 ? mapped : field<uint64_t>(0xe8)};
+  if (field<uint32_t>(0x18c) != 0) return {base(), field<uint64_t>(0xe8)};
+  Address start = base();
+  Address end = base();
+  for (const Mapping& entry : table<Mapping>(size_, field<uint32_t>(0x14))) {
+    start = std::min(start, Address(entry.address));
+    end = std::max(end, Address(entry.address + entry.size));
+  }
+  return {start, end - start};
 }
 
 std::vector<CacheMapping> CacheHeader::mappings() const {

@@ -42,6 +42,8 @@ public:
   // From dyld-940 the local symbols' entries are wider, and count from the cache's base.
   bool hasWideSymbolEntries() const { return size_ >= 0x190; }
   Address dyld() const;
+  // Where the header itself is mapped.
+  Address base() const;
   // Every file of the cache together; only a main file knows.
   Range region() const;
 

@@ -70,6 +70,9 @@ struct CacheLayout {
   bool operator==(const CacheLayout&) const = default;
 };
 
+// What the name of a small method is an offset to, and from.
+enum class SmallNames : uint8_t { References, SelfRelative, BaseRelative };
+
 struct ClassLayout {
   uint64_t dataMask = 0;
   uint64_t swiftBits = 1;
@@ -80,8 +83,7 @@ struct ClassLayout {
   bool hasSmallMethods = false;
   bool hasBigSignedLists = false;
   bool hasListsOfLists = false;
-  // In the shared cache, a small method's name is an offset from the selector base, not from itself.
-  bool selectorsFromBase = false;
+  SmallNames cachedSmallNames = SmallNames::References;
 };
 
 struct DispatchPolicy {

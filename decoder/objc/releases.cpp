@@ -143,6 +143,7 @@ void appleSilicon(Abi& abi) {
     abi.isa = signedIsa(abi.variant);
     abi.isa.markerName = "nonpointer";
   }
+  abi.classes.cachedSmallNames = SmallNames::SelfRelative;
   abi.isa.count = IsaLayout::Count::FromOne;
   if (abi.isa.deallocating.exists()) std::swap(abi.isa.unused, abi.isa.deallocating);
   if (!abi.variant.isArm64()) return;
@@ -160,7 +161,7 @@ void appleSilicon(Abi& abi) {
 }
 
 void selectorBase(Abi& abi) {
-  abi.classes.selectorsFromBase = true;
+  abi.classes.cachedSmallNames = SmallNames::BaseRelative;
   if (abi.cache.constantVersion != 0) abi.cache.constantVersion = 2;
 }
 
@@ -181,7 +182,7 @@ void occupiedBeforeFlags(Abi& abi) {
 
 void listsOfLists(Abi& abi) {
   abi.classes.hasListsOfLists = true;
-  if (abi.variant.isArm64() && abi.variant.isDevice()) useConstantCaches(abi, 4);
+  if (abi.variant.isArm64() && abi.variant.isDevice()) useConstantCaches(abi, 3);
 }
 
 void disabledClassesAsNil(Abi& abi) { abi.dispatch.disabledClassActsAsNil = true; }

@@ -22,6 +22,7 @@ public:
 
   Text whole() {
     Text text = type(0);
+    accept('$');  // Swift adds one to its standard library's generic classes.
     return rest_.empty() ? text : std::nullopt;
   }
 

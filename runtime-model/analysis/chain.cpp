@@ -18,6 +18,7 @@ std::optional<Address> classWithMetaclass(const Class& metaclass) {
     const auto header = ObjcClass::read(runtime, address);
     return header && header->isa == metaclass.address();
   };
+  if (hasIt(metaclass.lazilyNamedClass())) return metaclass.lazilyNamedClass();
   for (const Address address : runtime.classes().named(metaclass.ref().name)) {
     if (hasIt(address)) return address;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime-model/analysis/preludes.h"
+#include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/replaced_imps.h"
 
 namespace objc_isa {
@@ -11,6 +12,14 @@ namespace {
 void conclude(Prediction& prediction, Outcome outcome, std::string reason) {
   prediction.outcome = outcome;
   prediction.reason = std::move(reason);
+}
+
+// Swift registers the classes that it builds without realizing them.
+bool isUnknownToRuntime(const Class& cls) {
+  const Target& target = cls.runtime().target();
+  if (cls.isRealized() || cls.isSwift() || cls.ref().name.empty() || target.images().size() == 0) return false;
+  if (target.inSharedCache(cls.address()) || target.absenceAt(cls.address()) == Absence::InImage) return false;
+  return !cls.runtime().classes().isRegistered(cls);
 }
 
 // One look-up, from the class whose cache objc_msgSend probes first.
@@ -93,9 +102,7 @@ private:
 
   bool enterSlowPath() {
     const DispatchPolicy& policy = runtime_.abi().dispatch;
-    const bool isInImage =
-        target_.inSharedCache(start().address()) || target_.absenceAt(start().address()) == Absence::InImage;
-    if (policy.abortsOnUnknownClass && !start().isRealized() && !isInImage && target_.images().size() != 0) {
+    if (policy.abortsOnUnknownClass && isUnknownToRuntime(start())) {
       conclude(prediction_, Outcome::Crash,
                "the class is in no image, so the runtime aborts: \"Attempt to use unknown class\"");
       return false;

@@ -81,6 +81,9 @@ std::vector<std::string> findLacks(const Runtime& runtime) {
     lacks.emplace_back("libobjc's header, and with it the version and the debugger variables");
   if (target.source().info().coverage == Coverage::Fragments)
     lacks.emplace_back("the heap and the runtime's own data, in whole or in part");
+  if (target.source().info().coverage == Coverage::ModifiedPages) {
+    lacks.emplace_back("the pages that the debugger saw as unmodified, which are taken from the images' files");
+  }
   for (const ListedClass& listed : runtime.classes().local().classes) {
     const auto cls = Class::read(runtime, listed.address);
     if (cls || target.isDamage(cls.failure())) continue;

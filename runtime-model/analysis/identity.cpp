@@ -31,6 +31,9 @@ Result<Class> readPlausibleClass(const Runtime& runtime, Address address) {
   const std::string_view name = TRY(cls.name());
   const auto metaclass = Class::read(runtime, cls.isa());
   if (metaclass && metaclass->isMeta() && (!name.empty() || cls.isRealized())) return cls;
+  // Swift's generic classes can have instances while they are neither named nor realized.
+  if (metaclass && metaclass->lazilyNamedClass() == address) return cls;
+  if (const auto owner = ObjcClass::read(runtime, cls.lazilyNamedClass()); owner && owner->isa == address) return cls;
   if (runtime.classes().isRegistered(cls)) return cls;
   if (!metaclass && !runtime.target().isDamage(metaclass.failure())) return metaclass.failure();
   return Fault::corrupt(address, "the class", "has no metaclass");
@@ -69,6 +72,14 @@ std::optional<std::string> impossibleAddress(const Runtime& runtime, const Ident
   return fmt::format("it has bits above the address space; if they are a signature, the address is {}", stripped);
 }
 
+// A partial core can lack the page of a class made at run time, but such a class's instances have packed isas.
+bool pointsNowhere(const Runtime& runtime, const Identity& identity, const Isa& isa) {
+  const Target& target = runtime.target();
+  return !isa.nonpointer && runtime.abi().isa.form != IsaLayout::Form::Raw &&
+         target.readSome(identity.classAddress).empty() &&
+         target.absenceAt(identity.classAddress) == Absence::Untouched;
+}
+
 // The class decides the verdict: objc_msgSend ignores the isa's other bits.
 void judgeWithoutClass(const Runtime& runtime, Identity& identity, const Isa& isa, const Fault& fault) {
   const Target& target = runtime.target();
@@ -80,9 +91,7 @@ void judgeWithoutClass(const Runtime& runtime, Identity& identity, const Isa& is
     verdict(identity, ObjectKind::Invalid, "its first word is zero: it was freed, or never held an object");
   } else if (isa.defect != nullptr) {
     verdict(identity, ObjectKind::Invalid, fmt::format("its first word, {:#x}, is no isa: {}", isa.word, isa.defect));
-  } else if (target.isDamage(fault) ||
-             (fault.kind == Fault::Kind::Unreadable && fault.address == identity.classAddress &&
-              target.absenceAt(fault.address) == Absence::Untouched)) {
+  } else if (target.isDamage(fault) || pointsNowhere(runtime, identity, isa)) {
     verdict(identity, ObjectKind::Invalid,
             fmt::format("its first word, {:#x}, leads to no class: {}", isa.word, target.explain(fault)));
   } else {

@@ -14,6 +14,12 @@ constexpr uint64_t kSpareBits = 0xff00000000000007;
 // Its links are filled in when its image loads, or when Swift first needs it.
 bool isUnlinked(const Class& cls) { return cls.isFuture() || (cls.awaitsSwift() && !cls.superclass()); }
 
+// objc_duplicateClass, which makes every zombie class, shares the original's metaclass.
+bool isDuplicateOf(const Class& cls, Address original) {
+  const auto header = ObjcClass::read(cls.runtime(), original);
+  return header && header->isa == cls.isa() && cls.runtime().target().absenceAt(cls.address()) != Absence::InImage;
+}
+
 }  // namespace
 
 std::string Verifier::label(Address cls) const { return cls ? refTo(runtime_, cls).label() : "nil"; }
@@ -139,7 +145,7 @@ void Verifier::checkMetaclassLinks(const Class& cls, const Class& metaclass) {
            fmt::format("its superclass is {}, but its class's superclass has the metaclass {}",
                        label(metaclass.superclass()), label(superclass->isa)));
   }
-  if (cls.isRoot() && metaclass.superclass() != cls.address()) {
+  if (cls.isRoot() && metaclass.superclass() != cls.address() && !isDuplicateOf(cls, metaclass.superclass())) {
     report(
         metaclass.ref(), Link::Superclass, "root-metaclass-superclass-is-root-class",
         fmt::format("its superclass is {}, not the root class, {}", label(metaclass.superclass()), cls.ref().label()));

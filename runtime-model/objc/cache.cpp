@@ -101,7 +101,7 @@ Result<Probe> Cache::probe(Selector& selector) const {
   if (selector.address) return probe(selector.address);
   std::optional<Fault> fault;
   for (const CacheEntry& entry : TRY(entries())) {
-    if (selector.isOutsideSharedCache && runtime_->target().inSharedCache(entry.selector)) continue;
+    if (selector.isNotPrebuilt && runtime_->selectors().isPrebuilt(entry.selector)) continue;
     const auto name = runtime_->target().string(entry.selector, "a cached selector's name");
     // objc_msgSend never reads the name, so a bad one would not stop it.
     if (!name && !runtime_->target().isDamage(name.failure())) fault = name.failure();

@@ -39,22 +39,22 @@ Result<std::vector<Category>> Categories::read(const Image& image, std::string_v
   return categories;
 }
 
-std::vector<const Image*> Categories::imagesOutsideCache() const {
+std::vector<const Image*> Categories::allImages() const {
   std::vector<const Image*> images;
-  for (const Image& image : runtime_.target().images()) {
-    if (!runtime_.target().inSharedCache(image.address())) images.push_back(&image);
-  }
+  for (const Image& image : runtime_.target().images()) images.push_back(&image);
+  return images;
+}
+
+std::vector<const Image*> Categories::imagesOutsideCache() const {
+  std::vector<const Image*> images = allImages();
+  std::erase_if(images, [&](const Image* image) { return runtime_.target().inSharedCache(image->address()); });
   return images;
 }
 
 Result<std::vector<const Image*>> Categories::imagesNotPreattached() const {
   const Target& target = runtime_.target();
-  std::vector<const Image*> images;
-  if (!runtime_.abi().classes.hasListsOfLists || !runtime_.sharedTables().hasImages()) {
-    for (const Image& image : target.images()) images.push_back(&image);
-    return images;
-  }
-  images = imagesOutsideCache();
+  if (!runtime_.abi().classes.hasListsOfLists || !runtime_.sharedTables().hasImages()) return allImages();
+  std::vector<const Image*> images = imagesOutsideCache();
   for (const SharedTables::LoadedImage& loaded : TRY(runtime_.sharedTables().loadedImages())) {
     if ((TRY(imageInfoFlags(target, loaded.imageInfo)) & kCategoriesPreattached) == 0) images.push_back(loaded.image);
   }
@@ -81,8 +81,12 @@ Categories::Index Categories::index(Result<std::vector<const Image*>> images) co
 }
 
 Categories::Pending Categories::pendingFor(const Class& cls) const {
-  const bool isCached = runtime_.target().inSharedCache(cls.address());
-  std::optional<Index>& scope = isCached ? forCachedClasses_ : forOtherClasses_;
+  const Target& target = runtime_.target();
+  const bool isCached = target.inSharedCache(cls.address());
+  // A library that overrides the cache's copy gives its classes new class_ro_ts, with nothing pre-attached.
+  const bool isPatched = isCached && !target.inSharedCache(cls.ro().address);
+  std::optional<Index>& scope = indexes_.at(static_cast<size_t>(isCached) + static_cast<size_t>(isPatched));
+  if (!scope && isPatched) scope = index(allImages());
   if (!scope) scope = index(isCached ? imagesNotPreattached() : imagesOutsideCache());
   const auto found = scope->byClass.find(cls.address());
   return {found == scope->byClass.end() ? std::span<const Category>() : found->second, scope->fault};

@@ -40,13 +40,14 @@ private:
   };
 
   Result<std::vector<Category>> read(const Image& image, std::string_view section) const;
+  std::vector<const Image*> allImages() const;
   std::vector<const Image*> imagesOutsideCache() const;
   Result<std::vector<const Image*>> imagesNotPreattached() const;
   Index index(Result<std::vector<const Image*>> images) const;
 
   const Runtime& runtime_;
-  // An image in the shared cache cannot extend a class outside it, which spares an app's classes the search.
-  mutable std::optional<Index> forCachedClasses_, forOtherClasses_;
+  // For classes outside the shared cache, which no image in it can extend; for cached ones; for patched ones.
+  mutable std::array<std::optional<Index>, 3> indexes_;
   mutable std::unordered_map<const Image*, std::unordered_map<Address, Address>> namesByList_;
 };
 

@@ -9,6 +9,7 @@ constexpr const char* kClass = "the class";
 constexpr const char* kRo = "the class_ro_t";
 constexpr const char* kRw = "the class_rw_t";
 constexpr uint64_t kLargestStubIsa = 15;
+constexpr unsigned kDeepestDisabled = 64;
 
 Result<ClassRo> readRo(const Runtime& runtime, Address address) {
   const Abi& abi = runtime.abi();
@@ -19,6 +20,7 @@ Result<ClassRo> readRo(const Runtime& runtime, Address address) {
       .flags = record.u32(0),
       .instanceStart = record.u32(ClassRoOffsets::kInstanceStart),
       .instanceSize = record.u32(ClassRoOffsets::kInstanceSize),
+      .ivarLayout = abi.strip(record.word(at.ivarLayout)),
       .name = abi.strip(record.word(at.name)),
       .ivars = abi.strip(record.word(at.ivars)),
       .base = {record.word(at.baseMethods), record.word(at.baseProperties), record.word(at.baseProtocols)}};
@@ -83,9 +85,16 @@ Result<Class> Class::read(const Runtime& runtime, const ObjcClass& header) {
   return cls;
 }
 
+// Realizing such a class clears its isa, and that of each subclass that asks for it.
 bool Class::isDisabled() const {
   if (isFuture() || awaitsSwift()) return false;
-  return !superclass() && !isRoot() && (!isRealized() || !isa());
+  if (!isRealized()) return !superclass() && !isRoot();
+  Result<ObjcClass> ancestor = header_;
+  for (unsigned depth = 0; ancestor && !ancestor->isa && depth < kDeepestDisabled; ++depth) {
+    if (!ancestor->superclass) return depth != 0 || !isRoot();
+    ancestor = ObjcClass::read(*runtime_, ancestor->superclass);
+  }
+  return false;
 }
 
 Result<bool> Class::isInitialized() const {

@@ -42,6 +42,7 @@ struct ClassRo {
   uint32_t flags = 0;
   uint32_t instanceStart = 0;
   uint32_t instanceSize = 0;
+  Address ivarLayout;
   Address name;
   Address ivars;
   ListWords base;
@@ -84,6 +85,9 @@ public:
   bool isDisabled() const;
   // Whether +initialize has returned, which only the metaclass records.
   Result<bool> isInitialized() const;
+
+  // A metaclass with no name to be found by points back at its class. Nil for any other.
+  Address lazilyNamedClass() const { return isMeta() && !ro_.name ? ro_.ivarLayout : Address(); }
 
   // Empty for a class that makes its name on demand and has not been asked.
   Result<std::string_view> name() const;

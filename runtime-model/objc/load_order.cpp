@@ -6,31 +6,52 @@
 namespace objc_isa {
 namespace {
 
-// The last image that the executable links, directly or through the others in `images`.
-const Image* lastLinkedImage(const Target& target, const std::vector<const Image*>& images) {
-  std::unordered_map<std::string_view, const Image*> unreached;
-  for (const Image* image : images) unreached.emplace(image->name(), image);
-  std::vector<const Image*> reached{&*target.images().begin()};
-  for (size_t index = 0; index < reached.size(); ++index) {
-    if (reached[index]->header() == nullptr) continue;
-    for (const macho::Dylib& dylib : reached[index]->header()->dylibs) {
-      const auto node = unreached.extract(dylib.path.substr(dylib.path.rfind('/') + 1));
-      if (node) reached.push_back(node.mapped());
+// A debugger's list is in its own order, so dyld's is used where it can be read.
+void sortAsDyldLoads(const Target& target, std::vector<const Image*>& images) {
+  std::unordered_map<Address, size_t> places;
+  if (const auto& dyld = target.dyld()) {
+    for (const Address header : readLoadOrder(target, *dyld)) places.emplace(header, places.size());
+  }
+  std::ranges::sort(images, {}, [&](const Image* image) {
+    const auto place = places.find(image->address());
+    return std::pair(place == places.end() ? SIZE_MAX : place->second, image);
+  });
+}
+
+// Where the batch ends that images[root] started: after the last image that it links, directly or not.
+size_t endOfBatch(const std::vector<const Image*>& images, size_t root,
+                  std::unordered_map<std::string_view, size_t>& unreached) {
+  std::vector<size_t> reached{root};
+  for (size_t next = 0; next < reached.size(); ++next) {
+    const macho::Header* header = images[reached[next]]->header();
+    if (header == nullptr) continue;
+    for (const macho::Dylib& dylib : header->dylibs) {
+      if (const auto node = unreached.extract(dylib.path.substr(dylib.path.rfind('/') + 1)))
+        reached.push_back(node.mapped());
     }
   }
-  return std::ranges::max(reached);
+  return std::ranges::max(reached) + 1;
 }
 
 }  // namespace
 
-// An ImageList is contiguous and in dyld's order, so its pointers compare as load positions.
 void sortAsRuntimeLoads(const Target& target, std::vector<const Image*>& images) {
-  if (images.empty()) return;
-  const uint64_t stated = target.dyld() ? target.dyld()->launchImageCount : 0;
-  const Image* lastAtLaunch = stated != 0 && stated <= target.images().size() ? &*target.images().begin() + (stated - 1)
-                                                                              : lastLinkedImage(target, images);
-  std::ranges::sort(images);
-  std::reverse(images.begin(), std::ranges::upper_bound(images, lastAtLaunch));
+  sortAsDyldLoads(target, images);
+  std::unordered_map<std::string_view, size_t> unreached;
+  for (size_t index = 0; index < images.size(); ++index) unreached.emplace(images[index]->name(), index);
+  // Inserted libraries can come before the executable.
+  const auto executable = std::ranges::find_if(images, [](const Image* image) {
+    return image->header() != nullptr && image->header()->kind == macho::FileKind::Executable;
+  });
+  size_t root = executable == images.end() ? 0 : static_cast<size_t>(executable - images.begin());
+
+  std::vector<const Image*> ordered;
+  while (ordered.size() < images.size()) {
+    const size_t end = endOfBatch(images, root, unreached);
+    for (size_t index = end, start = ordered.size(); index > start; --index) ordered.push_back(images[index - 1]);
+    root = end;
+  }
+  images = std::move(ordered);
 }
 
 }  // namespace objc_isa

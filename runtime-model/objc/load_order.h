@@ -7,7 +7,7 @@
 namespace objc_isa {
 
 // Puts some of the target's images in the order in which the runtime took their categories:
-// those present at launch from the last to the first, so the executable wins, then the rest as they came.
+// the launch and then each dlopen, every one from its last image to its first, so the executable wins.
 // This is inferred. The runtime's own list of images is not exported.
 void sortAsRuntimeLoads(const Target& target, std::vector<const Image*>& images);
 

@@ -31,11 +31,11 @@ Result<MethodList> MethodList::read(const Runtime& runtime, const ListRef& ref) 
   MethodList list(runtime, ref, TRY(entries.holding(isSmall ? kSmallEntrySize : abi.words(3))));
   if (!isSmall) return list;
 
-  list.names_ = Names::References;
+  list.names_ = SmallNames::References;
   if ((entries.flags() & kDirectSelectors) != 0 || runtime.target().inSharedCache(ref.address)) {
-    list.names_ = abi.classes.selectorsFromBase ? Names::BaseRelative : Names::SelfRelative;
+    list.names_ = abi.classes.cachedSmallNames;
   }
-  if (list.names_ == Names::BaseRelative) list.selectorBase_ = TRY(runtime.sharedTables().selectorBase());
+  if (list.names_ == SmallNames::BaseRelative) list.selectorBase_ = TRY(runtime.sharedTables().selectorBase());
   return list;
 }
 
@@ -45,21 +45,21 @@ Address MethodList::relativeField(uint32_t index, unsigned offset) const {
 
 // In a list of references, the reference's own address.
 inline Address MethodList::storedSelector(uint32_t index) const {
-  if (names_ == Names::Pointers) return runtime_->abi().strip(entries_.at(index).wordAt(0));
-  const Address base = names_ == Names::BaseRelative ? selectorBase_ : entries_.addressOf(index);
+  if (!names_) return runtime_->abi().strip(entries_.at(index).wordAt(0));
+  const Address base = names_ == SmallNames::BaseRelative ? selectorBase_ : entries_.addressOf(index);
   return base.offsetBy(static_cast<int32_t>(entries_.at(index).u32(0)));
 }
 
 inline Result<Address> MethodList::selectorAt(uint32_t index) const {
   const Address stored = storedSelector(index);
-  return names_ == Names::References ? runtime_->pointer(stored, "a selector reference") : stored;
+  return names_ == SmallNames::References ? runtime_->pointer(stored, "a selector reference") : stored;
 }
 
 // The runtime, too, searches a sorted list by halves, and takes the first of any duplicates.
 Result<std::optional<uint32_t>> MethodList::findAddress(Address selector) const {
   uint32_t first = 0;
   uint32_t end = size();
-  if ((entries_.flags() & kSortedBySel) != 0 && names_ != Names::References) {
+  if ((entries_.flags() & kSortedBySel) != 0 && names_ != SmallNames::References) {
     for (uint32_t last = end; first < last;) {
       const uint32_t middle = std::midpoint(first, last);
       if (storedSelector(middle) < selector) {
@@ -82,7 +82,7 @@ Method MethodList::at(uint32_t index) const {
   Method method;
   method.entry = entries_.addressOf(index);
   if (const auto selector = selectorAt(index)) method.selector = textAt(target, *selector);
-  if (names_ == Names::Pointers) {
+  if (!names_) {
     method.types = textAt(target, runtime_->abi().strip(entry.wordAt(1)));
     method.imp = runtime_->abi().strip(entry.wordAt(2));
     return method;
@@ -102,16 +102,16 @@ Method MethodList::at(uint32_t index) const {
 
 Result<std::optional<uint32_t>> MethodList::find(Selector& selector) const {
   using Found = std::optional<uint32_t>;
-  const bool isDirect = names_ == Names::SelfRelative || names_ == Names::BaseRelative;
-  if (isDirect && selector.isOutsideSharedCache) return Found();
+  const bool isDirect = names_ == SmallNames::SelfRelative || names_ == SmallNames::BaseRelative;
+  if (isDirect && selector.isNotPrebuilt) return Found();
 
-  const bool holdsSels = names_ != Names::Pointers || (entries_.flags() & kFixedUp) != 0;
+  const bool holdsSels = names_ || (entries_.flags() & kFixedUp) != 0;
   if (holdsSels && selector.address) return findAddress(selector.address);
 
   std::optional<Fault> fault;
   for (uint32_t index = 0; index < size(); ++index) {
     const Address address = TRY(selectorAt(index));
-    if (selector.isOutsideSharedCache && runtime_->target().inSharedCache(address)) continue;
+    if (selector.isNotPrebuilt && runtime_->selectors().isPrebuilt(address)) continue;
     const auto name = runtime_->target().string(address, "a method's name");
     if (!name) fault = name.failure();
     if (!name || *name != selector.name) continue;

@@ -35,8 +35,6 @@ public:
   Result<std::optional<uint32_t>> find(Selector& selector) const;
 
 private:
-  enum class Names : uint8_t { Pointers, References, SelfRelative, BaseRelative };
-
   MethodList(const Runtime& runtime, const ListRef& ref, const EntryList& entries)
       : runtime_(&runtime), ref_(ref), entries_(entries) {}
 
@@ -48,7 +46,7 @@ private:
   const Runtime* runtime_;
   ListRef ref_;
   EntryList entries_;
-  Names names_ = Names::Pointers;
+  std::optional<SmallNames> names_;  // Absent in a big list.
   Address selectorBase_;
 };
 

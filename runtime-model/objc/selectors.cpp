@@ -11,9 +11,14 @@ Selector& Selectors::named(std::string_view name) const {
   if (runtime_.sharedTables().hasSelectors()) {
     const auto cached = runtime_.sharedTables().findSelector(name);
     selector.address = cached.valueOr(Address());
-    selector.isOutsideSharedCache = cached && !*cached;
+    selector.isNotPrebuilt = cached && !*cached;
   }
   return known_.emplace(selector.name, selector).first->second;
+}
+
+bool Selectors::isPrebuilt(Address sel) const {
+  const Image* libobjc = runtime_.libobjc().image();
+  return runtime_.sharedTables().hasSelectors() && libobjc != nullptr && libobjc->contains(sel);
 }
 
 void Selectors::searchReferences(Selector& selector) const {
@@ -23,7 +28,7 @@ void Selectors::searchReferences(Selector& selector) const {
     for (const Image& image : target.images()) {
       if (target.inSharedCache(image.address())) continue;
       for (const Address address : runtime_.pointersIn(image, "__objc_selrefs", "").valueOr({})) {
-        if (target.inSharedCache(address) && runtime_.sharedTables().hasSelectors()) continue;
+        if (isPrebuilt(address)) continue;
         if (const auto name = target.string(address, "")) referenced_->emplace(*name, address);
       }
     }

@@ -11,8 +11,8 @@ namespace objc_isa {
 
 struct Selector {
   std::string_view name;
-  Address address;  // Nil until some table has given it away.
-  bool isOutsideSharedCache = false;
+  Address address;             // Nil until some table has given it away.
+  bool isNotPrebuilt = false;  // The shared cache's table was asked, and has no such name.
 };
 
 class Selectors {
@@ -21,6 +21,9 @@ public:
 
   // Asks only what is quick: earlier answers, and the shared cache's table. The result is updated in place.
   Selector& named(std::string_view name) const;
+  // Whether `sel` is one of the shared cache's own, which spares reading its name. Being inside the cache
+  // is not enough: sel_registerName keeps any constant string that a framework gives it.
+  bool isPrebuilt(Address sel) const;
   // Looks through the selector references of every image outside the shared cache.
   void searchReferences(Selector& selector) const;
 

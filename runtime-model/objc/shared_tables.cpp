@@ -47,7 +47,7 @@ SharedTables::SharedTables(const Runtime& runtime) : runtime_(runtime) {
   const SharedCache* cache = runtime.target().sharedCache();
   if (cache == nullptr) return;
   if (cache->header() != nullptr && cache->header()->objcOptsOffset() != 0) {
-    openOptimizationHeader(cache->range().start, cache->header()->objcOptsOffset());
+    openOptimizationHeader(cache->base(), cache->header()->objcOptsOffset());
   } else if (const Image* libobjc = runtime.libobjc().image()) {
     if (const Range opt = libobjc->section("__objc_opt_ro").valueOr({}); opt.size != 0) openObjcOpt(opt.start);
   }
@@ -118,8 +118,7 @@ Result<SharedTables::Entry> SharedTables::readEntry(Address address) const {
   }
   const uint64_t offset = BitField{1, 47}.of(word);
   if (isDuplicate) return Entry{{}, {}, offset, word >> 48};
-  return Entry{runtime_.target().sharedCache()->range().start + offset,
-               TRY(headerInfoAt(static_cast<uint32_t>(word >> 48)))};
+  return Entry{runtime_.target().sharedCache()->base() + offset, TRY(headerInfoAt(static_cast<uint32_t>(word >> 48)))};
 }
 
 Result<std::vector<SharedTables::LoadedClass>> SharedTables::findClasses(std::string_view name) const {

@@ -1,6 +1,7 @@
 #include "runtime-model/target/core_file.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "decoder/macho/cache_header.h"
 #include "decoder/macho/thread_state.h"
@@ -8,6 +9,11 @@
 
 namespace objc_isa {
 namespace {
+
+// A fault can map megabytes around one word, so the few scattered pages that one question needs are
+// copied instead. A command that goes on to read more is better off with the mapping.
+constexpr uint64_t kBlockSize = 4096;
+constexpr size_t kBlocksCopied = 1024;
 
 Address startOf(const macho::Segment& segment) { return segment.range.start; }
 
@@ -21,22 +27,31 @@ public:
     info_.cpu = header_.cpu;
     info_.addressableBits = notes.addressableBits;
     info_.dyld = notes.dyld;
+    info_.threadCount = header_.threads.size();
     if (notes.images) info_.images = std::move(*notes.images);
-    classify();
+    if (notes.images || header_.damaged) {
+      classify();
+    } else {
+      info_.description = "a full core from the kernel or gcore";
+    }
     warnIfTruncated();
   }
 
   const SourceInfo& info() const override { return info_; }
 
-  Chunk chunkAt(Address address, uint64_t /*wanted*/) const override {
-    const macho::Segment* segment = segmentAt(address);
-    if (segment == nullptr) return {};
-    return {segment->range.start,
-            clamp(file_.bytes(), segment->file.offset, std::min(segment->file.size, segment->range.size))};
+  Chunk chunkAt(Address address, uint64_t wanted) const override {
+    const Chunk mapped = mappedChunkAt(address);
+    if (!mapped.contains(address) || wanted > kBlockSize) return mapped;
+    const Address start = std::max(mapped.start, address.alignedDown(kBlockSize));
+    const Bytes part = clamp(mapped.bytes, start - mapped.start, kBlockSize);
+    if (blocks_.size() >= kBlocksCopied) return mapped;
+    const auto [entry, isNew] = blocks_.try_emplace(start, part.size());
+    if (isNew && !file_.copy(part, entry->second)) entry->second.clear();
+    return {start, entry->second};
   }
 
   bool copy(Address address, std::span<uint8_t> into) const override {
-    const Chunk chunk = chunkAt(address, 0);
+    const Chunk chunk = mappedChunkAt(address);
     const auto bytes = slice(chunk.bytes, address - chunk.start, into.size());
     return bytes && file_.copy(*bytes, into);
   }
@@ -46,17 +61,24 @@ public:
   std::vector<Range> executableRegions() const override {
     std::vector<Range> regions;
     for (const macho::Segment& segment : header_.segments) {
-      if (segment.executable) regions.push_back({segment.range.start, chunkAt(segment.range.start, 0).bytes.size()});
+      if (segment.executable) regions.push_back({segment.range.start, mappedChunkAt(segment.range.start).bytes.size()});
     }
     return regions;
   }
 
-  std::optional<uint64_t> registerValue(std::string_view name) const override {
-    if (header_.threads.empty() || !header_.cpu) return std::nullopt;
-    return macho::threadRegister(header_.threads.front(), *header_.cpu, name);
+  std::optional<uint64_t> registerValue(size_t thread, std::string_view name) const override {
+    if (thread >= header_.threads.size() || !header_.cpu) return std::nullopt;
+    return macho::threadRegister(header_.threads[thread], *header_.cpu, name);
   }
 
 private:
+  Chunk mappedChunkAt(Address address) const {
+    const macho::Segment* segment = segmentAt(address);
+    if (segment == nullptr) return {};
+    return {segment->range.start,
+            clamp(file_.bytes(), segment->file.offset, std::min(segment->file.size, segment->range.size))};
+  }
+
   std::vector<macho::Segment>::const_iterator segmentAfter(Address address) const {
     return std::ranges::upper_bound(header_.segments, address, {}, startOf);
   }
@@ -78,8 +100,8 @@ private:
     if (header_.damaged) {
       info_.coverage = Coverage::Fragments;
       info_.description = "a damaged core";
-    } else if (std::ranges::all_of(info_.images, hasHeader)) {
-      info_.description = info_.images.empty() ? "a full core from the kernel or gcore" : "a full core";
+    } else if (!info_.images.empty() && std::ranges::all_of(info_.images, hasHeader)) {
+      info_.description = "a full core";
     } else if (std::ranges::any_of(info_.images, [&](const auto& image) { return holdsDataOf(image); })) {
       info_.coverage = Coverage::ModifiedPages;
       info_.description = "a core of the modified pages";
@@ -105,6 +127,7 @@ private:
   MappedFile file_;
   macho::Header header_;
   SourceInfo info_;
+  mutable std::unordered_map<Address, std::vector<uint8_t>> blocks_;
 };
 
 std::string_view whatElse(Bytes bytes) {

@@ -16,7 +16,6 @@ enum Field : uint8_t {
   kInfoArray = 0,
   kDyldImageLoadAddress = 3,
   kOwnAddress = 12,
-  kInitialImageCount = 13,
   kSharedCacheSlide = 18,
   kSharedCacheUuid = 19,
 };
@@ -32,10 +31,10 @@ std::optional<DyldInfos> parseInfos(const Memory& memory, Address address, unsig
   if (version < 13 || version > 100) return std::nullopt;
 
   DyldInfos infos;
+  infos.wordSize = wordSize;
   infos.imageCount = memory.read<uint32_t>(address + 4, kInfos).valueOr(0);
   infos.imageArray = Address(word(offsetOf(kInfoArray, wordSize)));
   infos.dyld = Address(word(offsetOf(kDyldImageLoadAddress, wordSize)));
-  infos.launchImageCount = word(offsetOf(kInitialImageCount, wordSize));
   infos.cacheSlide = word(offsetOf(kSharedCacheSlide, wordSize));
   const uint64_t uuid = offsetOf(kSharedCacheUuid, wordSize);
   infos.cacheUuid = memory.read<Uuid>(address + uuid, kInfos).valueOr({});
@@ -75,7 +74,19 @@ std::optional<DyldInfos> activeInfosAt(const Memory& memory, Address header, uns
 // dyld starts a region of its own, or else the cache's header says where it is.
 Address likelyDyld(const Memory& memory, Address region) {
   const auto cache = macho::CacheHeader::parse(memory.readSome(region));
-  return cache && cache->dyld() ? region + (cache->dyld() - cache->region().start) : region;
+  return cache && cache->dyld() ? region + (cache->dyld() - cache->base()) : region;
+}
+
+// dyld_image_info: the header, the path, a date.
+std::vector<Record> imageEntries(const Memory& memory, const DyldInfos& infos) {
+  std::vector<Record> entries;
+  const uint64_t stride = uint64_t{3} * infos.wordSize;
+  for (uint32_t index = 0; index < std::min(infos.imageCount, kMaxImages); ++index) {
+    const auto bytes = memory.bytes(infos.imageArray + (index * stride), stride, kInfos);
+    if (!bytes) break;
+    entries.emplace_back(*bytes, infos.wordSize);
+  }
+  return entries;
 }
 
 }  // namespace
@@ -100,24 +111,22 @@ std::optional<DyldInfos> searchForDyldInfos(const Memory& memory, const Source& 
   return std::nullopt;
 }
 
-std::vector<macho::ListedImage> readImageArray(const Memory& memory, const DyldInfos& infos, unsigned wordSize) {
+std::vector<Address> readLoadOrder(const Memory& memory, const DyldInfos& infos) {
+  std::vector<Address> headers;
+  for (const Record& entry : imageEntries(memory, infos)) headers.emplace_back(entry.wordAt(0));
+  return headers;
+}
+
+std::vector<macho::ListedImage> readImageArray(const Memory& memory, const DyldInfos& infos) {
   std::vector<macho::ListedImage> images;
   const auto add = [&](Address header, std::string_view path) {
-    macho::ListedImage& image = images.emplace_back();
-    image.address = header;
-    image.path = path;
+    if (header) images.push_back({path, {}, header, {}, {}});
   };
-  // dyld_image_info: the header, the path, a date.
-  const uint64_t stride = uint64_t{3} * wordSize;
-  for (uint32_t index = 0; index < std::min(infos.imageCount, kMaxImages); ++index) {
-    const auto bytes = memory.bytes(infos.imageArray + (index * stride), stride, kInfos);
-    if (!bytes) break;
-    const Record entry(*bytes, wordSize);
-    if (entry.wordAt(0) != 0)
-      add(Address(entry.wordAt(0)), memory.string(Address(entry.wordAt(1)), kInfos).valueOr(""));
+  for (const Record& entry : imageEntries(memory, infos)) {
+    add(Address(entry.wordAt(0)), memory.string(Address(entry.wordAt(1)), kInfos).valueOr(""));
   }
   const auto isDyld = [&](const macho::ListedImage& image) { return image.address == infos.dyld; };
-  if (infos.dyld && std::ranges::none_of(images, isDyld)) add(infos.dyld, "/usr/lib/dyld");
+  if (std::ranges::none_of(images, isDyld)) add(infos.dyld, "/usr/lib/dyld");
   return images;
 }
 

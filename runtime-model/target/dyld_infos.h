@@ -10,10 +10,10 @@
 namespace objc_isa {
 
 struct DyldInfos {
+  unsigned wordSize = 8;
   uint32_t imageCount = 0;
   Address imageArray;
   Address dyld;
-  uint64_t launchImageCount = 0;  // 0 where dyld does not say.
   Uuid cacheUuid;
   Address cacheBase;
   uint64_t cacheSlide = 0;
@@ -26,6 +26,8 @@ std::optional<DyldInfos> readDyldInfos(const Memory& memory, const Image& dyld, 
 // Of a dyld that nothing lists, as in a kernel's core.
 std::optional<DyldInfos> searchForDyldInfos(const Memory& memory, const Source& source, unsigned wordSize);
 
-std::vector<macho::ListedImage> readImageArray(const Memory& memory, const DyldInfos& infos, unsigned wordSize);
+// The images' headers, in load order.
+std::vector<Address> readLoadOrder(const Memory& memory, const DyldInfos& infos);
+std::vector<macho::ListedImage> readImageArray(const Memory& memory, const DyldInfos& infos);
 
 }  // namespace objc_isa

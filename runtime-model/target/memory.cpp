@@ -11,6 +11,10 @@ constexpr uint64_t kMaxStitchedBytes = uint64_t{1} << 30;
 Result<Bytes> Memory::stitch(Address address, uint64_t size, const char* subject) const {
   if (const auto known = stitched_.find({address, size}); known != stitched_.end()) return Bytes(known->second);
 
+  if (const Chunk whole = chunkAt(address, size); whole.contains(address)) {
+    if (const auto lent = slice(whole.bytes, address - whole.start, size)) return *lent;
+  }
+
   std::vector<Bytes> parts;
   for (uint64_t done = 0; done < size; done += parts.back().size()) {
     parts.push_back(clamp(readSome(address + done, size - done), 0, size - done));

@@ -10,7 +10,7 @@ namespace {
 
 // Where dyld's builder has put caches before sliding, for each CPU.
 constexpr std::array<uint64_t, 7> kUnslidBases{0x180000000,    0x7ff800000000, 0x7fff20000000, 0x7fff00000000,
-                                               0x7fff70000000, 0x1a000000,     0x20000000};
+                                               0x7fff80000000, 0x1a000000,     0x20000000};
 
 std::optional<macho::CacheHeader> headerAt(const Memory& memory, Address base) {
   // The tables of sub-caches and images come after the mappings, some way into the first mapping.
@@ -57,11 +57,11 @@ std::unique_ptr<SharedCache> SharedCache::locate(const Clues& clues) {
   });
   if (!file) return nullptr;
   const uint64_t slide = known ? clues.dyld->cacheSlide : slideThatFits(file->header, clues.images).value_or(0);
-  return std::make_unique<SharedCache>(clues, file->header.region().start + slide, file->header.uuid());
+  return std::make_unique<SharedCache>(clues, file->header.base() + slide, file->header.uuid());
 }
 
 SharedCache::SharedCache(const Clues& clues, Address base, Uuid uuid)
-    : files_(clues.files), wordSize_(clues.wordSize), uuid_(uuid), header_(headerAt(clues.memory, base)) {
+    : files_(clues.files), wordSize_(clues.wordSize), base_(base), uuid_(uuid), header_(headerAt(clues.memory, base)) {
   if (header_) uuid_ = header_->uuid();
   parts_.emplace_back().identity.uuid = uuid_;
   if (!header_) {
@@ -71,8 +71,8 @@ SharedCache::SharedCache(const Clues& clues, Address base, Uuid uuid)
     range_ = clues.images.spanFrom(base);
     return;
   }
-  range_ = {base, header_->region().size};
-  slide_ = base - header_->region().start;
+  slide_ = base - header_->base();
+  range_ = {header_->region().start + slide_, header_->region().size};
   symbols_.identity = {header_->symbolsUuid(), 0, ".symbols"};
   for (const macho::SubCache& subCache : header_->subCaches()) parts_.emplace_back().identity = subCache;
 }
@@ -158,7 +158,7 @@ std::optional<std::string> SharedCache::missingSymbolsFile() const {
 std::optional<macho::SymbolTable> SharedCache::localSymbols(const Image& image) const {
   const CacheFile* file = symbolsFile();
   if (file == nullptr) return std::nullopt;
-  return macho::localSymbols(file->file.bytes(), file->header, image.address() - range_.start, wordSize_);
+  return macho::localSymbols(file->file.bytes(), file->header, image.address() - base_, wordSize_);
 }
 
 }  // namespace objc_isa

@@ -32,6 +32,7 @@ public:
 
   SharedCache(const Clues& clues, Address base, Uuid uuid);
 
+  Address base() const { return base_; }
   Range range() const { return range_; }
   Uuid uuid() const { return uuid_; }
   // Null if neither the source nor a file has it.
@@ -63,6 +64,7 @@ private:
 
   const FileFinder& files_;
   unsigned wordSize_;
+  Address base_;
   Range range_;
   Uuid uuid_;
   uint64_t slide_ = 0;

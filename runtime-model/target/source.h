@@ -25,6 +25,7 @@ struct SourceInfo {
   std::optional<unsigned> addressableBits;
   std::vector<macho::ListedImage> images;  // Empty if it is left to dyld's own list.
   Address dyld;
+  size_t threadCount = 0;
   std::vector<std::string> warnings;
 };
 
@@ -44,8 +45,10 @@ public:
   virtual bool isLost(Address /*address*/) const { return false; }
   // Where to look for dyld when nothing lists it.
   virtual std::vector<Range> executableRegions() const { return {}; }
-  // Of a core's first thread.
-  virtual std::optional<uint64_t> registerValue(std::string_view /*name*/) const { return std::nullopt; }
+  // Of a core's thread, counted from 0.
+  virtual std::optional<uint64_t> registerValue(size_t /*thread*/, std::string_view /*name*/) const {
+    return std::nullopt;
+  }
 };
 
 }  // namespace objc_isa

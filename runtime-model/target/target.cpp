@@ -19,7 +19,7 @@ Target::Target(std::unique_ptr<Source> source, SearchPaths paths)
   if (const Image* dyld = images_.named("dyld")) dyld_ = readDyldInfos(*this, *dyld, wordSize);
   if (images_.size() == 0) {
     dyld_ = searchForDyldInfos(*this, *source_, wordSize);
-    if (dyld_) images_ = ImageList(*this, readImageArray(*this, *dyld_, wordSize));
+    if (dyld_) images_ = ImageList(*this, readImageArray(*this, *dyld_));
   }
   sharedCache_ = SharedCache::locate({*this, images_, dyld_, files_, wordSize});
   if (sharedCache_) cacheRange_ = sharedCache_->range();

@@ -7,7 +7,6 @@ import struct
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
 from support.core import segments
 from support.product import BUILD, CLI, LLDB, MAIN, PLUGIN, dispatch_command, snapshot

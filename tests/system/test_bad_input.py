@@ -26,6 +26,7 @@ class BadInput(Case):
             (2, "write 0x6000012058a0", "object", "6000012058a0"),
             (2, "not a number", "object", "0xzz"),
             (2, "no register $rdi", "object", "$rdi"),
+            (2, "the core has 1 thread", "object", "--thread", "2"),
             (2, "needs a selector", "dispatch", "Son"),
             (2, "CLASS is required", "class"),
             (2, "did you mean dispatch?", "dispach"),

@@ -116,3 +116,38 @@ class UnusualClasses(Case):
         shown = self.ask("class", "Shunned")["methods"]
         self.assertEqual([m["types"] for m in shown], [m["selector"] for m in shown])
         self.assertEqual(len(shown), count)
+
+    def test_a_generic_class_can_have_instances_before_it_is_named_or_realized(self):
+        ro = self.core.allocate(self.core.read(S.address("Untouched", "ro"), 72))
+        meta_ro = self.core.allocate(self.core.read(self.metaclass_ro("Untouched"), 72))
+        meta = self.core.allocate(
+            self.core.read(S.address("Untouched", "metaclass"), 32) + struct.pack("<Q", meta_ro)
+        )
+        cls = self.core.allocate(
+            struct.pack("<Q24sQ", meta, self.core.read(S.address("Untouched") + 8, 24), ro | 2)
+        )
+        self.core.write_word(ro + 24, 0)
+        self.core.write(meta_ro + 16, struct.pack("<QQ", cls, 0))
+        instance = hex(self.core.allocate(struct.pack("<Q", cls)))
+        kinds = [self.ask("object", word)["kind"] for word in (instance, hex(cls), hex(meta))]
+        self.assertEqual(kinds, ["instance", "class", "metaclass"])
+        self.assertEqual(self.ask("dispatch", instance, "work")["imp"], S.imp("-[Untouched work]"))
+        self.assertEqual(self.ask("chain", hex(meta))["nodes"][0]["address"], hex(cls))
+
+    def test_a_zombie_class_is_a_duplicate_of_a_root(self):
+        empty_cache = int(S.truth["runtime"]["libobjc"]["symbols"]["_objc_empty_cache"], 16)
+        ro = self.core.allocate(self.core.read(S.address("OtherRoot", "ro"), 72))
+        self.core.write_word(ro + 24, self.core.allocate(b"_NSZombie_Son\0"))
+        rw = self.core.allocate(struct.pack("<IIQQQ", 1 << 31, 0, ro, 0, 0))
+        zombie = self.core.allocate(
+            struct.pack("<5Q", S.address("OtherRoot", "metaclass"), 0, empty_cache, 0, rw)
+        )
+        self.assertEqual(self.ask("verify", hex(zombie))["problems"], [])
+
+    def test_a_selector_can_be_a_constant_string_of_the_shared_cache(self):
+        s = snapshot("951.1-arm64e-ios-sharedcache")
+        self.core = Core(s)
+        sel, imp = self.core.word(s.address("Father", "ro") + 24) & (1 << 47) - 1, s.imp("-[Son speak]")
+        added = self.core.allocate(struct.pack("<II3Q", 24 | 3, 1, sel, sel, int(imp, 16)))
+        self.core.write_word((self.core.word(s.address("Son", "rw") + 8) & POINTER) + 8, added)
+        self.assertEqual(self.ask("dispatch", "-[Son Father]")["imp"], imp)

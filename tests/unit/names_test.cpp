@@ -69,7 +69,7 @@ TEST(SwiftName, Readable) {
   EXPECT_EQ(readableName("_TtCV3App5Outer5Inner"), "App.Outer.Inner");
   EXPECT_EQ(readableName("_TtC3AppP33_0123456789ABCDEF0123456789ABCDEF6Hidden"), "App.Hidden");
   EXPECT_EQ(readableName("_TtP3App8Delegate_"), "App.Delegate");
-  EXPECT_EQ(readableName("_TtGCs23_ContiguousArrayStorageSS_"), "Swift._ContiguousArrayStorage<Swift.String>");
+  EXPECT_EQ(readableName("_TtGCs23_ContiguousArrayStorageSS_$"), "Swift._ContiguousArrayStorage<Swift.String>");
   EXPECT_EQ(readableName("_TtGC3App3BoxCS_3Dog_"), "App.Box<App.Dog>");
 }
 
