@@ -51,9 +51,7 @@ int main(int argc, char** argv) {
   try {
     objc_isa::Shell shell;
     objc_isa::Interpreter interpreter(shell);
-    // The output is flushed, and the kernel frees a large target faster than destructors would.
-    std::exit(
-        static_cast<int>(interpreter.run({argv + 1, argv + argc})));  // NOLINT(concurrency-mt-unsafe): one thread.
+    return static_cast<int>(interpreter.run({argv + 1, argv + argc}));
   } catch (const std::exception& error) {
     std::fprintf(stderr, "objc-isa: %s\n", error.what());  // NOLINT(cert-err33-c): there is nowhere else to report to.
     return static_cast<int>(objc_isa::Status::BadInput);

@@ -5,6 +5,15 @@ function(objc_isa_layer name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cpp")
   add_library(${name} STATIC ${sources})
 
+  # Each folder compiles as one unit. Parsing the same headers for every file is most of the cost of
+  # a build and of clang-tidy, so names in anonymous namespaces must be unique within a folder.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH group)
+    cmake_path(GET group FILENAME group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
+  endforeach()
+
   set(include_root "${PROJECT_BINARY_DIR}/include/${name}")
   cmake_path(GET folder PARENT_PATH parent)
   file(MAKE_DIRECTORY "${include_root}/${parent}")

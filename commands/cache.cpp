@@ -60,7 +60,7 @@ void writeText(TextWriter& text, const Class& cls, const CacheView& view) {
   table.write(text);
 }
 
-OrError<Status> run(const Invocation& call) {
+OrError<Status> runCache(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const Class named = TRY(readableClassOperand(call, call.arguments.required("CLASS")));
   const auto cls = call.arguments["--meta"] && !named.isMeta() ? Class::read(runtime, named.isa()) : named;
@@ -75,13 +75,13 @@ OrError<Status> run(const Invocation& call) {
   return Status::Answered;
 }
 
-constexpr std::array kParameters{
+constexpr std::array kCacheParameters{
     Parameter{Parameter::Kind::Required, "CLASS", "A class, a metaclass or an instance"},
     Parameter{Parameter::Kind::Flag, "--meta", "Show the metaclass's cache, which holds the class methods"},
 };
 
 }  // namespace
 
-const Command kCacheCommand{"cache", "Show a class's method cache", "cache Son", kParameters, run};
+const Command kCacheCommand{"cache", "Show a class's method cache", "cache Son", kCacheParameters, runCache};
 
 }  // namespace objc_isa

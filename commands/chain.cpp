@@ -34,7 +34,7 @@ void writeJson(JsonWriter& json, const Identity& object, const Chain& chain) {
   json.endArray();
 }
 
-OrError<Status> run(const Invocation& call) {
+OrError<Status> runChain(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const std::string operand = call.arguments["OBJECT"].value_or("$arg1");
   const Chain chain = buildChain(runtime, nonMetaClass(runtime, TRY(classOperand(call, operand))));
@@ -59,12 +59,12 @@ OrError<Status> run(const Invocation& call) {
   return Status::Answered;
 }
 
-constexpr std::array kParameters{
+constexpr std::array kChainParameters{
     Parameter{Parameter::Kind::Optional, "OBJECT", "An object, a class or a metaclass; $arg1 if left out"}};
 
 }  // namespace
 
 const Command kChainCommand{"chain", "Draw and check the isa and superclass links up to the root metaclass",
-                            "chain Son", kParameters, run};
+                            "chain Son", kChainParameters, runChain};
 
 }  // namespace objc_isa

@@ -169,7 +169,7 @@ std::vector<ClassView> viewsOf(const Class& cls, std::string_view operand) {
   return views;
 }
 
-OrError<Status> run(const Invocation& call) {
+OrError<Status> runClass(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const std::string_view operand = call.arguments.required("CLASS");
   if (call.arguments["--raw"]) {
@@ -196,7 +196,7 @@ OrError<Status> run(const Invocation& call) {
   return Status::Answered;
 }
 
-constexpr std::array kParameters{
+constexpr std::array kClassParameters{
     Parameter{Parameter::Kind::Required, "CLASS", "A class, a metaclass or an instance"},
     Parameter{Parameter::Kind::Flag, "--raw",
               "Show objc_class, class_rw_t, class_rw_ext_t and class_ro_t, field by field"},
@@ -205,6 +205,6 @@ constexpr std::array kParameters{
 }  // namespace
 
 const Command kClassCommand{"class", "Show a class as the runtime sees it, or will once it is realized", "class Son",
-                            kParameters, run};
+                            kClassParameters, runClass};
 
 }  // namespace objc_isa

@@ -63,7 +63,7 @@ void writeText(TextWriter& text, const std::vector<ClassRow>& rows) {
   }
 }
 
-OrError<Status> run(const Invocation& call) {
+OrError<Status> runClasses(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const std::string pattern = call.arguments["PATTERN"].value_or("");
   const bool isTree = call.arguments["--tree"].has_value();
@@ -90,7 +90,7 @@ OrError<Status> run(const Invocation& call) {
   return rows.empty() && !pattern.empty() ? Status::Negative : Status::Answered;
 }
 
-constexpr std::array kParameters{
+constexpr std::array kClassesParameters{
     Parameter{Parameter::Kind::Optional, "PATTERN", "Part of a name, or a pattern with * and ?; case is ignored"},
     Parameter{Parameter::Kind::Flag, "--tree", "Put each class under its superclass"},
 };
@@ -98,6 +98,6 @@ constexpr std::array kParameters{
 }  // namespace
 
 const Command kClassesCommand{"classes", "List the loaded classes, realized or not", "classes 'UI*View' --tree",
-                              kParameters, run};
+                              kClassesParameters, runClasses};
 
 }  // namespace objc_isa

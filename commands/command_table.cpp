@@ -2,6 +2,10 @@
 
 #include <array>
 
+#include "commands/crash/table.h"
+#include "commands/files/table.h"
+#include "commands/heap/table.h"
+
 namespace objc_isa {
 namespace {
 
@@ -11,9 +15,21 @@ constexpr Command kBatchCommand{"batch",
                                 {},
                                 nullptr};
 
-constexpr std::array kCommands{&kObjectCommand,  &kDispatchCommand, &kChainCommand, &kClassCommand,
-                               &kClassesCommand, &kProtocolCommand, &kCacheCommand, &kKindCommand,
-                               &kVerifyCommand,  &kDecodeCommand,   &kInfoCommand,  &kBatchCommand};
+constexpr std::array kRuntimeCommands{&kObjectCommand, &kDispatchCommand, &kChainCommand,
+                                      &kClassCommand,  &kClassesCommand,  &kProtocolCommand,
+                                      &kCacheCommand,  &kKindCommand,     &kVerifyCommand};
+constexpr std::array kGeneralCommands{&kDecodeCommand, &kInfoCommand, &kBatchCommand};
+
+template <size_t... Sizes>
+constexpr auto concatenate(const std::array<const Command*, Sizes>&... families) {
+  std::array<const Command*, (Sizes + ...)> all{};
+  auto next = all.begin();
+  ((next = std::ranges::copy(families, next).out), ...);
+  return all;
+}
+
+constexpr auto kCommands =
+    concatenate(kRuntimeCommands, kCrashCommands, kHeapCommands, kFileCommands, kGeneralCommands);
 
 }  // namespace
 

@@ -110,7 +110,7 @@ void write(Reply& reply, uint64_t word, const std::vector<Reading>& readings) {
   }
 }
 
-OrError<Status> run(const Invocation& call) {
+OrError<Status> runDecode(const Invocation& call) {
   const std::string_view operand = call.arguments.required("WORD");
   if (!call.session.hasTarget() && !parseNumber(operand))
     return Error::badInput("{} is not a number; write a word in hexadecimal with 0x", operand);
@@ -128,7 +128,7 @@ OrError<Status> run(const Invocation& call) {
   return Status::Answered;
 }
 
-constexpr std::array kParameters{
+constexpr std::array kDecodeParameters{
     Parameter{Parameter::Kind::Required, "WORD", "An isa word or a tagged pointer"},
     Parameter{Parameter::Kind::Option, "--obfuscator",
               "The process's objc_debug_taggedpointer_obfuscator; the word is then a tagged pointer", "WORD"},
@@ -139,6 +139,6 @@ constexpr std::array kParameters{
 }  // namespace
 
 const Command kDecodeCommand{"decode", "Explain the bits of an isa word or a tagged pointer; needs no target",
-                             "decode 0x011d800100008365 --variant x86_64", kParameters, run};
+                             "decode 0x011d800100008365 --variant x86_64", kDecodeParameters, runDecode};
 
 }  // namespace objc_isa

@@ -40,7 +40,7 @@ OrError<Class> callerOfSuper(const Invocation& call, const Identity& receiver, s
                          caller.runtime().target().explain(metaclass.failure()));
 }
 
-OrError<Status> run(const Invocation& call) {
+OrError<Status> runDispatch(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   Send send = TRY(sendFromOperands(call, runtime));
   if (const auto& caller = call.arguments["--super"]) send.superOf = TRY(callerOfSuper(call, send.receiver, *caller));
@@ -48,7 +48,7 @@ OrError<Status> run(const Invocation& call) {
   return Status::Answered;
 }
 
-constexpr std::array kParameters{
+constexpr std::array kDispatchParameters{
     Parameter{Parameter::Kind::Required, "RECEIVER",
               "An object; a class name means the class object. Or -[Class selector], for any instance"},
     Parameter{Parameter::Kind::Optional, "SELECTOR", "A selector's name, or a register or address that holds a SEL"},
@@ -58,6 +58,6 @@ constexpr std::array kParameters{
 }  // namespace
 
 const Command kDispatchCommand{"dispatch", "Predict which code a message would run, step by step",
-                               "dispatch 0x6000012058a0 speak", kParameters, run};
+                               "dispatch 0x6000012058a0 speak", kDispatchParameters, runDispatch};
 
 }  // namespace objc_isa

@@ -87,7 +87,7 @@ void writeText(TextWriter& text, const Runtime& runtime, const Detection& detect
   missing.writeSection(text, "Supply with --images");
 }
 
-OrError<Status> run(const Invocation& call) {
+OrError<Status> runInfo(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const Detection& detection = *call.session.detection();
   const Evidence evidence = gatherEvidence(runtime, detection);
@@ -102,6 +102,6 @@ OrError<Status> run(const Invocation& call) {
 }  // namespace
 
 const Command kInfoCommand{
-    "info", "Say which runtime this is, on what evidence, and what the target lacks", "info", {}, run};
+    "info", "Say which runtime this is, on what evidence, and what the target lacks", "info", {}, runInfo};
 
 }  // namespace objc_isa

@@ -38,7 +38,7 @@ std::string_view classReason(const Identity& object, const KindAnswer& answer) {
   return object.self ? "+class returns self" : "-class returns the isa";
 }
 
-OrError<Status> run(const Invocation& call) {
+OrError<Status> runKind(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const Identity object = identify(runtime, TRY(wordOperand(call, call.arguments.required("OBJECT"))));
   if (!object.cls && (object.kind == ObjectKind::Invalid || object.kind == ObjectKind::Freed)) {
@@ -71,7 +71,7 @@ OrError<Status> run(const Invocation& call) {
   return Status::Answered;
 }
 
-constexpr std::array kParameters{
+constexpr std::array kKindParameters{
     Parameter{Parameter::Kind::Required, "OBJECT", "The receiver; a class name means the class object"},
     Parameter{Parameter::Kind::Required, "CLASS", "The class to ask about; a metaclass goes by its address"},
 };
@@ -80,6 +80,6 @@ constexpr std::array kParameters{
 
 const Command kKindCommand{"kind",
                            "Answer isKindOfClass:, isMemberOfClass:, class and object_getClass, with the reason",
-                           "kind 0x6000012058a0 Father", kParameters, run};
+                           "kind 0x6000012058a0 Father", kKindParameters, runKind};
 
 }  // namespace objc_isa

@@ -73,7 +73,7 @@ void writeText(TextWriter& text, const Runtime& runtime, const Identity& object)
   table.write(text);
 }
 
-OrError<Status> run(const Invocation& call) {
+OrError<Status> runObject(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const Identity object = identify(runtime, TRY(wordOperand(call, call.arguments["POINTER"].value_or("$arg1"))));
   addNotes(call.reply, object);
@@ -85,10 +85,10 @@ OrError<Status> run(const Invocation& call) {
   return Status::Answered;
 }
 
-constexpr std::array kParameters{Parameter{Parameter::Kind::Optional, "POINTER", "Any word; $arg1 if left out"}};
+constexpr std::array kObjectParameters{Parameter{Parameter::Kind::Optional, "POINTER", "Any word; $arg1 if left out"}};
 
 }  // namespace
 
-const Command kObjectCommand{"object", "Say what a pointer is", "object 0x6000012058a0", kParameters, run};
+const Command kObjectCommand{"object", "Say what a pointer is", "object 0x6000012058a0", kObjectParameters, runObject};
 
 }  // namespace objc_isa

@@ -59,7 +59,7 @@ void writeText(TextWriter& text, const ListedProtocol& listed, const Protocol& p
   adopters.writeSection(text, "Adopted by");
 }
 
-OrError<Status> run(const Invocation& call) {
+OrError<Status> runProtocol(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const Target& target = runtime.target();
   const std::string_view name = call.arguments.required("NAME");
@@ -88,10 +88,11 @@ OrError<Status> run(const Invocation& call) {
   return Status::Answered;
 }
 
-constexpr std::array kParameters{Parameter{Parameter::Kind::Required, "NAME", "The protocol's name"}};
+constexpr std::array kProtocolParameters{Parameter{Parameter::Kind::Required, "NAME", "The protocol's name"}};
 
 }  // namespace
 
-const Command kProtocolCommand{"protocol", "Show a protocol and who adopts it", "protocol Greeter", kParameters, run};
+const Command kProtocolCommand{"protocol", "Show a protocol and who adopts it", "protocol Greeter", kProtocolParameters,
+                               runProtocol};
 
 }  // namespace objc_isa

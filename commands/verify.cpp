@@ -7,14 +7,17 @@
 namespace objc_isa {
 namespace {
 
-OrError<Status> run(const Invocation& call) {
+OrError<Status> runVerify(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   Verifier verifier(runtime);
   if (const auto& operand = call.arguments["OBJECT"]) {
     verifier.checkLineage(nonMetaClass(runtime, TRY(classOperand(call, *operand))));
   } else {
     const ClassListing& listing = runtime.classes().all();
-    for (const ListedClass& listed : listing.classes) verifier.checkPair(listed.address);
+    for (size_t index = 0; index < listing.classes.size(); ++index) {
+      if (index % 256 == 0) runtime.target().progress("Verifying classes", index, listing.classes.size());
+      verifier.checkPair(listing.classes[index].address);
+    }
     for (const Fault& fault : listing.faults) verifier.checkTable(fault);
   }
 
@@ -34,12 +37,12 @@ OrError<Status> run(const Invocation& call) {
   return result.problems.empty() ? Status::Answered : Status::Negative;
 }
 
-constexpr std::array kParameters{
+constexpr std::array kVerifyParameters{
     Parameter{Parameter::Kind::Optional, "OBJECT", "An object or a class, to check only its chain"}};
 
 }  // namespace
 
-const Command kVerifyCommand{"verify", "Check every invariant of the class graph and the caches", "verify", kParameters,
-                             run};
+const Command kVerifyCommand{"verify", "Check every invariant of the class graph and the caches", "verify",
+                             kVerifyParameters, runVerify};
 
 }  // namespace objc_isa

@@ -74,8 +74,8 @@ bool registerCommands(lldb::SBDebugger& debugger) {
 
 namespace lldb {
 
-// NOLINTNEXTLINE(readability-identifier-naming,performance-unnecessary-value-param,misc-use-internal-linkage): LLDB
-// looks for exactly this.
+// LLDB looks for exactly this.
+// NOLINTNEXTLINE(readability-identifier-naming,performance-unnecessary-value-param,misc-use-internal-linkage)
 __attribute__((visibility("default"))) bool PluginInitialize(SBDebugger debugger) {
   try {
     return objc_isa::registerCommands(debugger);

@@ -12,7 +12,7 @@ namespace objc_isa {
 enum class Status : uint8_t { Answered = 0, Negative = 1, BadInput = 2 };
 
 struct Parameter {
-  enum class Kind : uint8_t { Required, Optional, Flag, Option };
+  enum class Kind : uint8_t { Required, Optional, Repeated, Flag, Option };
 
   Kind kind;
   std::string_view name;  // "RECEIVER", "--super"
@@ -24,7 +24,7 @@ class Arguments {
 public:
   explicit Arguments(std::span<const Parameter> parameters) : parameters_(parameters), values_(parameters.size()) {}
 
-  // Absent if it was not given. A flag that was given is empty.
+  // Absent if it was not given. A flag has some value if it was.
   const std::optional<std::string>& operator[](std::string_view name) const {
     return values_.at(
         static_cast<size_t>(std::ranges::find(parameters_, name, &Parameter::name) - parameters_.begin()));
@@ -33,11 +33,19 @@ public:
     const std::optional<std::string>& value = (*this)[name];
     return value ? *value : std::string_view();
   }
-  std::span<std::optional<std::string>> values() { return values_; }
+  // Each value of the one Repeated parameter.
+  const std::vector<std::string>& repeated() const { return repeated_; }
+
+  std::span<const Parameter> parameters() const { return parameters_; }
+  void set(size_t index, const std::vector<std::string>& given) {
+    values_[index] = given.empty() ? std::nullopt : std::optional(given.back());
+    if (parameters_[index].kind == Parameter::Kind::Repeated) repeated_ = given;
+  }
 
 private:
   std::span<const Parameter> parameters_;
   std::vector<std::optional<std::string>> values_;
+  std::vector<std::string> repeated_;
 };
 
 struct Invocation {

@@ -60,6 +60,8 @@ struct CommandLine::Parser {
     const std::string name(parameter.name);
     const std::string help(parameter.help);
     if (parameter.kind == Parameter::Kind::Flag) return app.add_flag(name, help);
+    if (parameter.kind == Parameter::Kind::Repeated)
+      return app.add_option(name, help)->expected(0, -1)->allow_extra_args();
     return app.add_option(name, help)
         ->type_name(std::string(parameter.valueName))
         ->required(parameter.kind == Parameter::Kind::Required);
@@ -70,10 +72,7 @@ struct CommandLine::Parser {
   }
 
   std::optional<Error> collect(CommonOptions& options) {
-    for (size_t index = 0; index < own.size(); ++index) {
-      const std::string* value = given(own[index]);
-      arguments.values()[index] = value != nullptr ? std::optional(*value) : std::nullopt;
-    }
+    for (size_t index = 0; index < own.size(); ++index) arguments.set(index, own[index]->results());
     if (given(json) != nullptr) options.format = Format::Json;
     if (const std::string* path = given(target)) options.target.path = *path;
     options.target.images.insert(options.target.images.end(), images->results().begin(), images->results().end());

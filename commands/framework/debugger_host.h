@@ -14,7 +14,6 @@ public:
   bool hasOwnTarget() const override { return debugger_.hasProcess(); }
   OrError<OpenedSource> openSource(const std::string& path) override;
   std::optional<OrError<uint64_t>> frameValue(std::string_view operand) override;
-  bool wasInterrupted() const override { return debugger_.isInterrupted(); }
 
 private:
   Debugger& debugger_;

@@ -28,8 +28,8 @@ public:
   // A register or a variable path in the debugger's selected frame. Nothing if it is neither.
   virtual std::optional<OrError<uint64_t>> frameValue(std::string_view /*operand*/) { return std::nullopt; }
 
-  // The user pressed Ctrl-C, after which reads fail and answers are not to be trusted.
-  virtual bool wasInterrupted() const { return false; }
+  // Throws Interrupted if the user has pressed Ctrl-C.
+  virtual void progress(std::string_view /*task*/, uint64_t /*done*/, uint64_t /*total*/) {}
 
   virtual Colour colour() const = 0;
   virtual void writeOutput(std::string_view text) = 0;

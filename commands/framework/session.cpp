@@ -27,7 +27,8 @@ std::optional<Error> Session::open(Opened& opened) {
   paths.beside = source.folder;
   if (const char* home = std::getenv("HOME")) paths.home = home;  // NOLINT(concurrency-mt-unsafe): never set by us.
 
-  const Target& target = opened.target.emplace(std::move(source.source), std::move(paths));
+  const Target& target =
+      opened.target.emplace(std::move(source.source), std::move(paths), std::bind_front(&Host::progress, &host_));
   opened.runtime.emplace(target, opened.detection.emplace(TRY(detectRuntime(target, options_.overrides))).abi);
   return std::nullopt;
 }

@@ -52,7 +52,7 @@ void JsonWriter::endDocument() {
   state_->writer.Reset(state_->stream);
 }
 
-void JsonWriter::value(std::nullopt_t) { state_->writer.Null(); }
+void JsonWriter::value(std::nullopt_t /*null*/) { state_->writer.Null(); }
 void JsonWriter::value(bool flag) { state_->writer.Bool(flag); }
 void JsonWriter::value(uint32_t number) { state_->writer.Uint(number); }
 void JsonWriter::value(double number) { state_->writer.Double(number); }

@@ -26,7 +26,7 @@ public:
   // Ends the line, and makes ready for another top-level object.
   void endDocument();
 
-  void value(std::nullopt_t);
+  void value(std::nullopt_t /*null*/);
   void value(bool flag);
   void value(uint32_t number);
   void value(double number);

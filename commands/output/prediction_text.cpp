@@ -73,7 +73,7 @@ std::string bucketText(const Runtime& runtime, const CacheEntry& entry, bool isH
   if (!entry.selector) return "empty";
   if (entry.selector == kEndMarker) return "end marker; wrap to slot 0";
   const auto name = runtime.target().string(entry.selector, "");
-  const std::string selector = name ? std::string(*name) : entry.selector.text();
+  std::string selector = name ? std::string(*name) : entry.selector.text();
   if (!isHit) return selector;
   return fmt::format("{} → {}", selector, entry.imp);
 }

@@ -85,6 +85,7 @@ CoreNotes parseCoreNotes(Bytes file, const Header& header) {
     const Bytes payload = clamp(file, note.file.offset, note.file.size);
     if (note.owner == "all image infos" && !notes.images) notes.images = parseImages(file, payload);
     if (note.owner == "addrable bits") notes.addressableBits = parseAddressableBits(payload);
+    if (note.owner == kCaptureNoteOwner) notes.capture = parseCaptureNote(payload);
     if (note.owner == "main bin spec") notes.dyld = parseMainBinary(payload);
   }
   return notes;

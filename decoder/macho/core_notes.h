@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "decoder/macho/capture_note.h"
 #include "decoder/macho/header.h"
 
 namespace objc_isa::macho {
@@ -15,14 +16,16 @@ struct ListedImage {
   Uuid uuid;
   Address address;
   // Where the segments start, if the list says. They place an image whose header was not saved.
-  Range span;    // From the first segment to the start of the last.
-  Address data;  // The first segment that the process writes to.
+  Range span;                  // From the first segment to the start of the last.
+  Address data;                // The first segment that the process writes to.
+  std::string_view localPath;  // The debugger's own copy of the file.
 };
 
 struct CoreNotes {
   std::optional<std::vector<ListedImage>> images;
   std::optional<unsigned> addressableBits;
   Address dyld;
+  std::optional<CaptureNote> capture;
 };
 
 CoreNotes parseCoreNotes(Bytes file, const Header& header);

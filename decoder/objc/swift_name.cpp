@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "decoder/support/number.h"
@@ -21,7 +22,7 @@ public:
   explicit Demangler(std::string_view text) : rest_(text) {}
 
   Text whole() {
-    Text text = type(0);
+    const Text text = type(0);
     accept('$');  // Swift adds one to its standard library's generic classes.
     return rest_.empty() ? text : std::nullopt;
   }
@@ -37,7 +38,7 @@ private:
     if (accept('S')) return substitution();
     if (!accept('P')) return std::nullopt;
     if (accept('_')) return "Any";
-    Text protocol = nominal(depth);
+    const Text protocol = nominal(depth);
     return accept('_') ? protocol : std::nullopt;
   }
 
@@ -66,10 +67,18 @@ private:
   }
 
   Text substitution() {
-    static constexpr std::pair<char, const char*> kStandard[] = {
-        {'a', "Swift.Array"},    {'b', "Swift.Bool"},   {'d', "Swift.Double"}, {'f', "Swift.Float"}, {'i', "Swift.Int"},
-        {'q', "Swift.Optional"}, {'S', "Swift.String"}, {'u', "Swift.UInt"},   {'o', "__C"},         {'s', "Swift"},
-    };
+    static constexpr auto kStandard = std::to_array<std::pair<char, const char*>>({
+        {'a', "Swift.Array"},
+        {'b', "Swift.Bool"},
+        {'d', "Swift.Double"},
+        {'f', "Swift.Float"},
+        {'i', "Swift.Int"},
+        {'q', "Swift.Optional"},
+        {'S', "Swift.String"},
+        {'u', "Swift.UInt"},
+        {'o', "__C"},
+        {'s', "Swift"},
+    });
     for (const auto& [letter, name] : kStandard) {
       if (accept(letter)) return name;
     }
@@ -81,7 +90,7 @@ private:
   Text identifier() {
     const auto length = digits();
     if (!length || *length == 0 || *length > rest_.size()) return std::nullopt;
-    const std::string text(rest_.substr(0, *length));
+    std::string text(rest_.substr(0, *length));
     rest_.remove_prefix(*length);
     return text;
   }

@@ -34,6 +34,9 @@ private:
   uint64_t value_ = 0;
 };
 
+// No Apple system maps memory in smaller pieces.
+constexpr uint64_t kSmallestPage = 4096;
+
 struct Range {
   Address start;
   uint64_t size = 0;

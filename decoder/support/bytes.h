@@ -9,6 +9,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace objc_isa {
 
@@ -45,6 +46,12 @@ template <class T>
 std::optional<T> tryLoad(Bytes bytes, uint64_t offset = 0) {
   if (!slice(bytes, offset, sizeof(T))) return std::nullopt;
   return load<T>(bytes, offset);
+}
+
+template <class T>
+void append(std::vector<uint8_t>& bytes, const T& value) {
+  bytes.resize(bytes.size() + sizeof(T));
+  std::memcpy(&bytes[bytes.size() - sizeof(T)], &value, sizeof(T));
 }
 
 inline uint64_t loadWord(Bytes bytes, size_t offset, unsigned wordSize) {

@@ -63,7 +63,7 @@ public:
   T* operator->() { return held<0>(state_); }
   const T* operator->() const { return held<0>(state_); }
   const Failure& failure() const { return *held<1>(state_); }
-  T valueOr(T fallback) const { return *this ? **this : std::move(fallback); }
+  T valueOr(const T& fallback) const { return *this ? **this : fallback; }
 
 private:
   template <size_t Index, class State>

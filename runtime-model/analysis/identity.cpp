@@ -8,8 +8,6 @@
 namespace objc_isa {
 namespace {
 
-constexpr uint64_t kSmallestAddress = 4096;
-
 Identity& verdict(Identity& identity, ObjectKind kind, std::string reason) {
   identity.kind = kind;
   identity.reason = std::move(reason);
@@ -62,7 +60,7 @@ void identifyTagged(const Runtime& runtime, Identity& identity) {
 // Why the word cannot be the address of any object, judged without reading it.
 std::optional<std::string> impossibleAddress(const Runtime& runtime, const Identity& identity) {
   const Abi& abi = runtime.abi();
-  if (identity.word < kSmallestAddress) return "it is a small integer, not an address";
+  if (identity.word < kSmallestPage) return "it is a small integer, not an address";
   if (looksLikeText(identity.word)) {
     return fmt::format("it is the text \"{}\"", asText(std::bit_cast<std::array<uint8_t, 8>>(identity.word)));
   }

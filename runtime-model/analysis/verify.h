@@ -20,7 +20,7 @@ public:
   explicit Verifier(const Runtime& runtime) : runtime_(runtime) {}
 
   // A class together with its metaclass.
-  void checkPair(Address cls);
+  void checkPair(Address address);
   // That, and the same for each superclass.
   void checkLineage(Address cls);
 

@@ -7,9 +7,9 @@
 namespace objc_isa {
 namespace {
 
-using Finding = std::optional<Problem>;
+using CacheVerdict = std::optional<Problem>;
 
-Finding problem(const Class& cls, std::string_view rule, std::string message) {
+CacheVerdict problem(const Class& cls, std::string_view rule, std::string message) {
   return Problem{cls.ref(), Link::Cache, rule, std::move(message)};
 }
 
@@ -35,7 +35,7 @@ std::vector<uint32_t> runLengths(const CacheLayout& layout, uint32_t capacity, c
   return runs;
 }
 
-Finding checkPlacement(const Class& cls, const Cache& cache, const std::vector<CacheEntry>& entries) {
+CacheVerdict checkPlacement(const Class& cls, const Cache& cache, const std::vector<CacheEntry>& entries) {
   const CacheLayout& layout = cls.runtime().abi().cache;
   const bool isConstant = cache.kind() == Cache::Kind::Constant;
   const std::vector<uint32_t> runs =
@@ -51,7 +51,7 @@ Finding checkPlacement(const Class& cls, const Cache& cache, const std::vector<C
   return std::nullopt;
 }
 
-Finding checkDuplicates(const Class& cls, std::vector<CacheEntry> entries) {
+CacheVerdict checkDuplicates(const Class& cls, std::vector<CacheEntry> entries) {
   std::ranges::sort(entries, {}, &CacheEntry::selector);
   const auto twice = std::ranges::adjacent_find(entries, {}, &CacheEntry::selector);
   if (twice == entries.end()) return std::nullopt;
@@ -60,15 +60,15 @@ Finding checkDuplicates(const Class& cls, std::vector<CacheEntry> entries) {
                              selectorLabel(cls.runtime(), twice->selector)));
 }
 
-Result<Finding> checkEndMarker(const Class& cls, const Cache& cache) {
+Result<CacheVerdict> checkEndMarker(const Class& cls, const Cache& cache) {
   const auto marker = cls.runtime().abi().cache.endMarker;
-  if (marker == CacheLayout::EndMarker::None) return Finding();
+  if (marker == CacheLayout::EndMarker::None) return CacheVerdict();
   const uint32_t slot = cache.capacity() - (marker == CacheLayout::EndMarker::LastBucket ? 1 : 0);
-  if (TRY(cache.at(slot)).selector == kEndMarker) return Finding();
+  if (TRY(cache.at(slot)).selector == kEndMarker) return CacheVerdict();
   return problem(cls, "cache-end-marker", fmt::format("its cache has no end marker in slot {}", slot));
 }
 
-Result<Finding> checkContents(const Class& cls) {
+Result<CacheVerdict> checkContents(const Class& cls) {
   const Cache cache = TRY(Cache::read(cls));
   std::vector<CacheEntry> entries = TRY(cache.entries());
   // The runtime counts an entry just before it stores it.
@@ -77,7 +77,7 @@ Result<Finding> checkContents(const Class& cls) {
         cls, "cache-occupied",
         fmt::format("its cache says that {} slots are in use, but {} are", cache.occupied(), entries.size()));
   }
-  if (entries.empty()) return Finding();
+  if (entries.empty()) return CacheVerdict();
   if (auto found = TRY(checkEndMarker(cls, cache))) return found;
   if (auto found = checkPlacement(cls, cache, entries)) return found;
   return checkDuplicates(cls, std::move(entries));
@@ -85,7 +85,7 @@ Result<Finding> checkContents(const Class& cls) {
 
 }  // namespace
 
-Result<Finding> verifyCache(const Class& cls) {
+Result<CacheVerdict> verifyCache(const Class& cls) {
   const Target& target = cls.runtime().target();
   auto finding = checkContents(cls);
   if (finding || !target.isDamage(finding.failure())) return finding;

@@ -26,6 +26,8 @@ const Result<std::vector<NameTableEntry>>& ClassIndex::nameTable() const {
 }
 
 void ClassIndex::addClassList(const Image& image, ClassListing& listing) const {
+  const ImageList& images = runtime_.target().images();
+  runtime_.target().progress("Listing classes", static_cast<uint64_t>(&image - &*images.begin()), images.size());
   const auto addresses = runtime_.pointersIn(image, "__objc_classlist", "an image's class list");
   if (!addresses) return listing.faults.push_back(addresses.failure());
   for (const Address address : *addresses) {

@@ -62,6 +62,14 @@ std::vector<Version> versionsAround(Version stated) {
   return versions;
 }
 
+// A variant from the user is taken as it stands, since libobjc's variables describe another.
+std::vector<std::string_view> fitToTarget(const Target& target, const Overrides& overrides, Abi& abi) {
+  auto settled = overrides.variant ? std::vector<std::string_view>() : applyDebugVariables(Libobjc(target), abi);
+  const auto bits = target.source().info().addressableBits;
+  if (abi.signsPointers && bits) abi.addressMask &= lowBits(*bits);
+  return settled;
+}
+
 // The two things that have changed before with no symbol to say so.
 void addUnannouncedChanges(std::vector<Abi>& candidates) {
   for (size_t index = 0, count = candidates.size(); index < count; ++index) {
@@ -141,11 +149,7 @@ OrError<Detection> detectRuntime(const Target& target, const Overrides& override
   for (const Variant each : variant ? std::vector{*variant} : likelyVariants(target)) {
     for (const Version candidate : versions) candidates.push_back(makeAbi(each, candidate));
   }
-  for (Abi& abi : candidates) {
-    if (!overrides.variant) detection.fromVariables = applyDebugVariables(libobjc, abi);
-    const auto bits = target.source().info().addressableBits;
-    if (abi.signsPointers && bits) abi.addressMask &= lowBits(*bits);
-  }
+  for (Abi& abi : candidates) detection.fromVariables = fitToTarget(target, overrides, abi);
   if (detection.versionBasis == Basis::Tested && versions.front() >= newestVersion()) addUnannouncedChanges(candidates);
 
   detection.abi = candidates.size() == 1 ? candidates.front() : bestOf(target, candidates);

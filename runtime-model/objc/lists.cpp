@@ -26,15 +26,14 @@ Address listInEntry(const EntryList& entries, uint32_t index) {
   return entries.addressOf(index).offsetBy(BitField{16, 48}.signedOf(word));
 }
 
-void addListOfLists(const Runtime& runtime, Address address, Lists& lists) {
-  const auto entries = readListOfLists(runtime, address);
-  if (!entries) return lists.push_back(entries.failure());
-  for (uint32_t index = 0; index < entries->size(); ++index) {
-    const auto loaded = runtime.sharedTables().isImageLoaded(entries->at(index).u16(0));
-    if (!loaded) return lists.push_back(loaded.failure());
-    const auto origin = index + 1 == entries->size() ? ListRef::Origin::Base : ListRef::Origin::Attached;
-    if (*loaded) lists.emplace_back(ListRef{listInEntry(*entries, index), origin});
+std::optional<Fault> addListOfLists(const Runtime& runtime, Address address, Lists& lists) {
+  const EntryList entries = TRY(readListOfLists(runtime, address));
+  for (uint32_t index = 0; index < entries.size(); ++index) {
+    if (!TRY(runtime.sharedTables().isImageLoaded(entries.at(index).u16(0)))) continue;
+    const auto origin = index + 1 == entries.size() ? ListRef::Origin::Base : ListRef::Origin::Attached;
+    lists.emplace_back(ListRef{listInEntry(entries, index), origin});
   }
+  return std::nullopt;
 }
 
 bool isListOfLists(const Abi& abi, uint64_t baseWord) { return abi.classes.hasListsOfLists && (baseWord & 1) != 0; }
@@ -61,15 +60,20 @@ std::optional<Fault> addArray(const Runtime& runtime, Address array, Address bas
   return std::nullopt;
 }
 
-void addFromRw(const Runtime& runtime, uint64_t word, Address base, Lists& lists) {
+std::optional<Fault> addFromRw(const Runtime& runtime, uint64_t word, Address base, Lists& lists) {
   const Address address = runtime.abi().strip(word);
-  if ((word & kArrayTag) != 0) {
-    if (const auto fault = addArray(runtime, address - kArrayTag, base, lists)) lists.emplace_back(*fault);
-  } else if ((word & kListOfListsTag) != 0 && runtime.abi().classes.hasListsOfLists) {
-    addListOfLists(runtime, address, lists);
-  } else if (address) {
-    lists.emplace_back(attachedOrBase(runtime.abi(), word, base));
-  }
+  if ((word & kArrayTag) != 0) return addArray(runtime, address - kArrayTag, base, lists);
+  if ((word & kListOfListsTag) != 0 && runtime.abi().classes.hasListsOfLists)
+    return addListOfLists(runtime, address, lists);
+  if (address) lists.emplace_back(attachedOrBase(runtime.abi(), word, base));
+  return std::nullopt;
+}
+
+std::optional<Fault> addFromRo(const Runtime& runtime, uint64_t word, Lists& lists) {
+  const Address address = runtime.abi().strip(word);
+  if (isListOfLists(runtime.abi(), word)) return addListOfLists(runtime, address, lists);
+  if (address) lists.emplace_back(singleList(runtime.abi(), word, ListRef::Origin::Base));
+  return std::nullopt;
 }
 
 void addPending(const Class& cls, ListField field, Lists& lists) {
@@ -92,16 +96,11 @@ Lists listsOf(const Class& cls, ListField field) {
   const Runtime& runtime = cls.runtime();
   const uint64_t base = cls.ro().base.*field;
   Lists lists;
-  if (const auto& words = cls.rw().lists) {
-    addFromRw(runtime, *words.*field, baseList(runtime, base), lists);
-    return lists;
-  }
-  if (!cls.isRealized()) addPending(cls, field, lists);
-  if (isListOfLists(runtime.abi(), base)) {
-    addListOfLists(runtime, runtime.abi().strip(base), lists);
-  } else if (runtime.abi().strip(base)) {
-    lists.emplace_back(singleList(runtime.abi(), base, ListRef::Origin::Base));
-  }
+  const std::optional<ListWords>& words = cls.rw().lists;
+  if (!words && !cls.isRealized()) addPending(cls, field, lists);
+  const auto fault =
+      words ? addFromRw(runtime, *words.*field, baseList(runtime, base), lists) : addFromRo(runtime, base, lists);
+  if (fault) lists.emplace_back(*fault);
   return lists;
 }
 

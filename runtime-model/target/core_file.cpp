@@ -29,7 +29,9 @@ public:
     info_.dyld = notes.dyld;
     info_.threadCount = header_.threads.size();
     if (notes.images) info_.images = std::move(*notes.images);
-    if (notes.images || header_.damaged) {
+    if (notes.capture && !header_.damaged) {
+      adopt(std::move(*notes.capture));
+    } else if (notes.images || header_.damaged) {
       classify();
     } else {
       info_.description = "a full core from the kernel or gcore";
@@ -56,12 +58,16 @@ public:
     return bytes && file_.copy(*bytes, into);
   }
 
-  bool isLost(Address address) const override { return segmentAt(address) != nullptr; }
+  bool isLost(Address address) const override {
+    const auto after = std::ranges::upper_bound(mapped_, address, {}, &Range::start);
+    return segmentAt(address) != nullptr || (after != mapped_.begin() && (after - 1)->contains(address));
+  }
 
-  std::vector<Range> executableRegions() const override {
-    std::vector<Range> regions;
+  std::vector<Region> regions() const override {
+    std::vector<Region> regions;
     for (const macho::Segment& segment : header_.segments) {
-      if (segment.executable) regions.push_back({segment.range.start, mappedChunkAt(segment.range.start).bytes.size()});
+      const Range saved{segment.range.start, mappedChunkAt(segment.range.start).bytes.size()};
+      if (saved.size != 0) regions.push_back({saved, segment.writable, segment.executable});
     }
     return regions;
   }
@@ -92,6 +98,15 @@ private:
     const auto after = segmentAfter(image.data);
     return image.data && (segmentAt(image.data) != nullptr ||
                           (after != header_.segments.end() && image.span.contains(after->range.start)));
+  }
+
+  void adopt(macho::CaptureNote capture) {
+    info_.description = "a capture";
+    info_.savedSymbols = std::move(capture.symbols);
+    mapped_ = std::move(capture.mapped);
+    if (mapped_.empty()) info_.coverage = Coverage::Fragments;
+    if (capture.version > macho::kCaptureVersion)
+      info_.warnings.emplace_back("the capture is from a newer objc-isa, and only its memory is read");
   }
 
   // No writer records its style, but only LLDB leaves pages out on purpose, and it lists the images.
@@ -127,6 +142,7 @@ private:
   MappedFile file_;
   macho::Header header_;
   SourceInfo info_;
+  std::vector<Range> mapped_;  // In a capture, what the process had.
   mutable std::unordered_map<Address, std::vector<uint8_t>> blocks_;
 };
 

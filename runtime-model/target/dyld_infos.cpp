@@ -7,7 +7,6 @@ namespace {
 
 constexpr const char* kInfos = "dyld_all_image_infos";
 constexpr uint32_t kMaxImages = 1 << 16;
-constexpr uint64_t kSmallestPage = 4096;
 // How far from the start of dyld's data its infos are looked for. They lie in a page that it wrote to.
 constexpr uint64_t kDataSearched = 1 << 20;
 
@@ -99,7 +98,10 @@ std::optional<DyldInfos> readDyldInfos(const Memory& memory, const Image& dyld, 
 
 std::optional<DyldInfos> searchForDyldInfos(const Memory& memory, const Source& source, unsigned wordSize) {
   if (auto infos = activeInfosAt(memory, source.info().dyld, wordSize)) return infos;
-  const std::vector<Range> regions = source.executableRegions();
+  std::vector<Range> regions;
+  for (const Region& region : source.regions()) {
+    if (region.executable) regions.push_back(region.range);
+  }
   for (const Range& region : regions) {
     if (auto infos = activeInfosAt(memory, likelyDyld(memory, region.start), wordSize)) return infos;
   }
@@ -120,7 +122,7 @@ std::vector<Address> readLoadOrder(const Memory& memory, const DyldInfos& infos)
 std::vector<macho::ListedImage> readImageArray(const Memory& memory, const DyldInfos& infos) {
   std::vector<macho::ListedImage> images;
   const auto add = [&](Address header, std::string_view path) {
-    if (header) images.push_back({path, {}, header, {}, {}});
+    if (header) images.push_back({path, {}, header, {}, {}, {}});
   };
   for (const Record& entry : imageEntries(memory, infos)) {
     add(Address(entry.wordAt(0)), memory.string(Address(entry.wordAt(1)), kInfos).valueOr(""));

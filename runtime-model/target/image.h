@@ -18,6 +18,8 @@ public:
   const macho::ListedImage& listed() const { return listed_; }
   std::string_view path() const { return listed_.path; }
   std::string_view name() const { return path().substr(path().rfind('/') + 1); }
+  // Where its file is most likely to be on this machine.
+  std::string_view likelyFile() const { return listed_.localPath.empty() ? path() : listed_.localPath; }
   Address address() const { return listed_.address; }
   Uuid uuid() const;
 

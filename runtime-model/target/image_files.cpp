@@ -5,7 +5,6 @@
 namespace objc_isa {
 namespace {
 
-constexpr uint64_t kSmallestPage = 4096;
 constexpr std::array<uint8_t, kSmallestPage> kZeroFill{};
 
 const Image* loadedAs(const ImageList& images, std::string_view installName) {
@@ -18,7 +17,7 @@ const BinaryFile* ImageFiles::fileOf(const Image& image) const {
   const auto [entry, isNew] = opened_.try_emplace(&image);
   std::optional<BinaryFile>& file = entry->second;
   // uuid() may read the header and so come back here, where it now finds no file.
-  if (isNew) file = files_.binary(image.uuid(), image.path(), FileFinder::Use::Memory);
+  if (isNew) file = files_.binary(image.uuid(), image.likelyFile(), FileFinder::Use::Memory);
   return file ? &*file : nullptr;
 }
 

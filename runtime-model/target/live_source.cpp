@@ -10,7 +10,6 @@ namespace objc_isa {
 namespace {
 
 // Memory is mapped or not by the page, and 16 KB costs the same round trip as 8 bytes.
-constexpr uint64_t kPageSize = 4096;
 constexpr uint64_t kWindowSize = 16384;
 constexpr uint64_t kLargestRead = 1 << 20;
 
@@ -21,13 +20,15 @@ public:
     info_.coverage = process_.isCore ? Coverage::Fragments : Coverage::Everything;
     info_.cpu = cpu;
     for (const DebuggedImage& image : process_.images)
-      info_.images.push_back({image.path, image.uuid, image.address, {}, {}});
+      info_.images.push_back({image.path, image.uuid, image.address, {}, {}, {}});
   }
 
   const SourceInfo& info() const override { return info_; }
 
+  std::vector<Region> regions() const override { return {}; }
+
   Chunk chunkAt(Address address, uint64_t wanted) const override {
-    const Address page = address.alignedDown(kPageSize);
+    const Address page = address.alignedDown(kSmallestPage);
     if (!pages_.contains(page)) {
       const Address window = address.alignedDown(kWindowSize);
       const uint64_t size = alignUp((address - window) + std::min(wanted, kLargestRead), kWindowSize);
@@ -45,7 +46,7 @@ private:
     bytes.shrink_to_fit();
     // A short read also shows that the page after it is not there.
     const uint64_t known = std::min(range.size, bytes.size() + 1);
-    for (uint64_t offset = 0; offset < known; offset += kPageSize)
+    for (uint64_t offset = 0; offset < known; offset += kSmallestPage)
       pages_.try_emplace(range.start + offset, Chunk{range.start, bytes});
   }
 

@@ -18,6 +18,12 @@ enum class Coverage : uint8_t {
   Fragments,      // Nothing.
 };
 
+struct Region {
+  Range range;
+  bool writable = false;
+  bool executable = false;
+};
+
 struct SourceInfo {
   std::string description;  // "a core of the modified pages"
   std::optional<Cpu> cpu;   // The process's, which need not be libobjc's.
@@ -26,6 +32,10 @@ struct SourceInfo {
   std::vector<macho::ListedImage> images;  // Empty if it is left to dyld's own list.
   Address dyld;
   size_t threadCount = 0;
+  std::optional<size_t> selectedThread;  // Only a debugger has one.
+  // Each read may be a round trip, so a file's copy of read-only bytes is better than the source's own.
+  bool isRemote = false;
+  std::optional<macho::SymbolTable> savedSymbols;  // At their loaded addresses.
   std::vector<std::string> warnings;
 };
 
@@ -43,9 +53,9 @@ public:
   virtual bool copy(Address /*address*/, std::span<uint8_t> /*into*/) const { return false; }
   // The process had memory there, but the source has lost it or never saved it.
   virtual bool isLost(Address /*address*/) const { return false; }
-  // Where to look for dyld when nothing lists it.
-  virtual std::vector<Range> executableRegions() const { return {}; }
-  // Of a core's thread, counted from 0.
+  // The memory that can be read from it, ascending.
+  virtual std::vector<Region> regions() const = 0;
+  // In the newest frame of a thread, counted from 0.
   virtual std::optional<uint64_t> registerValue(size_t /*thread*/, std::string_view /*name*/) const {
     return std::nullopt;
   }

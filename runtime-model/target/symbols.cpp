@@ -16,6 +16,9 @@ bool hasSameLayout(const macho::Header& loaded, const macho::Header& file) {
 }  // namespace
 
 std::optional<Address> Symbols::find(const Image& image, std::string_view name) const {
+  if (const auto& saved = target_.source().info().savedSymbols) {
+    if (const auto found = saved->find(name); found && image.contains(*found)) return found;
+  }
   for (size_t origin = 0; origin < kOrigins; ++origin) {
     const macho::SymbolTable* symbols = table(image, origin);
     if (const auto found = symbols != nullptr ? symbols->find(name) : std::nullopt) return *found + image.slide();
@@ -24,12 +27,12 @@ std::optional<Address> Symbols::find(const Image& image, std::string_view name) 
 }
 
 std::string_view Symbols::nameAt(const Image& image, Address address) const {
-  for (size_t origin = 0; origin < kOrigins; ++origin) {
-    const macho::SymbolTable* symbols = table(image, origin);
-    const std::string_view name = symbols != nullptr ? symbols->nameAt(address - image.slide()) : "";
-    if (!name.empty()) return name.substr(name.starts_with('_') ? 1 : 0);
+  const auto& saved = target_.source().info().savedSymbols;
+  std::string_view name = saved ? saved->nameAt(address) : "";
+  for (size_t origin = 0; origin < kOrigins && name.empty(); ++origin) {
+    if (const macho::SymbolTable* symbols = table(image, origin)) name = symbols->nameAt(address - image.slide());
   }
-  return {};
+  return name.substr(name.starts_with('_') ? 1 : 0);
 }
 
 // Each origin costs more to open than the one before, so it waits until those have failed.
@@ -39,9 +42,14 @@ const macho::SymbolTable* Symbols::table(const Image& image, size_t origin) cons
   std::optional<macho::SymbolTable>& symbols = tables.byOrigin.at(origin);
   if (tables.opened == origin) {
     ++tables.opened;
-    if (origin == 0) symbols = inMemory(image);
-    if (origin == 1 && target_.inSharedCache(image.address())) symbols = target_.sharedCache()->localSymbols(image);
-    if (origin == 2) symbols = inFile(image, tables);
+    const size_t memory = target_.source().info().isRemote ? kOrigins - 1 : 0;
+    if (origin == memory) {
+      symbols = inMemory(image);
+    } else if (origin != 1) {
+      symbols = inFile(image, tables);
+    } else if (target_.inSharedCache(image.address())) {
+      symbols = target_.sharedCache()->localSymbols(image);
+    }
   }
   return symbols ? &*symbols : nullptr;
 }
@@ -58,7 +66,7 @@ std::optional<macho::SymbolTable> Symbols::inMemory(const Image& image) const {
 }
 
 std::optional<macho::SymbolTable> Symbols::inFile(const Image& image, Tables& tables) const {
-  tables.file = target_.files().binary(image.uuid(), image.path(), FileFinder::Use::Symbols);
+  tables.file = target_.files().binary(image.uuid(), image.likelyFile(), FileFinder::Use::Symbols);
   if (!tables.file || !hasSameLayout(*image.header(), tables.file->header)) return std::nullopt;
   const macho::Header& header = tables.file->header;
   const Bytes strings = clamp(tables.file->slice, header.strings.offset, header.strings.size);

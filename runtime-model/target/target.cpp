@@ -3,9 +3,6 @@
 namespace objc_isa {
 namespace {
 
-// A core holds whole pages, and no Apple system has smaller ones.
-constexpr uint64_t kSmallestPage = 4096;
-
 std::string describe(const Image& image) {
   return fmt::format("{} (UUID {})", image.name(), image.uuid() ? image.uuid().text() : "unknown");
 }
@@ -13,8 +10,11 @@ std::string describe(const Image& image) {
 }  // namespace
 
 // Files are brought in last: until the shared cache is placed, nothing says which file an address is from.
-Target::Target(std::unique_ptr<Source> source, SearchPaths paths)
-    : source_(std::move(source)), files_(std::move(paths)), images_(*this, source_->info().images) {
+Target::Target(std::unique_ptr<Source> source, SearchPaths paths, ProgressListener listener)
+    : source_(std::move(source)),
+      listener_(std::move(listener)),
+      files_(std::move(paths)),
+      images_(*this, source_->info().images) {
   const unsigned wordSize = Variant{source_->info().cpu.value_or(Cpu::Arm64)}.wordSize();
   if (const Image* dyld = images_.named("dyld")) dyld_ = readDyldInfos(*this, *dyld, wordSize);
   if (images_.size() == 0) {
@@ -27,20 +27,25 @@ Target::Target(std::unique_ptr<Source> source, SearchPaths paths)
 }
 
 Chunk Target::chunkAt(Address address, uint64_t wanted) const {
+  const SourceInfo& info = source_->info();
+  if (const Chunk local = info.isRemote ? chunkFromFiles(address, FilePages::ReadOnly) : Chunk{};
+      local.contains(address))
+    return local;
   if (const Chunk own = source_->chunkAt(address, wanted); own.contains(address)) return own;
-  // A file's chunk may run on over pages that the source does have.
-  const Chunk chunk = chunkFromFiles(address);
+
+  const bool isLost = source_->isLost(address);
+  if (info.coverage == Coverage::Everything && !isLost) return {};
+  const Chunk chunk = chunkFromFiles(
+      address, info.coverage == Coverage::ModifiedPages && !isLost ? FilePages::All : FilePages::ReadOnly);
   if (!chunk.contains(address)) return {};
+  // A file's chunk may run on over pages that the source does have.
   const Address page = address.alignedDown(kSmallestPage);
   const Address start = std::max(chunk.start, page);
   return {start, clamp(chunk.bytes, start - chunk.start, kSmallestPage - (start - page))};
 }
 
-Chunk Target::chunkFromFiles(Address address) const {
-  const Coverage coverage = source_->info().coverage;
-  const bool isLost = source_->isLost(address);
-  if (!imageFiles_ || (coverage == Coverage::Everything && !isLost)) return {};
-  const FilePages pages = coverage == Coverage::ModifiedPages && !isLost ? FilePages::All : FilePages::ReadOnly;
+Chunk Target::chunkFromFiles(Address address, FilePages pages) const {
+  if (!imageFiles_) return {};
   if (inSharedCache(address)) return sharedCache_->chunkAt(address, pages);
   const Image* image = images_.before(address);
   return image != nullptr && !inSharedCache(image->address()) ? imageFiles_->chunkAt(*image, address, pages) : Chunk{};

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "runtime-model/target/image_files.h"
+#include "runtime-model/target/progress.h"
 
 namespace objc_isa {
 
@@ -19,7 +20,7 @@ enum class Absence : uint8_t {
 
 class Target final : public Memory {
 public:
-  Target(std::unique_ptr<Source> source, SearchPaths paths);
+  Target(std::unique_ptr<Source> source, SearchPaths paths, ProgressListener listener = {});
 
   const Source& source() const { return *source_; }
   const FileFinder& files() const { return files_; }
@@ -29,6 +30,11 @@ public:
   // Null for a process without one.
   const SharedCache* sharedCache() const { return sharedCache_.get(); }
   bool inSharedCache(Address address) const { return cacheRange_.contains(address); }
+
+  // Any loop that can run for a second calls this every few milliseconds, which is also where Ctrl-C stops it.
+  void progress(std::string_view task, uint64_t done, uint64_t total) const {
+    if (listener_) listener_(task, done, total);
+  }
 
   // For one word from each of a thousand places: this maps no page, where read() would map a thousand.
   Result<uint32_t> peek32(Address address, const char* subject) const;
@@ -42,11 +48,12 @@ public:
 
 private:
   Chunk chunkAt(Address address, uint64_t wanted) const override;
-  Chunk chunkFromFiles(Address address) const;
+  Chunk chunkFromFiles(Address address, FilePages pages) const;
   const Image* imageSpanning(Address address) const;
   std::string explainAbsence(Address address) const;
 
   std::unique_ptr<Source> source_;
+  ProgressListener listener_;
   FileFinder files_;
   ImageList images_;
   std::optional<DyldInfos> dyld_;

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <array>
+
+#include "commands/framework/command.h"
+
+namespace objc_isa {
+
+inline constexpr std::array<const Command*, 0> kCrashCommands{};
+
+}  // namespace objc_isa
