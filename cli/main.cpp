@@ -6,7 +6,9 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "commands/debugger/pipe_server.h"
 #include "commands/framework/interpreter.h"
+#include "commands/framework/progress_meter.h"
 
 namespace objc_isa {
 namespace {
@@ -25,13 +27,21 @@ public:
     return isatty(STDOUT_FILENO) != 0 && (off == nullptr || *off == '\0') ? Colour::On : Colour::Off;
   }
 
+  void progress(std::string_view task, uint64_t done, uint64_t total) override {
+    if (showsProgress_) meter_.update(task, done, total);
+  }
+
   void writeOutput(std::string_view text) override {
+    meter_.clear();
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
       throw std::system_error(errno, std::generic_category(), "cannot write the output");
     }
   }
 
-  void writeError(std::string_view message) override { fmt::print(stderr, "objc-isa: {}\n", message); }
+  void writeError(std::string_view message) override {
+    meter_.clear();
+    fmt::print(stderr, "objc-isa: {}\n", message);
+  }
 
   std::string_view readInput() override {
     input_.resize(size_t{1} << 16);
@@ -42,6 +52,8 @@ public:
 
 private:
   std::string input_;
+  bool showsProgress_ = isatty(STDERR_FILENO) != 0;
+  ProgressMeter meter_{ProgressMeter::Display::Terminal, [](std::string_view text) { fmt::print(stderr, "{}", text); }};
 };
 
 }  // namespace
@@ -49,6 +61,11 @@ private:
 
 int main(int argc, char** argv) {
   try {
+    if (argc == 2 && std::string_view(argv[1]) == "--serve-debugger") {
+      objc_isa::PipeChannel channel(stdin, stdout);
+      objc_isa::serveDebugger(channel);
+      return 0;
+    }
     objc_isa::Shell shell;
     objc_isa::Interpreter interpreter(shell);
     return static_cast<int>(interpreter.run({argv + 1, argv + argc}));

@@ -5,6 +5,7 @@
 #include "commands/crash/table.h"
 #include "commands/files/table.h"
 #include "commands/heap/table.h"
+#include "commands/live/table.h"
 
 namespace objc_isa {
 namespace {
@@ -29,7 +30,7 @@ constexpr auto concatenate(const std::array<const Command*, Sizes>&... families)
 }
 
 constexpr auto kCommands =
-    concatenate(kRuntimeCommands, kCrashCommands, kHeapCommands, kFileCommands, kGeneralCommands);
+    concatenate(kRuntimeCommands, kCrashCommands, kHeapCommands, kFileCommands, kLiveCommands, kGeneralCommands);
 
 }  // namespace
 

@@ -7,3 +7,5 @@ if(APPLE)
 else()
   target_link_options(objc-isa-plugin PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 endif()
+
+configure_file(objc_isa.py "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/objc_isa.py" COPYONLY)

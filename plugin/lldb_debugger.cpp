@@ -2,9 +2,13 @@
 
 #include <dlfcn.h>
 #include <lldb/API/SBAddress.h>
+#include <lldb/API/SBBreakpoint.h>
 #include <lldb/API/SBError.h>
+#include <lldb/API/SBFile.h>
 #include <lldb/API/SBFileSpec.h>
 #include <lldb/API/SBFrame.h>
+#include <lldb/API/SBMemoryRegionInfo.h>
+#include <lldb/API/SBMemoryRegionInfoList.h>
 #include <lldb/API/SBModule.h>
 #include <lldb/API/SBThread.h>
 #include <lldb/API/SBValue.h>
@@ -30,15 +34,6 @@ std::string coreFileOf(lldb::SBProcess& process) {
   return call != nullptr ? pathOf(call(&process)) : "";
 }
 
-DebuggedImage imageOf(const lldb::SBModule& module, const lldb::SBTarget& target) {
-  DebuggedImage image;
-  image.path = pathOf(module.GetPlatformFileSpec());
-  const lldb::addr_t header = module.GetObjectFileHeaderAddress().GetLoadAddress(target);
-  image.address = Address(header == LLDB_INVALID_ADDRESS ? 0 : header);
-  image.uuid = Uuid::parse(textOf(module.GetUUIDString()));
-  return image;
-}
-
 std::optional<uint64_t> wordIn(lldb::SBValue value) {
   lldb::SBError error;
   const uint64_t word = value.GetValueAsUnsigned(error);
@@ -50,25 +45,44 @@ std::optional<uint64_t> wordIn(lldb::SBValue value) {
 LldbDebugger::LldbDebugger(const lldb::SBDebugger& debugger)
     : debugger_(debugger), target_(debugger_.GetSelectedTarget()), process_(target_.GetProcess()) {}
 
-bool LldbDebugger::hasProcess() {
-  const lldb::StateType state = process_.GetState();
-  return state != lldb::eStateInvalid && state != lldb::eStateExited && state != lldb::eStateDetached;
+DebuggerState LldbDebugger::state() {
+  DebuggerState state;
+  const lldb::StateType now = process_.GetState();
+  if (now == lldb::eStateInvalid || now == lldb::eStateExited || now == lldb::eStateDetached) return state;
+  state.process =
+      lldb::SBDebugger::StateIsStoppedState(now) ? DebuggerState::Process::Stopped : DebuggerState::Process::Running;
+  state.triple = textOf(target_.GetTriple());
+  state.stop = fmt::format("{} {} {}", process_.GetUniqueID(), process_.GetStopID(true), target_.GetNumModules());
+  state.threadCount = process_.GetNumThreads();
+  for (size_t index = 0; index < state.threadCount; ++index) {
+    if (process_.GetThreadAtIndex(index) == process_.GetSelectedThread()) state.selectedThread = index;
+  }
+  state.isCore = textOf(process_.GetPluginName()).ends_with("-core");
+  if (state.isCore) state.coreFile = coreFileOf(process_);
+  return state;
 }
 
-std::string LldbDebugger::triple() { return textOf(target_.GetTriple()); }
-
-OrError<DebuggedProcess> LldbDebugger::process() {
-  if (!hasProcess()) return Error::badInput("there is no process: run or attach to one, or open a core");
-  if (!lldb::SBDebugger::StateIsStoppedState(process_.GetState()))
-    return Error::badInput("the process is running: stop it first");
-  DebuggedProcess process;
-  process.isCore = textOf(process_.GetPluginName()).ends_with("-core");
-  if (process.isCore) process.coreFile = coreFileOf(process_);
+std::vector<DebuggedImage> LldbDebugger::images() {
+  std::vector<DebuggedImage> images;
   for (uint32_t index = 0, count = target_.GetNumModules(); index < count; ++index) {
-    DebuggedImage image = imageOf(target_.GetModuleAtIndex(index), target_);
-    if (image.address) process.images.push_back(std::move(image));
+    const lldb::SBModule module = target_.GetModuleAtIndex(index);
+    const lldb::addr_t header = module.GetObjectFileHeaderAddress().GetLoadAddress(target_);
+    if (header == LLDB_INVALID_ADDRESS) continue;
+    images.push_back({pathOf(module.GetPlatformFileSpec()), pathOf(module.GetFileSpec()),
+                      Uuid::parse(textOf(module.GetUUIDString())), Address(header)});
   }
-  return process;
+  return images;
+}
+
+std::vector<Region> LldbDebugger::regions() {
+  std::vector<Region> regions;
+  lldb::SBMemoryRegionInfoList list = process_.GetMemoryRegions();
+  lldb::SBMemoryRegionInfo info;
+  for (uint32_t index = 0; list.GetMemoryRegionAtIndex(index, info); ++index) {
+    const Range range{Address(info.GetRegionBase()), info.GetRegionEnd() - info.GetRegionBase()};
+    if (info.IsReadable()) regions.push_back({range, info.IsWritable(), info.IsExecutable()});
+  }
+  return regions;
 }
 
 size_t LldbDebugger::read(Address address, std::span<uint8_t> into) {
@@ -76,16 +90,46 @@ size_t LldbDebugger::read(Address address, std::span<uint8_t> into) {
   return process_.ReadMemory(address.value(), into.data(), into.size(), error);
 }
 
-std::optional<uint64_t> LldbDebugger::registerValue(std::string_view name) {
-  return wordIn(process_.GetSelectedThread().GetSelectedFrame().FindRegister(std::string(name).c_str()));
+std::optional<uint64_t> LldbDebugger::registerValue(std::optional<size_t> thread, std::string_view name) {
+  lldb::SBFrame frame =
+      thread ? process_.GetThreadAtIndex(*thread).GetFrameAtIndex(0) : process_.GetSelectedThread().GetSelectedFrame();
+  return wordIn(frame.FindRegister(std::string(name).c_str()));
 }
 
-// Asking for a dynamic type could make LLDB run code in the process.
+// A dynamic type or a synthetic child could make LLDB run code in the process.
 std::optional<uint64_t> LldbDebugger::variableValue(std::string_view path) {
   lldb::SBFrame frame = process_.GetSelectedThread().GetSelectedFrame();
-  return wordIn(frame.GetValueForVariablePath(std::string(path).c_str(), lldb::eNoDynamicValues));
+  return wordIn(
+      frame.GetValueForVariablePath(std::string(path).c_str(), lldb::eNoDynamicValues).GetNonSyntheticValue());
 }
 
-bool LldbDebugger::isInterrupted() { return wasInterrupted_ = wasInterrupted_ || debugger_.InterruptRequested(); }
+std::string LldbDebugger::runTo(std::span<const Address> addresses) {
+  std::vector<lldb::break_id_t> breakpoints;
+  std::string problem;
+  for (const Address address : addresses) {
+    lldb::SBBreakpoint breakpoint = target_.BreakpointCreateByAddress(address.value());
+    breakpoint.SetOneShot(true);
+    breakpoint.SetThreadID(process_.GetSelectedThread().GetThreadID());
+    breakpoints.push_back(breakpoint.GetID());
+    if (breakpoint.GetNumResolvedLocations() == 0) problem = "a breakpoint cannot be set there";
+  }
+  if (problem.empty()) {
+    const bool wasAsync = debugger_.GetAsync();
+    debugger_.SetAsync(false);
+    if (const lldb::SBError error = process_.Continue(); error.Fail()) problem = textOf(error.GetCString());
+    debugger_.SetAsync(wasAsync);
+  }
+  for (const lldb::break_id_t breakpoint : breakpoints) target_.BreakpointDelete(breakpoint);
+  return problem;
+}
+
+bool LldbDebugger::isInterrupted() { return debugger_.InterruptRequested(); }
+
+void LldbDebugger::showStatus(std::string_view text) {
+  lldb::SBFile file = debugger_.GetErrorFile();
+  size_t written = 0;
+  file.Write(asBytes(text).data(), text.size(), &written);
+  file.Flush();
+}
 
 }  // namespace objc_isa

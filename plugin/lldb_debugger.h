@@ -8,24 +8,25 @@
 
 namespace objc_isa {
 
-// LLDB's selected process, for the length of one command.
+// LLDB's selected process, for the length of one command. objc_isa.py answers the same questions.
 class LldbDebugger final : public Debugger {
 public:
   explicit LldbDebugger(const lldb::SBDebugger& debugger);
 
-  bool hasProcess() override;
-  std::string triple() override;
-  OrError<DebuggedProcess> process() override;
+  DebuggerState state() override;
+  std::vector<DebuggedImage> images() override;
+  std::vector<Region> regions() override;
   size_t read(Address address, std::span<uint8_t> into) override;
-  std::optional<uint64_t> registerValue(std::string_view name) override;
+  std::optional<uint64_t> registerValue(std::optional<size_t> thread, std::string_view name) override;
   std::optional<uint64_t> variableValue(std::string_view path) override;
+  std::string runTo(std::span<const Address> addresses) override;
   bool isInterrupted() override;
+  void showStatus(std::string_view text) override;
 
 private:
   lldb::SBDebugger debugger_;
   lldb::SBTarget target_;
   lldb::SBProcess process_;
-  bool wasInterrupted_ = false;
 };
 
 }  // namespace objc_isa

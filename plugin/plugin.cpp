@@ -1,70 +1,54 @@
 // Registers the command table with LLDB.
 #include <lldb/API/SBCommandInterpreter.h>
 #include <lldb/API/SBCommandReturnObject.h>
+#include <unistd.h>
 
 #include "commands/command_table.h"
-#include "commands/framework/debugger_host.h"
-#include "commands/framework/interpreter.h"
+#include "commands/debugger/debugger_host.h"
 #include "lldb_debugger.h"
 
 namespace objc_isa {
 namespace {
 
-class PluginHost final : public DebuggerHost {
-public:
-  PluginHost(Debugger& debugger, Colour colour) : DebuggerHost(debugger), colour_(colour) {}
-
-  Colour colour() const override { return colour_; }
-  void writeOutput(std::string_view text) override { output_ += text; }
-  void writeError(std::string_view message) override { error_ = message; }
-
-  void deliver(lldb::SBCommandReturnObject& result) const {
-    if (!output_.empty()) result.PutCString(output_.c_str());
-    result.SetStatus(lldb::eReturnStatusSuccessFinishResult);
-    if (!error_.empty()) result.SetError(error_.c_str());
-  }
-
-private:
-  Colour colour_;
-  std::string output_;
-  std::string error_;
-};
+Console consoleOf(lldb::SBDebugger& debugger) {
+  std::FILE* errors = debugger.GetErrorFileHandle();
+  const bool isTerminal = errors != nullptr && isatty(fileno(errors)) != 0;
+  return {debugger.GetUseColor() ? Colour::On : Colour::Off,
+          isTerminal ? ProgressMeter::Display::Terminal : ProgressMeter::Display::Log};
+}
 
 class Subcommand final : public lldb::SBCommandPluginInterface {
 public:
-  explicit Subcommand(std::string_view name) : name_(name) {}
+  Subcommand(std::string name, std::shared_ptr<StopMemo> memo) : name_(std::move(name)), memo_(std::move(memo)) {}
 
   bool DoExecute(lldb::SBDebugger debugger, char** arguments, lldb::SBCommandReturnObject& result) override {
-    // An exception that escaped would abort LLDB.
-    try {
-      std::vector<std::string> words{name_};
-      for (; arguments != nullptr && *arguments != nullptr; ++arguments) words.emplace_back(*arguments);
-      LldbDebugger lldb(debugger);
-      PluginHost host(lldb, debugger.GetUseColor() ? Colour::On : Colour::Off);
-      Interpreter(host).run(std::move(words));
-      host.deliver(result);
-    } catch (const std::exception& error) {
-      result.SetError(error.what());
-    }
+    std::vector<std::string> words{name_};
+    for (; arguments != nullptr && *arguments != nullptr; ++arguments) words.emplace_back(*arguments);
+    LldbDebugger lldb(debugger);
+    const DebuggerAnswer answer = runInDebugger(lldb, *memo_, consoleOf(debugger), std::move(words));
+    if (!answer.output.empty()) result.PutCString(answer.output.c_str());
+    result.SetStatus(lldb::eReturnStatusSuccessFinishResult);
+    if (!answer.error.empty()) result.SetError(answer.error.c_str());
     return result.Succeeded();
   }
 
 private:
   std::string name_;
+  std::shared_ptr<StopMemo> memo_;
 };
 
 bool registerCommands(lldb::SBDebugger& debugger) {
-  LldbDebugger lldb(debugger);
-  const PluginHost host(lldb, Colour::Off);
-  CommandLine commandLine(host);
-  lldb::SBCommand root = debugger.GetCommandInterpreter().AddMultiwordCommand("objc-isa", kProductSummary);
-  for (const Command* command : commandTable()) {
-    if (command->isShellOnly()) continue;
-    const std::string name(command->name);
+  lldb::SBCommandInterpreter interpreter = debugger.GetCommandInterpreter();
+  lldb::SBCommand root = interpreter.AddMultiwordCommand("objc-isa", kProductSummary);
+  const auto memo = std::make_shared<StopMemo>();
+  for (const CommandDescription& command : describeCommands()) {
     // LLDB takes ownership, and prints the last argument after "Syntax: ".
-    const std::string help = commandLine.helpFor(*command);
-    root.AddCommand(name.c_str(), new Subcommand(name), std::string(command->summary).c_str(),
-                    help.substr(help.find("objc-isa " + name)).c_str());
+    root.AddCommand(command.name.c_str(), new Subcommand(command.name, memo), command.summary.c_str(),
+                    command.help.c_str());
+  }
+  if (!interpreter.CommandExists("isa") && !interpreter.AliasExists("isa") && !interpreter.UserCommandExists("isa")) {
+    lldb::SBCommandReturnObject ignored;
+    interpreter.HandleCommand("command alias isa objc-isa", ignored);
   }
   return root.IsValid();
 }

@@ -8,6 +8,12 @@ target_link_libraries(unit-tests PRIVATE objc-isa-commands GTest::gtest_main)
 include(GoogleTest)
 gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST)
 
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT OBJC_ISA_SANITIZE)
+  add_executable(fixture-host native/fixture_host.cpp)
+  target_compile_options(fixture-host PRIVATE -O0 -g)
+  target_link_libraries(fixture-host PRIVATE objc-isa-target)
+endif()
+
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(path IN LISTS system_tests)
   cmake_path(GET path STEM name)

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "commands/output/text_writer.h"
-#include "runtime-model/target/source.h"
+#include "runtime-model/target/debugger.h"
 
 namespace objc_isa {
 
@@ -24,6 +24,7 @@ public:
   // A shell names its target with -t, and has `batch`. A debugger has a target of its own.
   virtual bool isShell() const = 0;
   virtual bool hasOwnTarget() const { return false; }
+  virtual Debugger* debugger() { return nullptr; }
   virtual OrError<OpenedSource> openSource(const std::string& path) = 0;
   // A register or a variable path in the debugger's selected frame. Nothing if it is neither.
   virtual std::optional<OrError<uint64_t>> frameValue(std::string_view /*operand*/) { return std::nullopt; }

@@ -2,7 +2,7 @@
 
 import struct
 
-LC_SEGMENT, LC_SEGMENT_64, LC_NOTE, LC_SOURCE_VERSION = 0x1, 0x19, 0x31, 0x2A
+LC_SEGMENT, LC_SEGMENT_64, LC_THREAD, LC_SOURCE_VERSION = 0x1, 0x19, 0x4, 0x2A
 LC_IGNORED = 0x8  # LC_IDENT, long obsolete.
 SEGMENT_FORMATS = {LC_SEGMENT: "<8x16s5I", LC_SEGMENT_64: "<8x16s4QI"}
 
@@ -73,6 +73,26 @@ class Core:
         header = int(self.snapshot.truth["runtime"]["libobjc"]["address"], 16)
         at = next(at for kind, at in load_commands(self.read(header, 4096)) if kind == LC_SOURCE_VERSION)
         self.write(header + at + 8, struct.pack("<Q", release << 40))
+
+    def set_registers(self, **values):
+        """Those of arm64's x0 to x28, fp, lr, sp and pc, or of x86_64."""
+        names = [f"x{n}" for n in range(29)] + ["fp", "lr", "sp", "pc"]
+        if "rip" in self.snapshot.truth["thread"]:
+            names = [
+                "rax",
+                "rbx",
+                "rcx",
+                "rdx",
+                "rdi",
+                "rsi",
+                "rbp",
+                "rsp",
+                *(f"r{n}" for n in range(8, 16)),
+                "pc",
+            ]
+        state = next(at for kind, at in load_commands(self.bytes) if kind == LC_THREAD) + 16
+        for name, value in values.items():
+            struct.pack_into("<Q", self.bytes, state + 8 * names.index(name), value)
 
     def drop_segments(self, unwanted):
         """Leaves out each segment for which `unwanted(address, is_writable)` holds."""

@@ -1,0 +1,140 @@
+#include "commands/debugger/debugger_host.h"
+
+#include "commands/command_table.h"
+#include "commands/framework/interpreter.h"
+#include "commands/output/escape.h"
+#include "decoder/objc/swift_name.h"
+#include "decoder/support/registers.h"
+#include "runtime-model/objc/class_index.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr size_t kMostCompletions = 1000;
+
+class DebuggerHost final : public Host {
+public:
+  DebuggerHost(Debugger* debugger, StopMemo& memo, Console console)
+      : debugger_(debugger),
+        memo_(memo),
+        colour_(console.colour),
+        state_(debugger != nullptr ? debugger->state() : DebuggerState{}),
+        meter_(console.display, [debugger](std::string_view text) { debugger->showStatus(text); }) {}
+
+  bool isShell() const override { return false; }
+  bool hasOwnTarget() const override { return state_.process != DebuggerState::Process::None; }
+  Debugger* debugger() override { return debugger_; }
+  Colour colour() const override { return colour_; }
+  void writeOutput(std::string_view text) override { answer_.output += text; }
+  void writeError(std::string_view message) override { answer_.error = message; }
+
+  // A core is read directly where it can be: LLDB does not say what a partial one lacks, or fill its gaps.
+  OrError<OpenedSource> openSource(const std::string& path) override {
+    if (!path.empty()) return openCoreAt(path);
+    if (!hasOwnTarget()) return Error::badInput("there is no process: run or attach to one, or open a core");
+    if (state_.process == DebuggerState::Process::Running)
+      return Error::badInput("the process is running: stop it first");
+    if (!state_.coreFile.empty()) return openCoreAt(state_.coreFile);
+    return OpenedSource{TRY(openLiveSource(*debugger_, state_, memo_)), {}};
+  }
+
+  std::optional<OrError<uint64_t>> frameValue(std::string_view operand) override {
+    if (operand.starts_with('$')) {
+      // On a core, LLDB 19 does not know arm64's arg1.
+      const auto cpu = cpuOfTriple(state_.triple);
+      const std::string_view name = operand.substr(1);
+      if (const auto value = debugger_->registerValue({}, cpu ? canonicalRegister(*cpu, name) : name)) return *value;
+      return Error::badInput("the selected frame has no register {}, or has lost its value", operand);
+    }
+    if (const auto value = debugger_->variableValue(operand)) return *value;
+    if (operand == "self" || operand == "_cmd" || operand.find("->") != std::string_view::npos ||
+        operand.find_first_of("[*&( ") != std::string_view::npos) {
+      return Error::notFound("the selected frame has no variable {}; objc-isa never evaluates an expression", operand);
+    }
+    return std::nullopt;
+  }
+
+  void progress(std::string_view task, uint64_t done, uint64_t total) override {
+    if (debugger_->isInterrupted()) throw Interrupted();
+    meter_.update(task, done, total);
+  }
+
+  DebuggerAnswer run(std::vector<std::string> words) {
+    try {
+      Interpreter(*this).run(std::move(words));
+    } catch (const std::exception& error) {
+      answer_ = {"", error.what()};
+    }
+    meter_.clear();
+    return std::move(answer_);
+  }
+
+private:
+  Debugger* debugger_;
+  StopMemo& memo_;
+  Colour colour_;
+  DebuggerState state_;
+  ProgressMeter meter_;
+  DebuggerAnswer answer_;
+};
+
+// A Tab must not read a hundred thousand classes over a cable, so the shared cache's are left out there.
+std::vector<std::string> namesStartingWith(const Runtime& runtime, std::string_view prefix) {
+  const ClassIndex& index = runtime.classes();
+  std::vector<std::string> names;
+  for (const ListedClass& listed : (runtime.target().source().info().isRemote ? index.local() : index.all()).classes) {
+    std::string name = readableName(listed.name);
+    if (!name.empty() && name.starts_with(prefix) && isPrintableAscii(name)) names.push_back(std::move(name));
+  }
+  std::ranges::sort(names);
+  names.resize(std::min(names.size(), kMostCompletions));
+  return names;
+}
+
+}  // namespace
+
+DebuggerAnswer runInDebugger(Debugger& debugger, StopMemo& memo, Console console, std::vector<std::string> words) {
+  try {
+    return DebuggerHost(&debugger, memo, console).run(std::move(words));
+  } catch (const std::exception& error) {
+    return {"", error.what()};
+  }
+}
+
+std::vector<std::string> completeClassName(Debugger& debugger, StopMemo& memo, std::string_view prefix) {
+  try {
+    DebuggerHost host(&debugger, memo, {});
+    Session session(host);
+    const auto runtime = session.runtime();
+    return runtime ? namesStartingWith(**runtime, prefix) : std::vector<std::string>();
+  } catch (const Interrupted&) {
+    return {};
+  }
+}
+
+std::vector<CommandDescription> describeCommands() {
+  StopMemo memo;
+  const DebuggerHost host(nullptr, memo, {});
+  CommandLine commandLine(host);
+  std::vector<CommandDescription> descriptions;
+  for (const Command* command : commandTable()) {
+    if (command->isShellOnly()) continue;
+    const std::string help = commandLine.helpFor(*command);
+    CommandDescription& description = descriptions.emplace_back();
+    description.name = command->name;
+    description.summary = command->summary;
+    description.help = help.substr(help.find("objc-isa " + description.name));
+    description.options = {{"--json", "", "Answer with one line of JSON"},
+                           {"--images", "PATH", "Where to find binaries"},
+                           {"--variant", "NAME", "x"},
+                           {"--objc4", "VERSION", "x"}};
+    for (const Parameter& parameter : command->parameters) {
+      if (parameter.name.starts_with('-'))
+        description.options.push_back(
+            {std::string(parameter.name), std::string(parameter.valueName), std::string(parameter.help)});
+    }
+  }
+  return descriptions;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,116 @@
+#include "commands/debugger/pipe_server.h"
+
+#include <algorithm>
+
+#include "commands/command_table.h"
+#include "commands/debugger/debugger_host.h"
+#include "decoder/support/number.h"
+
+namespace objc_isa {
+namespace {
+
+using Fields = std::vector<std::string>;
+
+uint64_t numberIn(const std::string& field) { return parseDigits(field).value_or(0); }
+std::string fieldOf(uint64_t number) { return std::to_string(number); }
+
+// Each call is a question with the method's name. Numbers are decimal, and a list's rows come end to end.
+class PipeDebugger final : public Debugger {
+public:
+  explicit PipeDebugger(PipeChannel& channel) : channel_(channel) {}
+
+  DebuggerState state() override {
+    const Fields answer = ask("state", {}, 7);
+    DebuggerState state{DebuggerState::Process::None, answer[1],        answer[2], numberIn(answer[3]),
+                        numberIn(answer[4]),          answer[5] == "1", answer[6]};
+    if (answer[0] == "running") state.process = DebuggerState::Process::Running;
+    if (answer[0] == "stopped") state.process = DebuggerState::Process::Stopped;
+    return state;
+  }
+
+  std::vector<DebuggedImage> images() override {
+    const Fields answer = ask("images");
+    std::vector<DebuggedImage> images;
+    for (size_t at = 0; at + 4 <= answer.size(); at += 4) {
+      images.push_back({answer[at], answer[at + 1], Uuid::parse(answer[at + 2]), Address(numberIn(answer[at + 3]))});
+    }
+    return images;
+  }
+
+  std::vector<Region> regions() override {
+    const Fields answer = ask("regions");
+    std::vector<Region> regions;
+    for (size_t at = 0; at + 4 <= answer.size(); at += 4) {
+      regions.push_back(
+          {{Address(numberIn(answer[at])), numberIn(answer[at + 1])}, answer[at + 2] == "1", answer[at + 3] == "1"});
+    }
+    return regions;
+  }
+
+  size_t read(Address address, std::span<uint8_t> into) override {
+    const Fields answer = ask("read", {fieldOf(address.value()), fieldOf(into.size())}, 1);
+    const Bytes bytes = clamp(asBytes(answer[0]), 0, into.size());
+    std::ranges::copy(bytes, into.begin());
+    return bytes.size();
+  }
+
+  std::optional<uint64_t> registerValue(std::optional<size_t> thread, std::string_view name) override {
+    return parseDigits(ask("register_value", {thread ? fieldOf(*thread) : "", std::string(name)}, 1)[0]);
+  }
+
+  std::optional<uint64_t> variableValue(std::string_view path) override {
+    return parseDigits(ask("variable_value", {std::string(path)}, 1)[0]);
+  }
+
+  std::string runTo(std::span<const Address> addresses) override {
+    Fields fields;
+    for (const Address address : addresses) fields.push_back(fieldOf(address.value()));
+    return ask("run_to", std::move(fields), 1)[0];
+  }
+
+  bool isInterrupted() override { return ask("is_interrupted", {}, 1)[0] == "1"; }
+  void showStatus(std::string_view text) override { ask("show_status", {std::string(text)}); }
+
+private:
+  Fields ask(std::string verb, Fields fields = {}, size_t expected = 0) {
+    channel_.send({std::move(verb), std::move(fields)});
+    auto answer = channel_.receive();
+    if (!answer || answer->verb != "answer" || answer->fields.size() < expected)
+      throw std::runtime_error("the debugger did not answer");
+    return std::move(answer->fields);
+  }
+
+  PipeChannel& channel_;
+};
+
+// The product's summary, then for each command its name, summary, help, count of options and options.
+Fields describe() {
+  Fields fields{kProductSummary};
+  for (const CommandDescription& command : describeCommands()) {
+    fields.insert(fields.end(), {command.name, command.summary, command.help, fieldOf(command.options.size())});
+    for (const auto& option : command.options)
+      fields.insert(fields.end(), {option.name, option.valueName, option.help});
+  }
+  return fields;
+}
+
+Fields serve(const Message& request, Debugger& debugger, StopMemo& memo) {
+  const Fields& fields = request.fields;
+  if (request.verb == "describe") return describe();
+  if (request.verb == "complete" && fields.size() == 1) return completeClassName(debugger, memo, fields[0]);
+  if (request.verb != "run" || fields.size() < 2) return {"", "objc_isa.py and objc-isa are from different releases"};
+  const Console console{fields[0] == "1" ? Colour::On : Colour::Off,
+                        fields[1] == "1" ? ProgressMeter::Display::Terminal : ProgressMeter::Display::Log};
+  DebuggerAnswer answer = runInDebugger(debugger, memo, console, {fields.begin() + 2, fields.end()});
+  return {std::move(answer.output), std::move(answer.error)};
+}
+
+}  // namespace
+
+void serveDebugger(PipeChannel& channel) {
+  PipeDebugger debugger(channel);
+  StopMemo memo;
+  while (const auto request = channel.receive()) channel.send({"done", serve(*request, debugger, memo)});
+}
+
+}  // namespace objc_isa

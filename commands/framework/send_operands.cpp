@@ -1,0 +1,76 @@
+#include "commands/framework/send_operands.h"
+
+#include "commands/framework/operands.h"
+
+namespace objc_isa {
+namespace {
+
+bool isMethodName(std::string_view operand) { return operand.starts_with("-[") || operand.starts_with("+["); }
+
+// -[Class selector] is a send to any instance, and +[Class selector] one to the class. A category is ignored.
+OrError<Send> sendFromMethodName(const Invocation& call, const Runtime& runtime, std::string_view name) {
+  const size_t space = name.find(' ');
+  if (!name.ends_with(']') || space == std::string_view::npos || space + 2 >= name.size() ||
+      call.arguments["SELECTOR"]) {
+    return Error::badInput("write a method as -[Class selector] or +[Class selector], with nothing after it");
+  }
+  const Class cls = TRY(readableClassOperand(call, name.substr(2, std::min(space, name.find('(')) - 2)));
+  const std::string_view selector = name.substr(space + 1, name.size() - space - 2);
+  return Send{name.front() == '-' ? anyInstanceOf(cls) : identify(runtime, cls.address().value()), selector,
+              std::nullopt};
+}
+
+OrError<Send> sendFromOperands(const Invocation& call, const Runtime& runtime) {
+  const std::string_view receiver = call.arguments.required("RECEIVER");
+  if (isMethodName(receiver)) return sendFromMethodName(call, runtime, receiver);
+  if (!call.arguments["SELECTOR"])
+    return Error::badInput("a send needs a selector after the receiver, or else -[Class selector]");
+  const uint64_t word = TRY(wordOperand(call, receiver));
+  return Send{identify(runtime, word), TRY(selectorOperand(call, call.arguments.required("SELECTOR"))), std::nullopt};
+}
+
+// A class method's `super` starts among the metaclasses, which a class's name alone does not say.
+OrError<Class> callerOfSuper(const Invocation& call, const Identity& receiver, std::string_view operand) {
+  const Class caller = TRY(readableClassOperand(call, operand));
+  const bool isByName = operand == caller.ref().name || operand == caller.ref().label();
+  if (!receiver.self || !isByName) return caller;
+  const auto metaclass = Class::read(caller.runtime(), caller.isa());
+  if (metaclass) return *metaclass;
+  return Error::notFound("cannot read the metaclass of {}: {}", operand,
+                         caller.runtime().target().explain(metaclass.failure()));
+}
+
+OrError<StoppedSend> sendAtStop(const Invocation& call, const Runtime& runtime) {
+  return findStoppedSend(runtime, [&](std::string_view name) {
+    const auto value = wordOperand(call, fmt::format("${}", name));
+    return value ? std::optional(*value) : std::nullopt;
+  });
+}
+
+}  // namespace
+
+OrError<StoppedSend> sendOperands(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  StoppedSend named;
+  if (call.arguments["RECEIVER"]) {
+    named.send = TRY(sendFromOperands(call, runtime));
+  } else if (auto stopped = sendAtStop(call, runtime)) {
+    named = std::move(*stopped);
+  } else {
+    return Error::notFound("{}; name a receiver and a selector, such as $arg1 $arg2", stopped.failure().message);
+  }
+  if (const auto& caller = call.arguments["--super"])
+    named.send.superOf = TRY(callerOfSuper(call, named.send.receiver, *caller));
+  return named;
+}
+
+OrError<std::string> objectOrDefault(const Invocation& call, const std::optional<std::string>& operand) {
+  if (operand) return *operand;
+  if (const auto stopped = sendAtStop(call, *TRY(call.session.runtime())))
+    return Address(stopped->send.receiver.word).text();
+  if (const auto self = call.session.host().frameValue("self"); self && *self) return std::string("self");
+  call.reply.note("with no send at hand and no `self`, this is $arg1");
+  return std::string("$arg1");
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,23 @@
+// The send or the object that a command's operands name, or else the one that the thread is stopped at.
+#pragma once
+
+#include "commands/framework/command.h"
+#include "runtime-model/analysis/live/stopped_send.h"
+
+namespace objc_isa {
+
+inline constexpr std::array kSendParameters{
+    Parameter{
+        Parameter::Kind::Optional, "RECEIVER",
+        "An object, a class, or -[Class selector] for any instance. Left out: the send that the thread is making"},
+    Parameter{Parameter::Kind::Optional, "SELECTOR", "A selector's name, or a register or address that holds a SEL"},
+    Parameter{Parameter::Kind::Option, "--super", "Send to super, from a method of this class", "CLASS"},
+};
+
+// With operands, only the `send` of the result is filled in.
+OrError<StoppedSend> sendOperands(const Invocation& call);
+
+// `operand` if it was given. Otherwise the receiver of the send at hand, or `self`, or the first argument.
+OrError<std::string> objectOrDefault(const Invocation& call, const std::optional<std::string>& operand);
+
+}  // namespace objc_isa

@@ -1,0 +1,69 @@
+#include "commands/output/new_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+namespace objc_isa {
+namespace {
+
+Error cannotWrite(const std::filesystem::path& path, int error) {
+  if (error == EEXIST) return Error::badInput("{} exists; add --force to replace it", path.string());
+  return Error::badInput("cannot write {}: {}", path.string(), std::generic_category().message(error));
+}
+
+}  // namespace
+
+OrError<std::unique_ptr<NewFile>> NewFile::create(const std::filesystem::path& path, Existing existing,
+                                                  Readers readers) {
+  std::error_code error;
+  const auto status = std::filesystem::symlink_status(path, error);
+  if (std::filesystem::is_directory(status)) return cannotWrite(path, EISDIR);
+  if (std::filesystem::exists(status) && existing == Existing::Keep) return cannotWrite(path, EEXIST);
+  if (std::filesystem::is_other(status))
+    return Error::badInput("cannot write {}: it is not a regular file", path.string());
+
+  // Not mkstemp, whose mode would ignore the umask.
+  for (unsigned attempt = 0;; ++attempt) {
+    std::string temporary = (path.parent_path() / fmt::format(".objc-isa-{}-{}", ::getpid(), attempt)).string();
+    const int descriptor =
+        ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, readers == Readers::Owner ? 0600 : 0666);
+    if (descriptor >= 0) return std::make_unique<NewFile>(path, std::move(temporary), existing, descriptor);
+    if (errno != EEXIST) return cannotWrite(path, errno);
+  }
+}
+
+NewFile::~NewFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+void NewFile::write(Bytes bytes) {
+  while (!bytes.empty() && error_ == 0) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) error_ = errno;
+    if (written <= 0) continue;
+    bytes = bytes.subspan(static_cast<size_t>(written));
+    size_ += static_cast<uint64_t>(written);
+  }
+}
+
+// A link, unlike a rename, fails if something has taken the name meanwhile.
+OrError<uint64_t> NewFile::commit() {
+  if (::close(std::exchange(descriptor_, -1)) != 0 && error_ == 0) error_ = errno;
+  if (error_ != 0) return cannotWrite(path_, error_);
+  const auto place = existing_ == Existing::Replace ? ::rename : ::link;
+  if (place(temporary_.c_str(), path_.c_str()) != 0) return cannotWrite(path_, errno);
+  if (existing_ == Existing::Replace) temporary_.clear();
+  return size_;
+}
+
+std::filesystem::path expandHome(std::string_view path) {
+  const char* home = std::getenv("HOME");  // NOLINT(concurrency-mt-unsafe): never set by us.
+  return home != nullptr && path.starts_with("~/") ? std::filesystem::path(home) / path.substr(2)
+                                                   : std::filesystem::path(path);
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,44 @@
+// A file that appears whole or not at all. It is written under another name, and removed unless committed.
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+
+#include "decoder/support/bytes.h"
+#include "decoder/support/result.h"
+
+namespace objc_isa {
+
+class NewFile {
+public:
+  enum class Existing : bool { Keep, Replace };
+  enum class Readers : bool { Owner, Anyone };
+
+  static OrError<std::unique_ptr<NewFile>> create(const std::filesystem::path& path, Existing existing,
+                                                  Readers readers);
+
+  NewFile(std::filesystem::path path, std::string temporary, Existing existing, int descriptor)
+      : path_(std::move(path)), temporary_(std::move(temporary)), existing_(existing), descriptor_(descriptor) {}
+  NewFile(const NewFile&) = delete;
+  NewFile& operator=(const NewFile&) = delete;
+  ~NewFile();
+
+  // A failure waits for commit().
+  void write(Bytes bytes);
+  // Gives the file's size.
+  OrError<uint64_t> commit();
+
+private:
+  std::filesystem::path path_;
+  std::string temporary_;
+  Existing existing_;
+  int descriptor_;
+  int error_ = 0;
+  uint64_t size_ = 0;
+};
+
+// LLDB does not expand a leading ~ for us, as a shell would.
+std::filesystem::path expandHome(std::string_view path);
+
+}  // namespace objc_isa

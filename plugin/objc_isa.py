@@ -1,0 +1,273 @@
+"""objc-isa for an LLDB that refuses native plugins: `command script import objc_isa.py`.
+
+This only carries the user's words to the objc-isa tool, and the tool's reads to LLDB. The messages are
+described in commands/debugger/pipe_channel.h.
+"""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import lldb
+
+Fields = Sequence[object]
+
+
+def _word(value: lldb.SBValue) -> Fields:
+    error = lldb.SBError()
+    word = value.GetValueAsUnsigned(error)
+    return [word if value.IsValid() and error.Success() else ""]
+
+
+class Process:
+    """The questions of runtime-model/target/debugger.h, with every argument as text."""
+
+    def __init__(self, debugger: lldb.SBDebugger) -> None:
+        self._debugger = debugger
+        self._target = debugger.GetSelectedTarget()
+        self._process = self._target.GetProcess()
+
+    def state(self) -> Fields:
+        process, now = self._process, self._process.GetState()
+        if now in (lldb.eStateInvalid, lldb.eStateExited, lldb.eStateDetached):
+            return ["none", "", "", 0, 0, 0, ""]
+        threads = [thread.GetThreadID() for thread in process]
+        selected = process.GetSelectedThread().GetThreadID()
+        is_core = (process.GetPluginName() or "").endswith("-core")
+        return [
+            "stopped" if lldb.SBDebugger.StateIsStoppedState(now) else "running",
+            self._target.GetTriple() or "",
+            f"{process.GetUniqueID()} {process.GetStopID(True)} {self._target.GetNumModules()}",
+            len(threads),
+            threads.index(selected) if selected in threads else 0,
+            int(is_core),
+            (process.GetCoreFile().fullpath or "") if is_core and hasattr(process, "GetCoreFile") else "",
+        ]
+
+    def images(self) -> Fields:
+        fields: list[object] = []
+        for module in self._target.module_iter():
+            header = module.GetObjectFileHeaderAddress().GetLoadAddress(self._target)
+            if header != lldb.LLDB_INVALID_ADDRESS:
+                paths = (module.GetPlatformFileSpec().fullpath or "", module.GetFileSpec().fullpath or "")
+                fields += [*paths, module.GetUUIDString() or "", header]
+        return fields
+
+    def regions(self) -> Fields:
+        fields: list[object] = []
+        regions, info = self._process.GetMemoryRegions(), lldb.SBMemoryRegionInfo()
+        for index in range(regions.GetSize()):
+            if regions.GetMemoryRegionAtIndex(index, info) and info.IsReadable():
+                start = info.GetRegionBase()
+                fields += [
+                    start,
+                    info.GetRegionEnd() - start,
+                    int(info.IsWritable()),
+                    int(info.IsExecutable()),
+                ]
+        return fields
+
+    def read(self, address: str, size: str) -> Fields:
+        return [self._process.ReadMemory(int(address), int(size), lldb.SBError()) or b""]
+
+    def register_value(self, thread: str, name: str) -> Fields:
+        if thread:
+            return _word(self._process.GetThreadAtIndex(int(thread)).GetFrameAtIndex(0).FindRegister(name))
+        return _word(self._process.GetSelectedThread().GetSelectedFrame().FindRegister(name))
+
+    def variable_value(self, path: str) -> Fields:
+        frame = self._process.GetSelectedThread().GetSelectedFrame()
+        return _word(frame.GetValueForVariablePath(path, lldb.eNoDynamicValues).GetNonSyntheticValue())
+
+    def run_to(self, *addresses: str) -> Fields:
+        breakpoints = [self._target.BreakpointCreateByAddress(int(address)) for address in addresses]
+        identifiers, was_async = [each.GetID() for each in breakpoints], self._debugger.GetAsync()
+        try:
+            for each in breakpoints:
+                each.SetOneShot(True)
+                each.SetThreadID(self._process.GetSelectedThread().GetThreadID())
+            if not all(each.GetNumResolvedLocations() for each in breakpoints):
+                return ["a breakpoint cannot be set there"]
+            self._debugger.SetAsync(False)
+            error = self._process.Continue()
+            return [error.GetCString() if error.Fail() else ""]
+        finally:
+            self._debugger.SetAsync(was_async)
+            for identifier in identifiers:
+                self._target.BreakpointDelete(identifier)
+
+    def is_interrupted(self) -> Fields:
+        return [int(self._debugger.InterruptRequested())]
+
+    def show_status(self, text: str) -> Fields:
+        self._debugger.GetErrorFile().Write(text.encode())
+        self._debugger.GetErrorFile().Flush()
+        return []
+
+
+class Tool:
+    """The objc-isa process, started on first use and again after any failure."""
+
+    def __init__(self) -> None:
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        beside = [folder / "bin" / "objc-isa" for folder in Path(__file__).resolve().parents][1:3]
+        program = next(
+            (str(path) for path in beside if path.exists()), shutil.which("objc-isa") or "objc-isa"
+        )
+        # In a session of its own, so that Ctrl-C reaches only LLDB.
+        pipe = subprocess.PIPE
+        return subprocess.Popen(
+            [program, "--serve-debugger"], stdin=pipe, stdout=pipe, start_new_session=True
+        )
+
+    def _exchange(self, verb: str, fields: Fields) -> tuple[str, list[str]]:
+        child = self._child = self._child or self._start()
+        assert child.stdin and child.stdout
+        payloads = [f if isinstance(f, bytes) else str(f).encode(errors="surrogateescape") for f in fields]
+        head = " ".join([verb, *(str(len(payload)) for payload in payloads)])
+        child.stdin.write(b"".join([head.encode(), b"\n", *payloads]))
+        child.stdin.flush()
+        words = child.stdout.readline().decode().split()
+        if not words:
+            raise OSError("the objc-isa tool ended")
+        return words[0], [child.stdout.read(int(length)).decode(errors="replace") for length in words[1:]]
+
+    def request(self, debugger: lldb.SBDebugger, verb: str, fields: Fields = ()) -> list[str]:
+        process = Process(debugger)
+        try:
+            verb, arguments = self._exchange(verb, fields)
+            while verb != "done":
+                verb, arguments = self._exchange("answer", getattr(process, verb)(*arguments))
+            return arguments
+        except BaseException:
+            if self._child:
+                self._child.kill()
+                self._child.wait()
+            self._child = None
+            raise
+
+
+TOOL = Tool()
+
+
+class RawCommand:
+    """One subcommand. A subclass for each is made from what the tool says it has."""
+
+    name, summary, usage = "", "", ""
+    options: Sequence[Sequence[str]] = ()
+
+    def __init__(self, debugger: lldb.SBDebugger, _: object) -> None:
+        self._debugger = debugger
+
+    def get_short_help(self) -> str:
+        return self.summary
+
+    def get_long_help(self) -> str:
+        return "\n" + self.usage
+
+    def words(self, line: Any) -> list[str]:
+        return shlex.split(line)
+
+    def __call__(
+        self, debugger: lldb.SBDebugger, line: Any, _: object, result: lldb.SBCommandReturnObject
+    ) -> None:
+        try:
+            errors = debugger.GetErrorFileHandle()
+            console = [int(debugger.GetUseColor()), int(bool(errors) and os.isatty(errors.fileno()))]
+            output, error = TOOL.request(debugger, "run", [*console, self.name, *self.words(line)])
+        except KeyboardInterrupt:
+            output, error = "", "interrupted"
+        except (OSError, ValueError) as failure:
+            output, error = "", str(failure)
+        if output:
+            result.PutCString(output)
+        result.SetStatus(lldb.eReturnStatusSuccessFinishResult)
+        if error:
+            result.SetError(error)
+
+
+class ParsedCommand(RawCommand):
+    """From LLDB 19, which completes the options that it is told of, and from 20 asks for operands too."""
+
+    _given: Sequence[str] = ()
+
+    def get_options_definition(self) -> dict[str, object] | None:
+        # Told of any option, LLDB would take -[Son for a wrong one.
+        if "-[Class" in self.usage:
+            return None
+        definitions: dict[str, object] = {}
+        for number, (names, value_name, text) in enumerate(
+            [["--help", "", "Show an example"], *self.options], 1
+        ):
+            *short, long = (name.lstrip("-") for name in names.split(","))
+            # An unprintable letter stands for none.
+            definition: dict[str, object] = {"help": text, "short_option": short[0] if short else chr(number)}
+            if value_name in ("PATH", "FILE", "DIR"):
+                definition.update(value_type=lldb.eArgTypeFilename, completion_type=lldb.eDiskFileCompletion)
+            elif value_name:
+                definition.update(value_type=lldb.eArgTypeValue)
+            definitions[long] = definition
+        return definitions
+
+    def get_args_definition(self) -> list[object]:
+        return [[{"arg_type": lldb.eArgTypeValue, "repeat": "star"}]]
+
+    def option_parsing_started(self) -> None:
+        self._given = []
+
+    def set_option_value(self, _: object, option: str, value: str) -> bool:
+        self._given = [*self._given, f"--{option}", *([value] if value else [])]
+        return True
+
+    def words(self, line: Any) -> list[str]:
+        given, self._given = self._given, []
+        return [
+            *(line.GetItemAtIndex(index).GetStringValue(1 << 16) for index in range(line.GetSize())),
+            *given,
+        ]
+
+    def handle_argument_completion(
+        self, words: list[str], index: int, cursor: int
+    ) -> dict[str, object] | None:
+        word = words[index][:cursor] if index < len(words) else ""
+        if word.startswith("--"):
+            values = [
+                name for names, _, _ in self.options for name in names.split(",") if name.startswith(word)
+            ]
+        else:
+            sign = word[:2] if word[:2] in ("-[", "+[") else ""
+            values = [sign + name for name in TOOL.request(self._debugger, "complete", [word[len(sign) :]])]
+        return {"values": values} if values else None
+
+
+def __lldb_init_module(debugger: lldb.SBDebugger, _: object) -> None:
+    interpreter, ignored = debugger.GetCommandInterpreter(), lldb.SBCommandReturnObject()
+    interpreter.HandleCommand("help command script add", ignored)
+    base, flag = (ParsedCommand, "--parsed") if "--parsed" in ignored.GetOutput() else (RawCommand, "")
+
+    summary, *rest = TOOL.request(debugger, "describe")
+    debugger.HandleCommand(f'command container add --overwrite --help "{summary}" objc-isa')
+    while rest:
+        name, summary, usage, count, *rest = rest
+        options = [rest[at : at + 3] for at in range(0, 3 * int(count), 3)]
+        del rest[: 3 * int(count)]
+        class_name = name.replace("-", "_").capitalize() + "Command"
+        globals()[class_name] = type(
+            class_name, (base,), dict(name=name, summary=summary, usage=usage, options=options)
+        )
+        debugger.HandleCommand(
+            f"command script add --overwrite {flag} --class {__name__}.{class_name} objc-isa {name}"
+        )
+    if not any(
+        has("isa")
+        for has in (interpreter.CommandExists, interpreter.AliasExists, interpreter.UserCommandExists)
+    ):
+        debugger.HandleCommand("command alias isa objc-isa")

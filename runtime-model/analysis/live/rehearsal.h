@@ -1,0 +1,14 @@
+// Asks a runtime everything that the commands could, for the sake of the reads that this causes.
+#pragma once
+
+#include "runtime-model/objc/runtime.h"
+
+namespace objc_isa {
+
+// Classes, caches, protocols and the tables that find them. Gives the IMPs that are worth a symbol.
+std::vector<Address> rehearseRuntime(const Runtime& runtime);
+
+// Each thread's stack and the code around it, and the objects that stacks, registers and globals lead to.
+void rehearseObjects(const Runtime& runtime);
+
+}  // namespace objc_isa
