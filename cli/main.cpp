@@ -27,9 +27,7 @@ public:
     return isatty(STDOUT_FILENO) != 0 && (off == nullptr || *off == '\0') ? Colour::On : Colour::Off;
   }
 
-  void progress(std::string_view task, uint64_t done, uint64_t total) override {
-    if (showsProgress_) meter_.update(task, done, total);
-  }
+  void progress(std::string_view task, uint64_t done, uint64_t total) override { meter_.update(task, done, total); }
 
   void writeOutput(std::string_view text) override {
     meter_.clear();
@@ -52,8 +50,8 @@ public:
 
 private:
   std::string input_;
-  bool showsProgress_ = isatty(STDERR_FILENO) != 0;
-  ProgressMeter meter_{ProgressMeter::Display::Terminal, [](std::string_view text) { fmt::print(stderr, "{}", text); }};
+  ProgressMeter meter_{isatty(STDERR_FILENO) != 0 ? ProgressMeter::Display::Terminal : ProgressMeter::Display::None,
+                       [](std::string_view text) { fmt::print(stderr, "{}", text); }};
 };
 
 }  // namespace

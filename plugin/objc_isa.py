@@ -199,10 +199,7 @@ class ParsedCommand(RawCommand):
 
     _given: Sequence[str] = ()
 
-    def get_options_definition(self) -> dict[str, object] | None:
-        # Told of any option, LLDB would take -[Son for a wrong one.
-        if "-[Class" in self.usage:
-            return None
+    def get_options_definition(self) -> dict[str, object]:
         definitions: dict[str, object] = {}
         for number, (names, value_name, text) in enumerate(
             [["--help", "", "Show an example"], *self.options], 1
@@ -238,20 +235,14 @@ class ParsedCommand(RawCommand):
         self, words: list[str], index: int, cursor: int
     ) -> dict[str, object] | None:
         word = words[index][:cursor] if index < len(words) else ""
-        if word.startswith("--"):
-            values = [
-                name for names, _, _ in self.options for name in names.split(",") if name.startswith(word)
-            ]
-        else:
-            sign = word[:2] if word[:2] in ("-[", "+[") else ""
-            values = [sign + name for name in TOOL.request(self._debugger, "complete", [word[len(sign) :]])]
+        values = TOOL.request(self._debugger, "complete", [word])
         return {"values": values} if values else None
 
 
 def __lldb_init_module(debugger: lldb.SBDebugger, _: object) -> None:
     interpreter, ignored = debugger.GetCommandInterpreter(), lldb.SBCommandReturnObject()
     interpreter.HandleCommand("help command script add", ignored)
-    base, flag = (ParsedCommand, "--parsed") if "--parsed" in ignored.GetOutput() else (RawCommand, "")
+    can_parse = "--parsed" in ignored.GetOutput()
 
     summary, *rest = TOOL.request(debugger, "describe")
     debugger.HandleCommand(f'command container add --overwrite --help "{summary}" objc-isa')
@@ -259,6 +250,8 @@ def __lldb_init_module(debugger: lldb.SBDebugger, _: object) -> None:
         name, summary, usage, count, *rest = rest
         options = [rest[at : at + 3] for at in range(0, 3 * int(count), 3)]
         del rest[: 3 * int(count)]
+        # LLDB's parser would take -[Son for a wrong option, and it crashes completing a command with none.
+        base, flag = (ParsedCommand, "--parsed") if can_parse and "-[Class" not in usage else (RawCommand, "")
         class_name = name.replace("-", "_").capitalize() + "Command"
         globals()[class_name] = type(
             class_name, (base,), dict(name=name, summary=summary, usage=usage, options=options)

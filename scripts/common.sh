@@ -32,3 +32,9 @@ build() {
   cmake --preset "$preset" --log-level=WARNING >/dev/null
   cmake --build --preset "$preset" --parallel "$(getconf _NPROCESSORS_ONLN)" ${1:+--target "$@"}
 }
+
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/objc-isa
+# conda_tool NAME PACKAGE...: an environment of conda-forge's packages under $tools, made once.
+conda_tool() {
+  [[ -d $tools/$1/bin ]] || micromamba create --quiet --yes --prefix "$tools/$1" --channel conda-forge "${@:2}"
+}

@@ -9,7 +9,7 @@ namespace objc_isa {
 
 struct Console {
   Colour colour = Colour::Off;
-  ProgressMeter::Display display = ProgressMeter::Display::Log;
+  ProgressMeter::Display display = ProgressMeter::Display::None;
 };
 
 struct DebuggerAnswer {

@@ -8,7 +8,7 @@ namespace objc_isa {
 
 void ProgressMeter::update(std::string_view task, uint64_t done, uint64_t total) {
   const Clock::time_point now = Clock::now();
-  if (now < next_) return;
+  if (now < next_ || display_ == Display::None) return;
   isShown_ = display_ == Display::Terminal;
   next_ = now + std::chrono::milliseconds(isShown_ ? 100 : 5000);
   const double percent = total == 0 ? 0 : 100 * static_cast<double>(done) / static_cast<double>(total);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <string_view>
 
@@ -10,7 +11,7 @@ namespace objc_isa {
 class ProgressMeter {
 public:
   // A terminal's line is redrawn and then wiped. Anywhere else, a new one comes now and then.
-  enum class Display : bool { Log, Terminal };
+  enum class Display : uint8_t { None, Log, Terminal };
 
   ProgressMeter(Display display, std::function<void(std::string_view)> write)
       : display_(display), write_(std::move(write)) {}

@@ -4,7 +4,6 @@ import json
 import socket
 import struct
 import threading
-import time
 import uuid
 from collections import Counter, defaultdict
 
@@ -26,9 +25,9 @@ class Stub(threading.Thread):
     Only in the phase "write" may the client write to memory.
     """
 
-    def __init__(self, core, delay=0):
+    def __init__(self, core):
         super().__init__(daemon=True)
-        self.core, self.delay, snapshot = core, delay, core.snapshot
+        self.core, snapshot = core, core.snapshot
         self.runtime = snapshot.truth["runtime"]
         self.registers = {name: int(value, 16) for name, value in snapshot.truth["thread"].items()}
         self.packets = Counter()
@@ -71,7 +70,6 @@ class Stub(threading.Thread):
         system = SYSTEM[self.runtime["platform"]]
         common = f"ostype:{system};vendor:apple;endian:little;ptrsize:{self.core.word};"
         if packet.startswith("m"):
-            time.sleep(self.delay)
             address, size = (int(part, 16) for part in packet[1:].split(","))
             return self.core.read(address, size).hex() or "E08"
         if packet.startswith("p"):

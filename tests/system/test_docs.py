@@ -13,7 +13,7 @@ EXAMPLE = re.compile(r"^```console\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
 def transcript(line):
-    """A path that starts with build/ is in the build under test. With none, the target is the main fixture."""
+    """A path under build/ is in the build under test. With none, the target is the main fixture."""
     words = [BUILD / word[6:] if word.startswith("build/") else word for word in shlex.split(line)[2:]]
     has_target = words[0] == "decode" or any(isinstance(word, Path) for word in words)
     done = run(*words, *([] if has_target else ["-t", snapshot(MAIN).core]))

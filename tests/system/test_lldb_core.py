@@ -1,7 +1,9 @@
 """In a real LLDB that has a core open, or nothing."""
 
+import re
+
 from support.case import Case
-from support.debugger import both_ways, lldb
+from support.debugger import PYTHON, both_ways, lldb
 from support.product import MAIN, snapshot, text
 
 S = snapshot(MAIN)
@@ -16,7 +18,7 @@ class OnACore(Case):
             "dispatch -[Son sleep]",
             "dispatch +[Son family] --super Son",
             "class Person",
-            "verify",
+            "verify Son",
         ]
         output = lldb(
             self.load, *(f"objc-isa {command}" for command in commands), arguments=["--core", S.core]
@@ -48,6 +50,33 @@ class OnACore(Case):
 
     def test_the_users_own_alias_is_kept(self):
         self.assertIn("lldb version", lldb("command alias isa version", self.load, "isa"))
+
+
+class Completion(Case):
+    def test_options_and_class_names_as_far_as_this_lldb_asks(self):
+        def complete(line):
+            found = "found = lldb.SBStringList()"
+            handle = (
+                f"lldb.debugger.GetCommandInterpreter().HandleCompletion({line!r}, {len(line)}, 0, -1, found)"
+            )
+            return f"script {found}; _ = {handle}; print('found:', *found)"
+
+        lines = [
+            "objc-isa disp",
+            "objc-isa class --r",
+            "objc-isa class Untouched",
+            "objc-isa dispatch -[Fa",
+            "isa info ",
+        ]
+        output = lldb(PYTHON, "version", *map(complete, lines), arguments=["--core", S.core])
+        version = int(re.search(r"lldb version (\d+)", output)[1])
+        commands, options, classes, *rest = (
+            line for line in output.splitlines() if line.startswith("found:")
+        )
+        self.assertIn("dispatch", commands)
+        self.assertEqual("--raw" in options, version >= 19)
+        self.assertEqual("UntouchedChild" in classes, version >= 20)
+        self.assertEqual(len(rest), 2)
 
 
 OnACore, OnACoreInPython = both_ways(OnACore)

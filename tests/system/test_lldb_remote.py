@@ -1,6 +1,9 @@
 """In a real LLDB, attached to a fixture that is served as a device would serve a process."""
 
+import os
+import signal
 import stat
+import time
 
 from support.case import Case
 from support.core import Core
@@ -60,6 +63,20 @@ class OnADevice(Case):
         output = attached(stub, self.load, "objc-isa object '[Son new]'", "objc-isa object self->_view")
         self.assertEqual(output.count("never evaluates an expression"), 2)
         self.assertEqual(stub.intrusions["commands"], [])
+
+    def test_ctrl_c_stops_a_command_and_leaves_no_file(self):
+        class Interrupting(Stub):
+            def answer(self, packet):
+                if self.packets["commands"] == 15:
+                    os.kill(int((folder / "pid").read_text()), signal.SIGINT)
+                    time.sleep(0.2)
+                return super().answer(packet)
+
+        folder, stub = self.folder, Interrupting(Core(S))
+        record_pid = f"script import os; _ = open('{folder}/pid', 'w').write(str(os.getpid()))"
+        output = attached(stub, self.load, record_pid, f"objc-isa capture {folder}/son.core")
+        self.assertIn("error: interrupted", output)
+        self.assertEqual([path.name for path in folder.iterdir()], ["pid"])
 
     def test_a_capture_gives_the_answers_that_the_process_did(self):
         for s in (S, CACHED, snapshot("951.1-arm64_32-watchos"), snapshot("951.1-x86_64-macos")):

@@ -75,7 +75,8 @@ class StoppedSend(Case):
             )
             if s is S:
                 # adrp x1 and adrp x17, of this same page.
-                source = ".long 0x90000001\n ldr x1, [x1, #64]\n .long 0x90000011\n add x17, x17, #72\n ldr x16, [x17]\n braa x16, x17"
+                source = ".long 0x90000001\n ldr x1, [x1, #64]\n .long 0x90000011\n"
+                source += "add x17, x17, #72\n ldr x16, [x17]\n braa x16, x17"
             else:
                 source = "movq 57(%rip), %rsi\n jmpq *59(%rip)"
             core.write(start, assemble(triple, source))
