@@ -32,6 +32,8 @@ public:
   void writeOutput(std::string_view text) override {
     meter_.clear();
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+      // As when `head` has had enough. This is reached only if the parent ignores SIGPIPE.
+      if (errno == EPIPE) std::_Exit(0);
       throw std::system_error(errno, std::generic_category(), "cannot write the output");
     }
   }

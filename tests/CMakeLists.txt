@@ -14,6 +14,16 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_6
   target_link_libraries(fixture-host PRIVATE objc-isa-target)
 endif()
 
+# In every build, so that clang-tidy sees it. Only with the sanitizers is there a libFuzzer to link.
+add_library(fuzz-targets OBJECT fuzz/harness.cpp fuzz/patched_folder.cpp fuzz/targets.cpp)
+target_link_libraries(fuzz-targets PUBLIC objc-isa-commands)
+target_compile_definitions(fuzz-targets PRIVATE OBJC_ISA_FIXTURES="${PROJECT_BINARY_DIR}/fixtures")
+if(OBJC_ISA_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE fuzz-targets)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
+
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(path IN LISTS system_tests)
   cmake_path(GET path STEM name)

@@ -1,0 +1,1 @@
+"""The libFuzzer targets and their seeds."""

@@ -1,0 +1,96 @@
+// One libFuzzer program for every parser. OBJC_ISA_FUZZ names the target; scripts/fuzz runs them.
+#include <deque>
+#include <map>
+
+#include "commands/debugger/pipe_server.h"
+#include "decoder/objc/declaration.h"
+#include "decoder/objc/swift_name.h"
+#include "patched_folder.h"
+
+namespace objc_isa::fuzz {
+namespace {
+
+constexpr std::string_view kGraphCommands =
+    "info\nclasses --tree\nverify\nchain $arg1\nobject $arg1\ndispatch $arg1 speak\ndispatch $arg1 missingOne\n"
+    "dispatch Son foo --super Son\ndispatch LibLazy work\ndispatch\nclass Person\nclass SlidUntouched\nclass Son "
+    "--raw\n"
+    "cache Father\ncache Wide\nkind $arg1 Root\nprotocol Worker\nclass Nothing\n";
+constexpr std::string_view kCacheCommands =
+    "info\nclasses\nclass Widget\nclass Quiet\nclass Sleeper\ncache Deep11\ndispatch -[Widget fourth]\n"
+    "dispatch -[Deep11 missingOne]\ndispatch Quiet shared\nclass Twin\n";
+
+// The first byte chooses the fixture.
+const PatchedFolder& patched(std::deque<PatchedFolder>& folders, Bytes input) {
+  PatchedFolder& folder = folders[tryLoad<uint8_t>(input).value_or(0) % folders.size()];
+  folder.apply(clamp(input, 1));
+  return folder;
+}
+
+std::deque<PatchedFolder> copiesOf(std::initializer_list<std::string_view> names, std::string_view prefix,
+                                   size_t limit = SIZE_MAX) {
+  std::deque<PatchedFolder> folders;
+  for (const std::string_view name : names) folders.emplace_back(fmt::format("objc4-{}", name), prefix, limit);
+  return folders;
+}
+
+void runtimeWalk(Bytes input) {
+  static auto folders =
+      copiesOf({"951.1-arm64e-macos", "680-x86_64-macos", "951.1-arm64_32-watchos", "951.1-arm64e-ios-sharedcache"},
+               "process.core");
+  runBatch(patched(folders, input).path() / "process.core", kGraphCommands);
+}
+
+// The load commands and the notes.
+void core(Bytes input) {
+  static auto folders = copiesOf({"951.1-x86_64-macos", "951.1-arm64_32-watchos", "951.1-arm64e-ios-sharedcache-kernel",
+                                  "951.1-arm64-ios-sharedcache-modified"},
+                                 "process.core", 4096);
+  runBatch(patched(folders, input).path() / "process.core", "info\ndispatch $arg1 $arg2\n");
+}
+
+void sharedCache(Bytes input) {
+  static auto folders =
+      copiesOf({"951.1-arm64e-ios-sharedcache-modified", "951.1-arm64-ios-sharedcache-modified"}, "dyld_shared_cache");
+  runBatch(patched(folders, input).path() / "process.core", kCacheCommands);
+}
+
+void typeEncoding(Bytes input) {
+  const std::string_view text = asText(input);
+  declareVariable(text, "name");
+  declareMethod("first:second:", text);
+  declareProperty("name", text, PropertyOwner::Instance);
+  readableName(text);
+  mangledClassName(text);
+}
+
+// The input is all that the Python side ever says.
+void pipeProtocol(Bytes input) {
+  using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+  std::string bytes(asText(input));
+  // The messages can name files, and these commands would write to them.
+  if (bytes.empty() || bytes.find("capture") != std::string::npos || bytes.find("dump") != std::string::npos ||
+      bytes.find("install") != std::string::npos)
+    return;
+  const File from(fmemopen(bytes.data(), bytes.size(), "r"), std::fclose);
+  const File to(std::fopen("/dev/null", "w"), std::fclose);
+  try {
+    PipeChannel channel(from.get(), to.get());
+    serveDebugger(channel);
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): how the channel refuses nonsense.
+  }
+}
+
+}  // namespace
+}  // namespace objc_isa::fuzz
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  using namespace objc_isa::fuzz;
+  static const std::map<std::string_view, void (*)(objc_isa::Bytes)> targets{
+      {"runtime", runtimeWalk},   {"core", core},         {"shared-cache", sharedCache},
+      {"encoding", typeEncoding}, {"pipe", pipeProtocol},
+  };
+  static const char* name = std::getenv("OBJC_ISA_FUZZ");  // NOLINT(concurrency-mt-unsafe)
+  targets.at(name != nullptr ? name : "")({data, size});
+  return 0;
+}
