@@ -1,4 +1,8 @@
+#include <sys/ioctl.h>
 #include <unistd.h>
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
 
 #include <array>
 #include <cerrno>
@@ -22,9 +26,22 @@ public:
     return openCoreAt(path);
   }
 
-  Colour colour() const override {
-    const char* off = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): one thread.
-    return isatty(STDOUT_FILENO) != 0 && (off == nullptr || *off == '\0') ? Colour::On : Colour::Off;
+  std::filesystem::path programPath() const override {
+#ifdef __APPLE__
+    std::array<char, 4096> path{};
+    auto size = static_cast<uint32_t>(path.size());
+    _NSGetExecutablePath(path.data(), &size);
+    return std::filesystem::canonical(path.data());
+#else
+    return std::filesystem::canonical("/proc/self/exe");
+#endif
+  }
+
+  Screen screen() const override {
+    winsize size{};
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0) return {};
+    const char* off = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): never set by us.
+    return {off == nullptr || *off == '\0' ? Colour::On : Colour::Off, size.ws_col};
   }
 
   void progress(std::string_view task, uint64_t done, uint64_t total) override { meter_.update(task, done, total); }

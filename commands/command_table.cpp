@@ -14,7 +14,8 @@ constexpr Command kBatchCommand{"batch",
                                 "Run one command a line from standard input, on one open target",
                                 "batch -t app.core --json < questions.txt",
                                 {},
-                                nullptr};
+                                nullptr,
+                                Command::Place::Shell};
 
 constexpr std::array kRuntimeCommands{&kObjectCommand, &kDispatchCommand, &kChainCommand,
                                       &kClassCommand,  &kClassesCommand,  &kProtocolCommand,

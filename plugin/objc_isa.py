@@ -180,8 +180,9 @@ class RawCommand:
         self, debugger: lldb.SBDebugger, line: Any, _: object, result: lldb.SBCommandReturnObject
     ) -> None:
         try:
-            errors = debugger.GetErrorFileHandle()
-            console = [int(debugger.GetUseColor()), int(bool(errors) and os.isatty(errors.fileno()))]
+            screen = debugger.GetOutputFileHandle()
+            is_terminal = bool(screen) and os.isatty(screen.fileno())
+            console = [int(is_terminal), int(debugger.GetUseColor()), debugger.GetTerminalWidth()]
             output, error = TOOL.request(debugger, "run", [*console, self.name, *self.words(line)])
         except KeyboardInterrupt:
             output, error = "", "interrupted"

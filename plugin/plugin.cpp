@@ -11,10 +11,9 @@ namespace objc_isa {
 namespace {
 
 Console consoleOf(lldb::SBDebugger& debugger) {
-  std::FILE* errors = debugger.GetErrorFileHandle();
-  const bool isTerminal = errors != nullptr && isatty(fileno(errors)) != 0;
-  return {debugger.GetUseColor() ? Colour::On : Colour::Off,
-          isTerminal ? ProgressMeter::Display::Terminal : ProgressMeter::Display::Log};
+  std::FILE* output = debugger.GetOutputFileHandle();
+  return consoleFor(output != nullptr && isatty(fileno(output)) != 0, debugger.GetUseColor(),
+                    debugger.GetTerminalWidth());
 }
 
 class Subcommand final : public lldb::SBCommandPluginInterface {

@@ -17,14 +17,14 @@ public:
   DebuggerHost(Debugger* debugger, StopMemo& memo, Console console)
       : debugger_(debugger),
         memo_(memo),
-        colour_(console.colour),
+        screen_(console.screen),
         state_(debugger != nullptr ? debugger->state() : DebuggerState{}),
         meter_(console.display, [debugger](std::string_view text) { debugger->showStatus(text); }) {}
 
   bool isShell() const override { return false; }
   bool hasOwnTarget() const override { return state_.process != DebuggerState::Process::None; }
   Debugger* debugger() override { return debugger_; }
-  Colour colour() const override { return colour_; }
+  Screen screen() const override { return screen_; }
   void writeOutput(std::string_view text) override { answer_.output += text; }
   void writeError(std::string_view message) override { answer_.error = message; }
 
@@ -72,7 +72,7 @@ public:
 private:
   Debugger* debugger_;
   StopMemo& memo_;
-  Colour colour_;
+  Screen screen_;
   DebuggerState state_;
   ProgressMeter meter_;
   DebuggerAnswer answer_;
@@ -92,6 +92,11 @@ std::vector<std::string> namesStartingWith(const Runtime& runtime, std::string_v
 }
 
 }  // namespace
+
+Console consoleFor(bool isTerminal, bool usesColour, size_t width) {
+  if (!isTerminal) return {{}, ProgressMeter::Display::Log};
+  return {{usesColour ? Colour::On : Colour::Off, width}, ProgressMeter::Display::Terminal};
+}
 
 DebuggerAnswer runInDebugger(Debugger& debugger, StopMemo& memo, Console console, std::vector<std::string> words) {
   try {

@@ -8,9 +8,12 @@
 namespace objc_isa {
 
 struct Console {
-  Colour colour = Colour::Off;
+  Screen screen;
   ProgressMeter::Display display = ProgressMeter::Display::None;
 };
+
+// From LLDB's settings. They say nothing of whether its output is a terminal at all.
+Console consoleFor(bool isTerminal, bool usesColour, size_t width);
 
 struct DebuggerAnswer {
   std::string output;

@@ -98,10 +98,9 @@ Fields serve(const Message& request, Debugger& debugger, StopMemo& memo) {
   const Fields& fields = request.fields;
   if (request.verb == "describe") return describe();
   if (request.verb == "complete" && fields.size() == 1) return completeClassName(debugger, memo, fields[0]);
-  if (request.verb != "run" || fields.size() < 2) return {"", "objc_isa.py and objc-isa are from different releases"};
-  const Console console{fields[0] == "1" ? Colour::On : Colour::Off,
-                        fields[1] == "1" ? ProgressMeter::Display::Terminal : ProgressMeter::Display::Log};
-  DebuggerAnswer answer = runInDebugger(debugger, memo, console, {fields.begin() + 2, fields.end()});
+  if (request.verb != "run" || fields.size() < 3) return {"", "objc_isa.py and objc-isa are from different releases"};
+  const Console console = consoleFor(fields[0] == "1", fields[1] == "1", numberIn(fields[2]));
+  DebuggerAnswer answer = runInDebugger(debugger, memo, console, {fields.begin() + 3, fields.end()});
   return {std::move(answer.output), std::move(answer.error)};
 }
 

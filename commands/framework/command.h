@@ -56,14 +56,17 @@ struct Invocation {
 };
 
 struct Command {
+  enum class Place : bool { Anywhere, Shell };
+
   std::string_view name;
   std::string_view summary;
   std::string_view example;
   std::span<const Parameter> parameters;
   // Null for `batch`, which is the interpreter's own loop.
   OrError<Status> (*run)(const Invocation&);
+  Place place = Place::Anywhere;
 
-  bool isShellOnly() const { return run == nullptr; }
+  bool isShellOnly() const { return place == Place::Shell; }
 };
 
 }  // namespace objc_isa

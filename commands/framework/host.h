@@ -24,6 +24,7 @@ public:
   // A shell names its target with -t, and has `batch`. A debugger has a target of its own.
   virtual bool isShell() const = 0;
   virtual bool hasOwnTarget() const { return false; }
+  virtual std::filesystem::path programPath() const { return {}; }
   virtual Debugger* debugger() { return nullptr; }
   virtual OrError<OpenedSource> openSource(const std::string& path) = 0;
   // A register or a variable path in the debugger's selected frame. Nothing if it is neither.
@@ -32,7 +33,7 @@ public:
   // Throws Interrupted if the user has pressed Ctrl-C.
   virtual void progress(std::string_view /*task*/, uint64_t /*done*/, uint64_t /*total*/) {}
 
-  virtual Colour colour() const = 0;
+  virtual Screen screen() const = 0;
   virtual void writeOutput(std::string_view text) = 0;
   // One line, already escaped.
   virtual void writeError(std::string_view message) = 0;

@@ -14,7 +14,7 @@ constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 Interpreter::Interpreter(Host& host)
     : host_(host),
       buffer_([&host](std::string_view text) { host.writeOutput(text); }),
-      text_(buffer_, host.colour()),
+      text_(buffer_, host.screen()),
       json_(buffer_),
       commandLine_(host),
       session_(host) {}
@@ -42,9 +42,11 @@ Status Interpreter::execute(std::vector<std::string> words, CommonOptions option
 
   const auto& call = std::get<CommandLine::Call>(*parsed);
   session_.use(options.target);
-  if (!call.command->isShellOnly()) return answer(call, options);
-  if (context == Context::Batch || !host_.isShell())
-    return fail(Error::badInput("batch cannot be used here"), options.format);
+  const bool isBatch = call.command->run == nullptr;
+  if ((call.command->isShellOnly() && !host_.isShell()) || (isBatch && context == Context::Batch)) {
+    return fail(Error::badInput("{} cannot be used here", call.command->name), options.format);
+  }
+  if (!isBatch) return answer(call, options);
   return runBatch(options);
 }
 

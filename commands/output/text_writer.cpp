@@ -10,12 +10,29 @@ namespace {
 
 // One long cell should not push every other row's next column off the screen.
 constexpr size_t kWidestColumn = 64;
+constexpr size_t kNarrowestFold = 24;
+
+// Breaks between words only, so that an address or a name can still be copied.
+void writeFolded(TextWriter& text, std::string_view line, size_t lastColumn, Style style) {
+  const size_t indent = lastColumn + kNarrowestFold <= text.width() ? lastColumn : 6;
+  for (size_t margin = 0; !line.empty(); margin = indent) {
+    size_t end = line.size();
+    const size_t firstWordEnd = line.find(' ', line.find_first_not_of(' '));
+    if (text.width() > margin && displayWidth(line) > text.width() - margin && firstWordEnd != std::string_view::npos) {
+      end = std::max(firstWordEnd,
+                     line.find_last_not_of(' ', line.rfind(' ', std::max(firstWordEnd, text.width() - margin))) + 1);
+    }
+    text.write(std::string(margin, ' ').append(line.substr(0, end)), style);
+    text.endLine();
+    line.remove_prefix(std::min(line.find_first_not_of(' ', end), line.size()));
+  }
+}
 
 }  // namespace
 
 void TextWriter::write(std::string_view text, Style style) {
   constexpr std::array<std::string_view, 5> kCodes{"", "\x1b[1m", "\x1b[2m", "\x1b[1;31m", "\x1b[33m"};
-  const bool isStyled = colour_ == Colour::On && style != Style::Plain;
+  const bool isStyled = screen_.colour == Colour::On && style != Style::Plain;
   if (isStyled) buffer_.append(kCodes.at(static_cast<size_t>(style)));
   if (isPrintableAscii(text)) {
     buffer_.append(text);
@@ -60,14 +77,15 @@ void Table::write(TextWriter& text) const {
   std::string line;
   for (const auto& [cells, style] : rows_) {
     line = "  ";
+    size_t lastColumn = 0;
     for (size_t column = 0; column < cells.size(); ++column) {
       const size_t width = displayWidth(cells[column]);
+      if (width != 0 && text.width() != 0) lastColumn = displayWidth(line);
       line += cells[column];
       if (std::max(width, widths[column]) != 0) line.append(std::max(width, widths[column]) - width + 2, ' ');
     }
     line.erase(line.find_last_not_of(' ') + 1);
-    text.write(line, style);
-    text.endLine();
+    line.empty() ? text.endLine() : writeFolded(text, line, lastColumn, style);
   }
 }
 

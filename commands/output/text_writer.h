@@ -11,9 +11,16 @@ namespace objc_isa {
 enum class Style : uint8_t { Plain, Strong, Faint, Bad, Caution };
 enum class Colour : bool { Off, On };
 
+struct Screen {
+  Colour colour = Colour::Off;
+  size_t width = 0;  // 0 where the output is not a terminal.
+};
+
 class TextWriter {
 public:
-  TextWriter(Buffer& buffer, Colour colour) : buffer_(buffer), colour_(colour) {}
+  TextWriter(Buffer& buffer, Screen screen) : buffer_(buffer), screen_(screen) {}
+
+  size_t width() const { return screen_.width; }
 
   void write(std::string_view text, Style style = Style::Plain);
   void endLine();
@@ -32,13 +39,13 @@ private:
   void writeLine(Style style, fmt::string_view text, fmt::format_args args);
 
   Buffer& buffer_;
-  Colour colour_;
+  Screen screen_;
 };
 
 // The columns that `text` takes once it is escaped.
 size_t displayWidth(std::string_view text);
 
-// Indented rows whose columns line up.
+// Indented rows whose columns line up. On a terminal, a row that is too wide folds under itself.
 class Table {
 public:
   void add(std::vector<std::string> cells, Style style = Style::Plain) { rows_.emplace_back(std::move(cells), style); }

@@ -16,7 +16,7 @@ public:
 
   bool isShell() const override { return true; }
   OrError<OpenedSource> openSource(const std::string& path) override { return openCoreAt(path); }
-  Colour colour() const override { return Colour::Off; }
+  Screen screen() const override { return {Colour::Off, 80}; }
   void writeError(std::string_view message) override { writeOutput(message); }
   std::string_view readInput() override { return std::exchange(input_, {}); }
 

@@ -21,7 +21,11 @@ def encodings():
         yield from (ivar["type"].encode() for ivar in cls["ivars"])
         yield from (each["attributes"].encode() for each in cls["properties"])
         yield from (method["types"].encode() for method in cls["methods"])
-    yield from (b"_TtGC3App3BoxCS_3Dog_", b"_TtC3AppP33_0123456789ABCDEF0123456789ABCDEF6Hidden", b'@?<v@?@"Son">')
+    yield from (
+        b"_TtGC3App3BoxCS_3Dog_",
+        b"_TtC3AppP33_0123456789ABCDEF0123456789ABCDEF6Hidden",
+        b'@?<v@?@"Son">',
+    )
 
 
 def message(verb, *fields):
@@ -34,10 +38,18 @@ def conversations():
     libobjc = int(s.truth["runtime"]["libobjc"]["address"], 16)
     state = message("answer", "stopped", "arm64e-apple-macosx", "1 1 1", 1, 0, 0, "")
     images = message("answer", "/usr/lib/libobjc.A.dylib", "", "0" * 32, libobjc)
-    reads = message("answer", 0) + message("answer", Core(s).read(libobjc, 1024)) + (message("answer", 0) + message("answer", "")) * 20
+    reads = (
+        message("answer", 0)
+        + message("answer", Core(s).read(libobjc, 1024))
+        + (message("answer", 0) + message("answer", "")) * 20
+    )
     yield message("describe")
-    yield message("run", 0, 0, "decode", "0x2a27") + message("answer", "none", "", "", 0, 0, 0, "")
-    for request in (message("run", 1, 1, "object", "$x0"), message("run", 0, 0, "step"), message("complete", "S")):
+    yield message("run", 0, 0, 0, "decode", "0x2a27") + message("answer", "none", "", "", 0, 0, 0, "")
+    for request in (
+        message("run", 1, 1, 80, "object", "$x0"),
+        message("run", 0, 0, 0, "step"),
+        message("complete", "S"),
+    ):
         yield request + state + images + reads
 
 

@@ -21,5 +21,13 @@ class FuzzSeeds(Case):
             with self.subTest(target):
                 inputs = [*(self.folder / target).iterdir(), *FINDINGS.glob(f"{target}-*")]
                 environment = {**os.environ, "OBJC_ISA_FUZZ": target}
-                done = subprocess.run([FUZZER, "-timeout=60", *inputs], env=environment, capture_output=True, text=True, cwd=self.folder)
-                self.assertEqual((done.returncode, done.stderr.count("Executed ")), (0, len(inputs)), done.stderr[-3000:])
+                done = subprocess.run(
+                    [FUZZER, "-timeout=60", *inputs],
+                    env=environment,
+                    capture_output=True,
+                    text=True,
+                    cwd=self.folder,
+                )
+                self.assertEqual(
+                    (done.returncode, done.stderr.count("Executed ")), (0, len(inputs)), done.stderr[-3000:]
+                )

@@ -2,6 +2,7 @@
 
 #include "commands/framework/shell_words.h"
 #include "commands/output/escape.h"
+#include "commands/output/text_writer.h"
 #include "seeded.h"
 
 namespace objc_isa {
@@ -27,6 +28,23 @@ TEST(Escape, LeavesNoControlsAndNothingMoreToEscape) {
     ASSERT_TRUE(std::ranges::none_of(safe, [](unsigned char byte) { return byte < ' ' || byte == 0x7f; })) << round;
     ASSERT_EQ(escaped(safe), safe) << round;
   }
+}
+
+TEST(Table, FoldsTheLastColumnToFitATerminal) {
+  const auto written = [](size_t width) {
+    std::string output;
+    Buffer buffer([&](std::string_view piece) { output += piece; });
+    TextWriter text(buffer, {Colour::Off, width});
+    Table table;
+    table.add({"isa", "one two three four five six seven"});
+    table.add({"bits", "0x0123456789abcdef0123456789abcdef"});
+    table.write(text);
+    buffer.flush();
+    return output;
+  };
+  EXPECT_EQ(written(0), "  isa   one two three four five six seven\n  bits  0x0123456789abcdef0123456789abcdef\n");
+  EXPECT_EQ(written(32),
+            "  isa   one two three four five\n        six seven\n  bits\n        0x0123456789abcdef0123456789abcdef\n");
 }
 
 TEST(ShellWords, SplitsAsAShellDoes) {
