@@ -59,12 +59,12 @@ void runCommand(std::vector<std::string> words, std::string_view input) {
   Interpreter(shell).run(std::move(words));
 }
 
-void runBatch(const std::filesystem::path& target, std::string_view commands) {
-  std::string script;
-  for (size_t end = 0; (end = commands.find('\n')) != std::string_view::npos; commands.remove_prefix(end + 1)) {
-    script += fmt::format("{0}\n{0} --json\n", commands.substr(0, end));
-  }
-  runCommand({"batch", "-t", target.string()}, script);
+void runOneOf(const std::filesystem::path& target, std::string_view commands, uint8_t choice) {
+  for (auto skipped = choice / 2 % std::ranges::count(commands, '\n'); skipped > 0; --skipped)
+    commands.remove_prefix(commands.find('\n') + 1);
+  std::vector<std::string> words{"batch", "-t", target.string()};
+  if (choice % 2 != 0) words.emplace_back("--json");
+  runCommand(std::move(words), commands.substr(0, commands.find('\n')));
 }
 
 }  // namespace objc_isa::fuzz

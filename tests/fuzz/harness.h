@@ -15,8 +15,9 @@ const std::filesystem::path& scratchFolder();
 std::filesystem::path fixture(std::string_view folder);
 void writeFile(const std::filesystem::path& path, Bytes bytes);
 
-// Runs a batch of commands in text and in JSON. Aborts if any output could drive a terminal.
-void runBatch(const std::filesystem::path& target, std::string_view commands);
+// Runs the line of `commands` that `choice` picks, in text or in JSON: one a time gives the fuzzer
+// many times the executions. Aborts if any output could drive a terminal.
+void runOneOf(const std::filesystem::path& target, std::string_view commands, uint8_t choice);
 void runCommand(std::vector<std::string> words, std::string_view input = {});
 
 }  // namespace objc_isa::fuzz

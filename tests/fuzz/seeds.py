@@ -10,10 +10,8 @@ from support.product import MAIN, snapshot
 
 def patch_lists(most):
     rng = random.Random(most)
-    for fixture in range(4):
-        yield bytes([fixture])
-        for _ in range(3):
-            yield bytes([fixture]) + rng.randbytes(12 * rng.randint(1, most))
+    for command in range(64):
+        yield bytes([command // 2 + command, command]) + rng.randbytes(12 * rng.randint(0, most))
 
 
 def encodings():

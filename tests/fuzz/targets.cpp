@@ -19,11 +19,11 @@ constexpr std::string_view kCacheCommands =
     "info\nclasses\nclass Widget\nclass Quiet\nclass Sleeper\ncache Deep11\ndispatch -[Widget fourth]\n"
     "dispatch -[Deep11 missingOne]\ndispatch Quiet shared\nclass Twin\n";
 
-// The first byte chooses the fixture.
-const PatchedFolder& patched(std::deque<PatchedFolder>& folders, Bytes input) {
+// The first byte chooses the fixture, and the second the command.
+void runPatched(std::deque<PatchedFolder>& folders, std::string_view commands, Bytes input) {
   PatchedFolder& folder = folders[tryLoad<uint8_t>(input).value_or(0) % folders.size()];
-  folder.apply(clamp(input, 1));
-  return folder;
+  folder.apply(clamp(input, 2));
+  runOneOf(folder.path() / "process.core", commands, tryLoad<uint8_t>(input, 1).value_or(0));
 }
 
 std::deque<PatchedFolder> copiesOf(std::initializer_list<std::string_view> names, std::string_view prefix,
@@ -37,7 +37,7 @@ void runtimeWalk(Bytes input) {
   static auto folders =
       copiesOf({"951.1-arm64e-macos", "680-x86_64-macos", "951.1-arm64_32-watchos", "951.1-arm64e-ios-sharedcache"},
                "process.core");
-  runBatch(patched(folders, input).path() / "process.core", kGraphCommands);
+  runPatched(folders, kGraphCommands, input);
 }
 
 // The load commands and the notes.
@@ -45,13 +45,13 @@ void core(Bytes input) {
   static auto folders = copiesOf({"951.1-x86_64-macos", "951.1-arm64_32-watchos", "951.1-arm64e-ios-sharedcache-kernel",
                                   "951.1-arm64-ios-sharedcache-modified"},
                                  "process.core", 4096);
-  runBatch(patched(folders, input).path() / "process.core", "info\ndispatch $arg1 $arg2\n");
+  runPatched(folders, "info\ndispatch $arg1 $arg2\n", input);
 }
 
 void sharedCache(Bytes input) {
   static auto folders =
       copiesOf({"951.1-arm64e-ios-sharedcache-modified", "951.1-arm64-ios-sharedcache-modified"}, "dyld_shared_cache");
-  runBatch(patched(folders, input).path() / "process.core", kCacheCommands);
+  runPatched(folders, kCacheCommands, input);
 }
 
 void typeEncoding(Bytes input) {
