@@ -8,14 +8,14 @@
 namespace objc_isa {
 namespace {
 
-void writeJson(JsonWriter& json, const Identity& object, const Chain& chain) {
+void writeJson(JsonWriter& json, const Target& target, const Identity& object, const Chain& chain) {
   const auto node = [&](const ChainNode& each, std::string_view kind) {
     json.object([&] {
       json.field("kind", kind);
       nameField(json, "name", each.cls.name);
       json.field("address", each.cls.address);
-      json.field("isa", each.links ? std::optional(each.links->isa) : std::nullopt);
-      json.field("superclass", each.links ? std::optional(each.links->superclass) : std::nullopt);
+      json.field("isa", each.links ? knownAddress(target, each.links->isa) : std::nullopt);
+      json.field("superclass", each.links ? knownAddress(target, each.links->superclass) : std::nullopt);
     });
   };
   json.key("nodes");
@@ -32,6 +32,7 @@ void writeJson(JsonWriter& json, const Identity& object, const Chain& chain) {
     if (row.metaclass) node(*row.metaclass, "metaclass");
   }
   json.endArray();
+  if (chain.external != nullptr) json.field("continues_in", chain.external->label());
 }
 
 OrError<Status> runChain(const Invocation& call) {
@@ -44,12 +45,14 @@ OrError<Status> runChain(const Invocation& call) {
     call.reply.note("the object is suspect: " + object.reason);
 
   if (call.reply.isJson()) {
-    writeJson(call.reply.json(), object, chain);
+    writeJson(call.reply.json(), runtime.target(), object, chain);
   } else {
     TextWriter& text = call.reply.text();
     drawChain(text, isInstanceOf(object, chain) ? std::optional(object.address) : std::nullopt, chain);
     text.endLine();
-    if (verification.problems.empty()) {
+    if (verification.problems.empty() && chain.external != nullptr && verification.incomplete == 0) {
+      text.line(Style::Strong, "✓ The chain is whole as far as {}.", chain.external->label());
+    } else if (verification.problems.empty()) {
       text.line(
           Style::Strong, "{}",
           verification.incomplete == 0 ? "✓ The chain is whole." : "The part of the chain that can be read is whole.");

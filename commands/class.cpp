@@ -51,13 +51,15 @@ void writeMethods(JsonWriter& json, std::string_view key, const Rows<ViewedMetho
 
 void writeMembers(JsonWriter& json, const ClassView& view) {
   const InstanceLayout& layout = view.layout;
-  if (layout.unsettled || (layout.ivars.fault && layout.ivars.rows.empty())) {
+  const bool isHidden = layout.unsettled && view.cls.runtime().target().hasRun();
+  if (isHidden || (layout.ivars.fault && layout.ivars.rows.empty())) {
     json.field("ivars", std::nullopt);
   } else {
     json.objects("ivars", layout.ivars.rows, [&](const Ivar& ivar) {
       json.field("name", ivar.name);
       json.field("type", ivar.type);
-      json.field("offset", ivar.offset);
+      json.field("offset", layout.unsettled ? std::nullopt : std::optional(ivar.offset));
+      if (layout.unsettled) json.field("compiled_offset", ivar.offset);
       json.field("size", ivar.size);
     });
   }
@@ -73,13 +75,16 @@ void writeMembers(JsonWriter& json, const ClassView& view) {
 
 void writeJson(JsonWriter& json, const ClassView& view) {
   const Class& cls = view.cls;
+  const Target& target = cls.runtime().target();
   classFields(json, cls.ref());
   if (cls.ref().name.starts_with("_Tt")) json.field("mangled_name", cls.ref().name);
   imageField(json, view.image);
-  json.field("metaclass", cls.isa());
+  json.field("metaclass", knownAddress(target, cls.isa()));
   json.field("superclass",
-             cls.awaitsSwift() && !cls.superclass() ? std::nullopt : std::optional(view.superclass.address));
+             cls.awaitsSwift() && !cls.superclass() ? std::nullopt : knownAddress(target, view.superclass.address));
   nameField(json, "superclass_name", view.superclass.name);
+  if (const ExternalSymbol* external = target.externalAt(cls.superclass()))
+    json.field("superclass_library", external->library);
   json.field("realized", cls.isRealized());
   json.field("initialized", view.isInitialized);
   json.field("swift", cls.isSwift());
@@ -95,6 +100,7 @@ std::string stateOf(const ClassView& view) {
   const Class& cls = view.cls;
   if (cls.isFuture()) return "a future class: only its name exists until its image loads";
   if (cls.isDisabled()) return "disabled: a weakly linked superclass is missing";
+  if (!cls.runtime().target().hasRun()) return "never run; shown as it will be once realized";
   if (!cls.isRealized()) return "not realized yet; shown as it will be";
   if ((cls.rw().flags & kRwConstructing) != 0) return "allocated, but not registered yet";
   if (!view.isInitialized) return "realized";
@@ -133,8 +139,12 @@ void writeText(TextWriter& text, const ClassView& view) {
   facts.add({"state", stateOf(view) + (cls.isSwift() ? "; Swift" : "")});
   facts.add({"address",
              fmt::format("{}  {}", cls.address(), view.image != nullptr ? view.image->name() : "made at run time")});
-  facts.add({"metaclass", cls.isa().text()});
-  facts.add({"superclass", cls.superclass() ? view.superclass.address.text() : "nil"});
+  const auto link = [&](Address address) {
+    if (const ExternalSymbol* external = cls.runtime().target().externalAt(address)) return external->label();
+    return address ? address.text() : "nil";
+  };
+  facts.add({"metaclass", link(cls.isa())});
+  facts.add({"superclass", link(view.superclass.address)});
   facts.add({"instance size", fmt::format("{}{} bytes", layout.unsettled ? "as compiled, " : "", layout.instanceSize)});
   facts.write(text);
 

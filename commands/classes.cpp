@@ -1,5 +1,3 @@
-#include <fnmatch.h>
-
 #include "commands/command_table.h"
 #include "commands/output/common.h"
 #include "decoder/objc/swift_name.h"
@@ -13,15 +11,6 @@ constexpr uint32_t kDeepestIndent = 32;
 constexpr size_t kNameColumn = 16;
 constexpr size_t kImageColumn = 58;
 
-// Without a wildcard, a pattern matches any part of a name.
-std::function<bool(std::string_view)> matcherFor(std::string pattern) {
-  if (pattern.empty()) return [](std::string_view) { return true; };
-  if (pattern.find_first_of("*?[") == std::string::npos) pattern = "*" + pattern + "*";
-  return [pattern](std::string_view name) {
-    return fnmatch(pattern.c_str(), readableName(name).c_str(), FNM_CASEFOLD) == 0;
-  };
-}
-
 std::string_view remarkOn(const ClassRow& row) {
   switch (row.state) {
   case ClassRow::State::Realized: return "";
@@ -33,12 +22,14 @@ std::string_view remarkOn(const ClassRow& row) {
   return "unreadable";
 }
 
-void writeJson(JsonWriter& json, const std::vector<ClassRow>& rows, bool isTree) {
+void writeJson(JsonWriter& json, const Target& target, const std::vector<ClassRow>& rows, bool isTree) {
   json.objects("classes", rows, [&](const ClassRow& row) {
     const bool isReadable = row.state != ClassRow::State::Unreadable;
     nameField(json, "name", row.listed.name);
     json.field("address", row.listed.address);
-    json.field("superclass", isReadable ? std::optional(row.superclass) : std::nullopt);
+    json.field("superclass", isReadable ? knownAddress(target, row.superclass) : std::nullopt);
+    if (const ExternalSymbol* external = target.externalAt(row.superclass))
+      json.field("continues_in", external->label());
     json.field("realized", isReadable ? std::optional(row.state == ClassRow::State::Realized) : std::nullopt);
     imageField(json, row.listed.image);
     if (row.state == ClassRow::State::Future || row.state == ClassRow::State::Disabled) json.field(remarkOn(row), true);
@@ -47,7 +38,7 @@ void writeJson(JsonWriter& json, const std::vector<ClassRow>& rows, bool isTree)
 }
 
 // Not a Table, which would hold a hundred thousand rows a second time.
-void writeText(TextWriter& text, const std::vector<ClassRow>& rows) {
+void writeText(TextWriter& text, const Target& target, const std::vector<ClassRow>& rows) {
   std::string line;
   const auto padTo = [&](size_t column) { line.append(column - std::min(displayWidth(line), column - 2), ' '); };
   for (const ClassRow& row : rows) {
@@ -57,7 +48,10 @@ void writeText(TextWriter& text, const std::vector<ClassRow>& rows) {
     line += row.listed.name.empty() ? "(no name)" : readableName(row.listed.name);
     padTo(kImageColumn);
     line += row.listed.image != nullptr ? row.listed.image->name() : "made at run time";
-    if (!remarkOn(row).empty()) line.append(", ").append(remarkOn(row));
+    if (const ExternalSymbol* external = target.externalAt(row.superclass))
+      line.append(", below ").append(external->label());
+    const bool goesWithoutSaying = row.state == ClassRow::State::Unrealized && !target.hasRun();
+    if (!remarkOn(row).empty() && !goesWithoutSaying) line.append(", ").append(remarkOn(row));
     text.write(line);
     text.endLine();
   }
@@ -82,9 +76,9 @@ OrError<Status> runClasses(const Invocation& call) {
   }
 
   if (call.reply.isJson()) {
-    writeJson(call.reply.json(), rows, isTree);
+    writeJson(call.reply.json(), runtime.target(), rows, isTree);
   } else {
-    writeText(call.reply.text(), rows);
+    writeText(call.reply.text(), runtime.target(), rows);
     call.reply.text().line(Style::Faint, "{}", counted(rows.size(), "class", "classes"));
   }
   return rows.empty() && !pattern.empty() ? Status::Negative : Status::Answered;

@@ -1,4 +1,5 @@
 #include "commands/command_table.h"
+#include "commands/files/table.h"
 #include "commands/output/common.h"
 #include "decoder/objc/releases.h"
 #include "runtime-model/analysis/evidence.h"
@@ -89,6 +90,8 @@ void writeText(TextWriter& text, const Runtime& runtime, const Detection& detect
 
 OrError<Status> runInfo(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
+  // With no runtime to identify, what is left to say is the summary.
+  if (!runtime.target().hasRun()) return kSummaryCommand.run(call);
   const Detection& detection = *call.session.detection();
   const Evidence evidence = gatherEvidence(runtime, detection);
   if (call.reply.isJson()) {

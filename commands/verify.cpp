@@ -2,7 +2,9 @@
 #include "commands/framework/operands.h"
 #include "commands/output/common.h"
 #include "runtime-model/analysis/chain.h"
+#include "runtime-model/analysis/files/clashes.h"
 #include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/lineage.h"
 
 namespace objc_isa {
 namespace {
@@ -10,8 +12,14 @@ namespace {
 OrError<Status> runVerify(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   Verifier verifier(runtime);
+  const bool hasRun = runtime.target().hasRun();
+  std::vector<Problem> warnings = hasRun ? std::vector<Problem>() : findClashes(runtime);
   if (const auto& operand = call.arguments["OBJECT"]) {
-    verifier.checkLineage(nonMetaClass(runtime, TRY(classOperand(call, *operand))));
+    const Address cls = nonMetaClass(runtime, TRY(classOperand(call, *operand)));
+    verifier.checkLineage(cls);
+    std::unordered_set<std::string_view> names{refTo(runtime, cls).name};
+    for (const Class& each : Lineage::of(runtime, cls).classes) names.insert(refTo(runtime, each.superclass()).name);
+    std::erase_if(warnings, [&](const Problem& warning) { return !names.contains(warning.cls.name); });
   } else {
     const ClassListing& listing = runtime.classes().all();
     for (size_t index = 0; index < listing.classes.size(); ++index) {
@@ -29,11 +37,12 @@ OrError<Status> runVerify(const Invocation& call) {
     const std::string verdict = result.problems.empty() ? "No problems" : counted(result.problems.size(), "problem");
     const std::string incomplete =
         result.incomplete != 0 ? fmt::format("; {} could be checked only in part", result.incomplete) : "";
-    call.reply.text().line(result.problems.empty() ? Style::Strong : Style::Bad,
-                           "{} in {}, with metaclasses and caches{}", verdict,
-                           counted(result.checked, "class", "classes"), incomplete);
+    call.reply.text().line(result.problems.empty() ? Style::Strong : Style::Bad, "{} in {}, with metaclasses{}{}{}",
+                           verdict, counted(result.checked, "class", "classes"), hasRun ? " and caches" : "",
+                           incomplete, warnings.empty() ? "" : "; " + counted(warnings.size(), "warning"));
   }
   writeProblems(call.reply, runtime.target(), result);
+  if (!hasRun) writeProblems(call.reply, "warnings", warnings, Style::Caution, runtime.target());
   return result.problems.empty() ? Status::Answered : Status::Negative;
 }
 

@@ -6,6 +6,8 @@
 
 namespace objc_isa {
 
-inline constexpr std::array<const Command*, 0> kFileCommands{};
+extern const Command kDumpCommand, kSummaryCommand;
+
+inline constexpr std::array kFileCommands{&kDumpCommand, &kSummaryCommand};
 
 }  // namespace objc_isa

@@ -12,7 +12,7 @@ namespace {
 
 bool takesValue(std::string_view word) {
   return word == "-t" || word == "--target" || word == "--images" || word == "--variant" || word == "--objc4" ||
-         word == "--thread";
+         word == "--thread" || word == "--arch";
 }
 
 // The first word that is neither an option nor an option's value.
@@ -33,6 +33,15 @@ void protectMethodName(std::vector<std::string>& words) {
   words.insert(words.end(), {"--", std::move(name)});
 }
 
+// `objc-isa FILE` is `objc-isa summary -t FILE`. A word with a dot or a slash is a file even if it is missing.
+void summarizeLoneFile(std::vector<std::string>& words) {
+  const auto word = firstOperand(words);
+  if (word == words.end() || findCommand(*word) != nullptr || *word == "help") return;
+  std::error_code error;
+  if (word->find_first_of("./") != std::string::npos || std::filesystem::exists(*word, error))
+    words.insert(word, {"summary", "-t"});
+}
+
 std::string variantNames() {
   std::vector<std::string_view> names;
   for (const NamedVariant& row : namedVariants()) names.push_back(row.name);
@@ -46,7 +55,9 @@ struct CommandLine::Parser {
       : app(std::string(command.summary), fmt::format("objc-isa {}", command.name)), arguments(command.parameters) {
     for (const Parameter& parameter : command.parameters) own.push_back(add(parameter));
     using Kind = Parameter::Kind;
-    if (isShell) target = add({Kind::Option, "-t,--target", "The core to read", "PATH"});
+    if (isShell)
+      target = add({Kind::Option, "-t,--target", "A core, a Mach-O file, a bundle or a shared cache", "PATH"});
+    if (isShell) arch = add({Kind::Option, "--arch", "The slice of a universal file", "NAME"});
     if (isShell) thread = add({Kind::Option, "--thread", "Whose registers $x0 and the like are, from 1", "NUMBER"});
     images = add({Kind::Option, "--images", "Where to find binaries and shared caches, by UUID; repeatable", "PATH"})
                  ->take_all();
@@ -75,6 +86,7 @@ struct CommandLine::Parser {
     for (size_t index = 0; index < own.size(); ++index) arguments.set(index, own[index]->results());
     if (given(json) != nullptr) options.format = Format::Json;
     if (const std::string* path = given(target)) options.target.path = *path;
+    if (const std::string* name = given(arch)) options.target.arch = *name;
     options.target.images.insert(options.target.images.end(), images->results().begin(), images->results().end());
     if (const std::string* number = given(thread)) options.thread = parseDigits(*number).value_or(0);
     Overrides& overrides = options.target.overrides;
@@ -93,6 +105,7 @@ struct CommandLine::Parser {
   Arguments arguments;
   std::vector<CLI::Option*> own;
   CLI::Option* target = nullptr;
+  CLI::Option* arch = nullptr;
   CLI::Option* thread = nullptr;
   CLI::Option* images = nullptr;
   CLI::Option* variant = nullptr;
@@ -112,8 +125,8 @@ CommandLine::Parser& CommandLine::parserFor(const Command& command) {
 std::string CommandLine::helpFor(const Command& command) { return parserFor(command).app.help(); }
 
 std::string CommandLine::overview() const {
-  std::string text = fmt::format("{}\nUsage: objc-isa COMMAND [ARGUMENTS]{} [--json]\n\nCommands:\n", kProductSummary,
-                                 isShell_ ? " -t CORE" : "");
+  std::string text = fmt::format("{}\nUsage: objc-isa COMMAND [ARGUMENTS]{} [--json]\n{}\nCommands:\n", kProductSummary,
+                                 isShell_ ? " -t TARGET" : "", isShell_ ? "       objc-isa FILE\n" : "");
   for (const Command* command : commandTable()) {
     if (isShell_ || !command->isShellOnly()) text += fmt::format("  {:10}{}\n", command->name, command->summary);
   }
@@ -147,6 +160,7 @@ OrError<std::variant<CommandLine::Call, CommandLine::Help>> CommandLine::parse(s
   using Answer = std::variant<Call, Help>;
   // A wrong usage is to be answered in JSON too.
   if (std::ranges::find(words, "--json") != words.end()) options.format = Format::Json;
+  if (isShell_) summarizeLoneFile(words);
   const auto name = firstOperand(words);
   const Command* command = name == words.end() ? nullptr : findCommand(*name);
   if (command == nullptr) return answerWithoutCommand(words);

@@ -2,15 +2,21 @@
 
 #include <cstdlib>
 
-#include "runtime-model/target/core_file.h"
+#include "runtime-model/target/files/file_source.h"
 
 namespace objc_isa {
+namespace {
 
-OrError<OpenedSource> openCoreAt(const std::filesystem::path& path) {
-  return OpenedSource{TRY(openCore(path)), path.has_parent_path() ? path.parent_path() : "."};
+OrError<OpenedSource> openFileAt(const std::filesystem::path& path, const FileOptions& options) {
+  return OpenedSource{TRY(openAnyFile(path, options)), path.has_parent_path() ? path.parent_path() : "."};
 }
 
+}  // namespace
+
+OrError<OpenedSource> openCoreAt(const std::filesystem::path& path) { return openFileAt(path, {}); }
+
 void Session::use(const TargetOptions& options) {
+  areCaveatsTaken_ = false;
   if (options == options_) return;
   options_ = options;
   opened_.reset();
@@ -23,7 +29,8 @@ std::optional<Error> Session::open(Opened& opened) {
     if (!std::filesystem::exists(path, error)) return Error::badInput("--images {}: no such file or folder", path);
     paths.given.emplace_back(path);
   }
-  OpenedSource source = TRY(host_.openSource(options_.path));
+  OpenedSource source = TRY(options_.path.empty() ? host_.openSource(options_.path)
+                                                  : openFileAt(options_.path, {options_.arch, paths.given}));
   paths.beside = source.folder;
   if (const char* home = std::getenv("HOME")) paths.home = home;  // NOLINT(concurrency-mt-unsafe): never set by us.
 
@@ -42,8 +49,14 @@ OrError<const Runtime*> Session::runtime() {
   return opened_->error.value_or(Error{});
 }
 
+std::vector<std::string> Session::takeCaveats() {
+  std::vector<std::string> taken = caveats();
+  areCaveatsTaken_ = true;
+  return taken;
+}
+
 std::vector<std::string> Session::caveats() const {
-  if (!opened_ || !opened_->target || !opened_->detection) return {};
+  if (areCaveatsTaken_ || !opened_ || !opened_->target || !opened_->detection) return {};
   std::vector<std::string> caveats = opened_->target->source().info().warnings;
   if (const auto& caveat = opened_->detection->caveat) caveats.push_back(*caveat);
   return caveats;

@@ -130,8 +130,14 @@ private:
     };
     drawLine("│", false);
     drawLine("▼", true);
-    if (&row == &chain_.rows.back() && chain_.beyond)
-      Pen(text_).fillTo(classColumn_).put(chain_.beyond->label(), Style::Bad).end();
+    if (&row != &chain_.rows.back() || !chain_.beyond) return;
+    Pen pen(text_);
+    if (chain_.external == nullptr) return pen.fillTo(classColumn_).put(chain_.beyond->label(), Style::Bad).end();
+    pen.fillTo(classColumn_)
+        .put(chain_.external->name)
+        .fillTo(metaclassColumn_)
+        .put(fmt::format("in {}", chain_.external->libraryName()))
+        .end();
   }
 
   void drawRootLinks(const Chain::Row& row) {

@@ -15,6 +15,8 @@ void classFields(JsonWriter& json, const ClassRef& cls);
 // An object of those, or null.
 void classField(JsonWriter& json, std::string_view key, const std::optional<ClassRef>& cls);
 void imageField(JsonWriter& json, const Image* image);
+// Null for a class of a library that is not among the files.
+std::optional<Address> knownAddress(const Target& target, Address address);
 std::string_view imageName(const Image* image);
 
 std::string_view nameOf(ObjectKind kind);
@@ -33,6 +35,8 @@ void writeWordFields(TextWriter& text, const std::vector<WordField>& fields);
 void writeIsa(JsonWriter& json, const Isa& isa);
 void writeTagged(JsonWriter& json, const TaggedPointer& pointer, const std::optional<FoundationValue>& value);
 
+void writeProblems(Reply& reply, std::string_view key, const std::vector<Problem>& problems, Style style,
+                   const Target& target);
 // The problems, in JSON or as lines, and notes on what could not be checked.
 void writeProblems(Reply& reply, const Target& target, const Verification& verification);
 

@@ -6,6 +6,7 @@ namespace objc_isa::macho {
 namespace {
 
 constexpr uint32_t kWritable = 2;
+constexpr uint64_t kLongestPath = 1024;
 
 struct Mapping {
   uint64_t address, size, fileOffset;
@@ -54,6 +55,11 @@ std::vector<Entry> CacheHeader::table(uint64_t offset, uint64_t count) const {
   std::vector<Entry> entries;
   for (size_t at = 0; at < bytes.size(); at += sizeof(Entry)) entries.push_back(load<Entry>(bytes, at));
   return entries;
+}
+
+std::string_view CacheHeader::arch() const {
+  const std::string_view name = textAt(bytes_, 7, 9);
+  return name.substr(name.rfind(' ') + 1);
 }
 
 // Before dyld-1042 these eight bytes held the address of the accelerator tables.
@@ -106,7 +112,7 @@ std::vector<SubCache> CacheHeader::subCaches() const {
 std::vector<CacheImage> CacheHeader::images() const {
   std::vector<CacheImage> found;
   for (const auto& entry : table<ImageText>(field<uint64_t>(0x88), field<uint64_t>(0x90))) {
-    found.push_back({entry.uuid, Address(entry.address)});
+    found.push_back({entry.uuid, Address(entry.address), textAt(bytes_, entry.pathOffset, kLongestPath)});
   }
   return found;
 }

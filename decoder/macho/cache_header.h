@@ -25,6 +25,7 @@ struct SubCache {
 struct CacheImage {
   Uuid uuid;
   Address address;
+  std::string_view path;
 };
 
 // A view: the tables are parsed when they are asked for.
@@ -35,6 +36,8 @@ public:
 
   static std::optional<CacheHeader> parse(Bytes bytes);
 
+  // From the magic, "dyld_v1  arm64e".
+  std::string_view arch() const;
   Uuid uuid() const { return field<Uuid>(0x58); }
   Uuid symbolsUuid() const { return field<Uuid>(0x190); }
   FileRange localSymbols() const { return field<FileRange>(0x48); }

@@ -40,7 +40,7 @@ constexpr std::array kFormats{
     PointerFormat{3, 4, 4, false, false, {26, 5}, {31, 1}, {}, {0, 26}, {}, {0, 20}, {20, 6}},
 };
 
-uint64_t rebase(const PointerFormat& format, uint64_t raw, ChainedFixups::Placement placement, uint32_t maxPointer) {
+inline uint64_t rebase(const PointerFormat& format, uint64_t raw, Placement placement, uint32_t maxPointer) {
   if (format.authenticated.isSet(raw)) return placement.loaded.value() + (raw & lowBits(32));
   const uint64_t target = format.target.of(raw);
   // A 32-bit chain bridges long gaps through integers, which it stores biased past the last pointer.
@@ -54,7 +54,36 @@ uint64_t inlineAddend(const PointerFormat& format, uint64_t raw) {
   return format.addendIsSigned ? static_cast<uint64_t>(format.addend.signedOf(raw)) : format.addend.of(raw);
 }
 
+// One copy for each format, so that its shifts and masks are constants: a large image has millions of pointers.
+template <size_t Row>
+bool applyAs(const PointerChain& chain, std::span<uint8_t> bytes, uint64_t offset, const Binder& bind) {
+  constexpr PointerFormat kFormat = kFormats[Row];
+  if (chain.format != kFormat.id) {
+    if constexpr (Row + 1 < kFormats.size()) return applyAs<Row + 1>(chain, bytes, offset, bind);
+    return false;
+  }
+  while (slice(bytes, offset, kFormat.size)) {
+    const uint64_t raw = loadWord(bytes, offset, kFormat.size);
+    uint64_t value = 0;
+    if (kFormat.bind.isSet(raw)) {
+      const auto import = chain.import(kFormat.ordinal.of(raw));
+      if (!import) return false;
+      value = bind(*import, offset).offsetBy(import->addend).value() + inlineAddend(kFormat, raw);
+    } else {
+      value = rebase(kFormat, raw, chain.placement, chain.maxValidPointer);
+    }
+    std::memcpy(&bytes[offset], &value, kFormat.size);
+    if (!kFormat.next.isSet(raw)) return true;
+    offset += kFormat.next.of(raw) * kFormat.stride;
+  }
+  return false;
+}
+
 }  // namespace
+
+bool PointerChain::apply(std::span<uint8_t> bytes, uint64_t offset, const Binder& bind) const {
+  return applyAs<0>(*this, bytes, offset, bind);
+}
 
 Bytes ChainedFixups::segmentStarts(size_t segment) const {
   const auto header = tryLoad<FixupsHeader>(payload_);
@@ -88,39 +117,22 @@ std::optional<Import> ChainedFixups::import(uint64_t index) const {
       .addend = isWide ? load<int64_t>(*entry, 8) : tryLoad<int32_t>(*entry, 4).value_or(0)};
 }
 
-bool ChainedFixups::addChain(Bytes starts, Bytes page, uint32_t offset, std::vector<Fixup>& fixups) const {
-  const auto format = std::ranges::find(kFormats, load<uint16_t>(starts, kPointerFormat), &PointerFormat::id);
-  if (format == kFormats.end()) return false;
-  while (slice(page, offset, format->size) && fixups.size() < page.size()) {
-    const uint64_t raw = loadWord(page, offset, format->size);
-    if (format->bind.isSet(raw)) {
-      const auto bound = import(format->ordinal.of(raw));
-      if (!bound) return false;
-      fixups.push_back({offset, inlineAddend(*format, raw) + static_cast<uint64_t>(bound->addend), bound});
-    } else {
-      fixups.push_back({offset, rebase(*format, raw, placement_, load<uint32_t>(starts, kMaxValidPointer)), {}});
-    }
-    if (!format->next.isSet(raw)) return true;
-    offset += static_cast<uint32_t>(format->next.of(raw)) * format->stride;
+bool ChainedFixups::apply(size_t segment, uint64_t pageIndex, std::span<uint8_t> page, const Binder& bind) const {
+  const Bytes starts = segmentStarts(segment);
+  if (starts.empty() || pageIndex >= load<uint16_t>(starts, kPageCount)) return true;
+  const auto start = tryLoad<uint16_t>(starts, kPageStarts + (pageIndex * 2));
+  if (!start || *start == kNoFixups) return start.has_value();
+  const PointerChain chain{load<uint16_t>(starts, kPointerFormat), placement_, load<uint32_t>(starts, kMaxValidPointer),
+                           [this](uint64_t index) { return import(index); }};
+  if ((*start & kMultiple) == 0) return chain.apply(page, *start, bind);
+
+  Cursor offsets(starts, kPageStarts + ((*start & (kMultiple - 1U)) * size_t{2}));
+  for (size_t count = 0; count < page.size() / 4; ++count) {
+    const auto offset = offsets.read<uint16_t>();
+    if (!offset || !chain.apply(page, *offset & (kMultiple - 1U), bind)) break;
+    if ((*offset & kMultiple) != 0) return true;
   }
   return false;
-}
-
-std::optional<std::vector<Fixup>> ChainedFixups::inPage(size_t segment, uint64_t pageIndex, Bytes page) const {
-  std::vector<Fixup> fixups;
-  const Bytes starts = segmentStarts(segment);
-  if (starts.empty() || pageIndex >= load<uint16_t>(starts, kPageCount)) return fixups;
-  const auto start = tryLoad<uint16_t>(starts, kPageStarts + (pageIndex * 2));
-  if (!start) return std::nullopt;
-  if (*start == kNoFixups) return fixups;
-  if ((*start & kMultiple) == 0) return addChain(starts, page, *start, fixups) ? std::optional(fixups) : std::nullopt;
-
-  Cursor chains(starts, kPageStarts + ((*start & (kMultiple - 1U)) * size_t{2}));
-  while (const auto chain = chains.read<uint16_t>()) {
-    if (!addChain(starts, page, *chain & (kMultiple - 1U), fixups)) break;
-    if ((*chain & kMultiple) != 0) return fixups;
-  }
-  return std::nullopt;
 }
 
 }  // namespace objc_isa::macho

@@ -2,9 +2,9 @@
 // where the next one is.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "decoder/support/address.h"
 #include "decoder/support/bytes.h"
@@ -17,31 +17,39 @@ struct Import {
   int64_t addend = 0;
 };
 
-struct Fixup {
-  uint32_t offset = 0;  // In the page.
-  // The word once the image is loaded, or what to add to the import's address.
-  uint64_t value = 0;
-  std::optional<Import> import;
+// The address of an import, for the word at an offset of the bytes that are being fixed up.
+using Binder = std::function<Address(const Import&, uint64_t offset)>;
+
+struct Placement {
+  Address linked;  // The header's address as linked,
+  Address loaded;  // and as loaded.
+};
+
+// One run of pointers that lead to one another.
+struct PointerChain {
+  static constexpr uint16_t kArm64e = 1;
+
+  uint16_t format = kArm64e;  // DYLD_CHAINED_PTR_*
+  Placement placement;
+  uint32_t maxValidPointer = 0;
+  std::function<std::optional<Import>(uint64_t index)> import;
+
+  // In place. False if the format is not one that apps use, or the chain leaves the bytes.
+  bool apply(std::span<uint8_t> bytes, uint64_t offset, const Binder& bind) const;
 };
 
 class ChainedFixups {
 public:
-  struct Placement {
-    Address linked;  // The header's address as linked,
-    Address loaded;  // and as loaded.
-  };
-
   ChainedFixups(Bytes payload, Placement placement) : payload_(payload), placement_(placement) {}
 
   // 0 for a segment without fixups.
   uint32_t pageSize(size_t segment) const;
-  // Nothing if the pointer format is not one that apps use, or a chain leaves its page.
-  std::optional<std::vector<Fixup>> inPage(size_t segment, uint64_t pageIndex, Bytes page) const;
+  // Turns a page of the file into the page that a process sees. After a failure the page is of no use.
+  bool apply(size_t segment, uint64_t pageIndex, std::span<uint8_t> page, const Binder& bind) const;
 
 private:
   Bytes segmentStarts(size_t segment) const;
   std::optional<Import> import(uint64_t index) const;
-  bool addChain(Bytes starts, Bytes page, uint32_t offset, std::vector<Fixup>& fixups) const;
 
   Bytes payload_;
   Placement placement_;

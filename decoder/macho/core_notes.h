@@ -19,6 +19,9 @@ struct ListedImage {
   Range span;                  // From the first segment to the start of the last.
   Address data;                // The first segment that the process writes to.
   std::string_view localPath;  // The debugger's own copy of the file.
+  // NOLINTNEXTLINE(readability-redundant-member-init): lets a list leave it out.
+  Bytes header = {};        // For a file linked at address 0, where nothing may be readable.
+  bool isSupplied = false;  // Loaded only because the file that was asked about links it.
 };
 
 struct CoreNotes {

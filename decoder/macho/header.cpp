@@ -25,6 +25,15 @@ std::optional<Cpu> decodeCpu(uint32_t type, uint32_t subtype) {
   }
 }
 
+std::string_view archName(uint32_t type, uint32_t subtype) {
+  subtype &= ~CPU_SUBTYPE_MASK;
+  if (type == CPU_TYPE_X86_64 && subtype == CPU_SUBTYPE_X86_64_H) return "x86_64h";
+  if (type == CPU_TYPE_ARM && subtype == CPU_SUBTYPE_ARM_V7S) return "armv7s";
+  if (type == CPU_TYPE_ARM && subtype == CPU_SUBTYPE_ARM_V6) return "armv6";
+  const auto cpu = decodeCpu(type, subtype);
+  return cpu ? nameOf(*cpu) : "";
+}
+
 FileKind decodeKind(uint32_t type) {
   switch (type) {
   case MH_EXECUTE: return FileKind::Executable;
@@ -32,6 +41,7 @@ FileKind decodeKind(uint32_t type) {
   case MH_BUNDLE: return FileKind::Library;
   case MH_DYLINKER: return FileKind::Dylinker;
   case MH_CORE: return FileKind::Core;
+  case MH_OBJECT: return FileKind::Object;
   case MH_DSYM: return FileKind::Dsym;
   default: return FileKind::Other;
   }
@@ -82,8 +92,17 @@ void addLinkeditCommand(uint32_t kind, Bytes bytes, Header& header) {
     break;
   case LC_DYLD_INFO:
   case LC_DYLD_INFO_ONLY:
-    with<dyld_info_command>(
-        bytes, header, [&](const auto& command) { header.exportTrie = {command.export_off, command.export_size}; });
+    with<dyld_info_command>(bytes, header, [&](const auto& command) {
+      header.hasDyldInfo = true;
+      header.exportTrie = {command.export_off, command.export_size};
+      header.rebaseOpcodes = {command.rebase_off, command.rebase_size};
+      header.bindOpcodes = {command.bind_off, command.bind_size};
+    });
+    break;
+  case LC_ENCRYPTION_INFO:
+  case LC_ENCRYPTION_INFO_64:
+    with<encryption_info_command>(bytes, header,
+                                  [&](const auto& command) { header.isEncrypted = command.cryptid != 0; });
     break;
   case LC_DYLD_EXPORTS_TRIE:
   case LC_DYLD_CHAINED_FIXUPS:
@@ -111,7 +130,12 @@ void addCommand(uint32_t kind, Bytes bytes, Header& header) {
   case LC_VERSION_MIN_IPHONEOS:
   case LC_VERSION_MIN_TVOS:
   case LC_VERSION_MIN_WATCHOS: header.platform = minimumVersionPlatform(kind, header); break;
+  case LC_ID_DYLIB:
+    with<dylib_command>(bytes, header,
+                        [&](const auto& command) { header.installName = textAt(bytes, command.dylib.name); });
+    break;
   case LC_LOAD_DYLIB:
+  case LC_LAZY_LOAD_DYLIB:
   case LC_LOAD_WEAK_DYLIB:
   case LC_LOAD_UPWARD_DYLIB:
   case LC_REEXPORT_DYLIB:
@@ -169,6 +193,7 @@ std::optional<Prefix> parsePrefix(Bytes bytes) {
   const uint32_t size = is64Bit ? sizeof(mach_header_64) : sizeof(mach_header);
   return Prefix{.kind = decodeKind(header->filetype),
                 .cpu = decodeCpu(header->cputype, header->cpusubtype),
+                .arch = archName(header->cputype, header->cpusubtype),
                 .wordSize = is64Bit ? 8U : 4U,
                 .inSharedCache = (header->flags & MH_DYLIB_IN_CACHE) != 0,
                 .commandCount = header->ncmds,

@@ -13,7 +13,7 @@
 
 namespace objc_isa::macho {
 
-enum class FileKind : uint8_t { Executable, Library, Dylinker, Core, Dsym, Other };
+enum class FileKind : uint8_t { Executable, Library, Dylinker, Core, Dsym, Object, Other };
 
 // The fixed part, which says how much more there is to read.
 struct Prefix {
@@ -21,6 +21,7 @@ struct Prefix {
 
   FileKind kind = FileKind::Other;
   std::optional<Cpu> cpu;
+  std::string_view arch;  // As lipo names the slice, or empty.
   unsigned wordSize = 8;
   bool inSharedCache = false;
   uint32_t commandCount = 0;
@@ -63,7 +64,10 @@ struct Header : Prefix {
   std::vector<Segment> segments;
   std::vector<Section> sections;
   std::vector<Dylib> dylibs;  // In the order of their ordinals.
-  FileRange symbols, strings, exportTrie, chainedFixups;
+  std::string_view installName;
+  FileRange symbols, strings, exportTrie, chainedFixups, rebaseOpcodes, bindOpcodes;
+  bool hasDyldInfo = false;
+  bool isEncrypted = false;
   std::vector<Note> notes;
   std::vector<Bytes> threads;
   bool hasGcoreCommands = false;

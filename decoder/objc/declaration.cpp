@@ -26,7 +26,7 @@ std::string_view qualifierName(char letter) {
 
 std::string join(std::string_view base, std::string_view declarator) {
   const bool needsSpace = !declarator.empty() && !base.ends_with('*') && !declarator.starts_with('[');
-  return fmt::format("{}{}{}", base, needsSpace ? " " : "", declarator);
+  return std::string(base).append(needsSpace ? " " : "").append(declarator);
 }
 
 // "NSView<A><B>" gives "NSView<A, B> *".
@@ -41,14 +41,8 @@ std::string declare(const Type& type, std::string_view declarator);
 
 // A tag stands for its struct, as in the source. Only an anonymous one is spelled out.
 std::string recordType(const Type& type) {
-  const std::string_view keyword = type.kind == Type::Kind::Struct ? "struct" : "union";
-  if (!type.name.empty() && type.name != "?") return fmt::format("{} {}", keyword, type.name);
-  std::string text = fmt::format("{} {{ ", keyword);
-  for (size_t index = 0; const Type& member : type.parts) {
-    text += declare(member, member.fieldName.empty() ? fmt::format("field{}", index) : member.fieldName) + "; ";
-    ++index;
-  }
-  return text + "}";
+  if (!type.isTagged()) return defineRecord(type);
+  return fmt::format("{} {}", type.keyword(), type.name);
 }
 
 std::string declareBlock(const Type& type, std::string_view declarator) {
@@ -117,18 +111,48 @@ std::optional<std::string> declareVariable(std::string_view encoding, std::strin
   return type ? std::optional(declare(*type, name)) : std::nullopt;
 }
 
-std::optional<std::string> declareMethod(std::string_view selector, std::string_view types) {
-  const auto signature = parseSignature(types);
-  const auto arguments = static_cast<size_t>(std::ranges::count(selector, ':'));
-  if (!signature || signature->size() != arguments + 3) return std::nullopt;
-
-  std::string text = fmt::format("({})", declare(signature->front(), ""));
-  for (size_t number = 1; number <= arguments; ++number) {
-    const std::string_view keyword = selector.substr(0, selector.find(':') + 1);
-    selector.remove_prefix(keyword.size());
-    text += fmt::format("{}{}({})arg{}", number > 1 ? " " : "", keyword, declare((*signature)[number + 2], ""), number);
+// NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth.
+std::string defineRecord(const Type& record) {
+  std::string text = fmt::format("{} {{ ", record.isTagged() ? recordType(record) : std::string(record.keyword()));
+  for (size_t index = 0; const Type& member : record.parts) {
+    const bool isPadding = member.kind == Type::Kind::BitField && member.count == 0;
+    text += declare(member, member.fieldName.empty() && !isPadding ? fmt::format("field{}", index) : member.fieldName) +
+            "; ";
+    ++index;
   }
-  return text.append(selector);
+  return text + "}";
+}
+
+Signature::Signature(const std::vector<Type>& types) {
+  if (types.size() < 3) return;
+  pieces_.push_back("(" + objc_isa::declare(types.front(), "") + ")");
+  for (size_t index = 3; index < types.size(); ++index)
+    pieces_.push_back(fmt::format("({})arg{}{}", objc_isa::declare(types[index], ""), index - 2,
+                                  index + 1 < types.size() ? " " : ""));
+}
+
+bool Signature::declare(std::string_view selector, std::string& text) const {
+  if (pieces_.empty()) return false;
+  const size_t start = text.size();
+  text += pieces_.front();
+  size_t next = 1;
+  for (size_t colon = 0; next < pieces_.size() && (colon = selector.find(':')) != std::string_view::npos; ++next) {
+    text.append(selector.substr(0, colon + 1)).append(pieces_[next]);
+    selector.remove_prefix(colon + 1);
+  }
+  const bool fits = next == pieces_.size() && selector.find(':') == std::string_view::npos;
+  fits ? static_cast<void>(text.append(selector)) : text.resize(start);
+  return fits;
+}
+
+std::optional<std::string> declareMethod(std::string_view selector, std::string_view types) {
+  const auto parsed = parseSignature(types);
+  std::string text;
+  return parsed && Signature(*parsed).declare(selector, text) ? std::optional(text) : std::nullopt;
+}
+
+std::string_view propertyEncoding(std::string_view attributes) {
+  return attributes.starts_with('T') ? takeAttribute(attributes).substr(1) : "";
 }
 
 std::optional<std::string> declareProperty(std::string_view name, std::string_view attributes, PropertyOwner owner) {

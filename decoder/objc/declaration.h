@@ -6,6 +6,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "decoder/objc/type_encoding.h"
 
 namespace objc_isa {
 
@@ -14,6 +17,24 @@ std::optional<std::string> declareVariable(std::string_view encoding, std::strin
 
 // ("setAge:", "v20@0:8i16") gives "(void)setAge:(int)arg1".
 std::optional<std::string> declareMethod(std::string_view selector, std::string_view types);
+
+// The types of a method, spelled once for all the methods that share them.
+class Signature {
+public:
+  // The return type, self, _cmd and the arguments.
+  explicit Signature(const std::vector<Type>& types);
+
+  // False, with nothing appended, if the selector takes another number of arguments.
+  bool declare(std::string_view selector, std::string& text) const;
+
+private:
+  std::vector<std::string> pieces_;  // "(void)", "(int)arg1"
+};
+
+// "struct Point { double x; double y; }"
+std::string defineRecord(const Type& record);
+// The type in a property's attributes.
+std::string_view propertyEncoding(std::string_view attributes);
 
 enum class PropertyOwner : uint8_t { Instance, Class };
 

@@ -21,6 +21,10 @@ struct Type {
   uint64_t count = 0;           // An array's length or a bit-field's width.
   // The pointee, the element, the members, or a block's return type, itself and its arguments.
   std::vector<Type> parts;
+
+  // Of a struct or a union.
+  bool isTagged() const { return !name.empty() && name != "?"; }
+  std::string_view keyword() const { return kind == Kind::Struct ? "struct" : "union"; }
 };
 
 // Each gives nothing unless all of the text is valid and nests no deeper than kMaxTypeDepth.

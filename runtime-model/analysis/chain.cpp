@@ -62,6 +62,7 @@ Chain buildChain(const Runtime& runtime, Address cls) {
     cls = row.cls.links->superclass;
   }
   if (cls) chain.beyond = refTo(runtime, cls);
+  chain.external = runtime.target().externalAt(cls);
   return chain;
 }
 

@@ -20,6 +20,7 @@ struct Chain {
   std::vector<Row> rows;  // From the object's class up to the root, or to where the links give out.
   // Where the last row's broken superclass link leads: back into the chain, or to no class.
   std::optional<ClassRef> beyond;
+  const ExternalSymbol* external = nullptr;  // Set where that is only a class of a library that is not here.
   Verification verification;
 
   bool isBroken(Address cls, Link link) const;

@@ -1,6 +1,10 @@
 #include "runtime-model/analysis/class_tree.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
+
+#include "decoder/objc/swift_name.h"
 
 namespace objc_isa {
 namespace {
@@ -25,6 +29,14 @@ std::vector<size_t> parentsOf(const std::vector<ClassRow>& rows) {
 }
 
 }  // namespace
+
+NameFilter matcherFor(std::string pattern) {
+  if (pattern.empty()) return [](std::string_view) { return true; };
+  if (pattern.find_first_of("*?[") == std::string::npos) pattern = "*" + pattern + "*";
+  return [pattern](std::string_view name) {
+    return fnmatch(pattern.c_str(), readableName(name).c_str(), FNM_CASEFOLD) == 0;
+  };
+}
 
 std::vector<ClassRow> classList(const Runtime& runtime, const NameFilter& matches) {
   std::vector<ClassRow> rows;

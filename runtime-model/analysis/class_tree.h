@@ -18,6 +18,9 @@ struct ClassRow {
 
 using NameFilter = std::function<bool(std::string_view)>;
 
+// Part of a name, or a pattern with wildcards. Case is ignored, and the empty pattern matches all.
+NameFilter matcherFor(std::string pattern);
+
 // By name.
 std::vector<ClassRow> classList(const Runtime& runtime, const NameFilter& matches);
 // Each class after its superclass, which is shown even if it does not match.

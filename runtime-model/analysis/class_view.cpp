@@ -65,7 +65,7 @@ ClassView viewClass(const Class& cls) {
   ClassView view(cls);
   view.image = runtime.classes().imageOf(cls);
   const auto superclass = Class::read(runtime, cls.superclass());
-  view.superclass = superclass ? runtime.classes().remapped(*superclass).ref() : ClassRef{cls.superclass(), "", false};
+  view.superclass = superclass ? runtime.classes().remapped(*superclass).ref() : refTo(runtime, cls.superclass());
   if (const auto initialized = cls.isInitialized()) view.isInitialized = *initialized;
   view.layout = layoutOf(cls);
   view.protocols = protocolsOf(cls);

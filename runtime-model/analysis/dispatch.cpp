@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime-model/analysis/files/clashes.h"
 #include "runtime-model/analysis/preludes.h"
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/replaced_imps.h"
@@ -44,8 +45,29 @@ private:
 
   // Unmapped memory stops the runtime too. What it would make of other damage, we cannot say.
   void stopAt(const Fault& fault) {
+    if (const ExternalSymbol* external = target_.externalAt(fault.address)) return leaveFor(*external, fault);
     const bool isFatal = fault.kind == Fault::Kind::Unreadable ? target_.isDamage(fault) : lineage_.isCycle;
     conclude(prediction_, isFatal ? Outcome::Crash : Outcome::Unknown, target_.explain(fault));
+  }
+
+  void leaveFor(const ExternalSymbol& external, const Fault& fault) {
+    conclude(prediction_, Outcome::Unknown, "continues in " + external.label());
+    prediction_.notes.push_back(target_.explain(fault));
+    for (const CategoryMethod& method : categoryMethodsOn(runtime_, external, selector_.name)) {
+      prediction_.notes.push_back(
+          fmt::format("{} in {} is attached to that class", method.name(), method.image->name()));
+    }
+  }
+
+  // The system's libraries put categories on one another's classes.
+  std::optional<std::string_view> missingSystemLibrary() const {
+    const Image* root = target_.imageContaining(lineage_.classes.back().address());
+    if (root == nullptr || (root != runtime_.libobjc().image() && !target_.inSharedCache(root->address())))
+      return std::nullopt;
+    for (const std::string_view library : target_.source().info().missingLibraries) {
+      if (!lastPart(library).starts_with("libSystem.")) return library;
+    }
+    return std::nullopt;
   }
 
   CacheStep probeCache(size_t depth) {
@@ -207,6 +229,11 @@ private:
   }
 
   void answerWithoutMethod() {
+    if (const auto library = target_.hasRun() ? std::nullopt : missingSystemLibrary()) {
+      return conclude(prediction_, Outcome::Unknown,
+                      fmt::format("no method here, but a category in {} may have one: supply it with --images",
+                                  lastPart(*library)));
+    }
     if (start().isMeta() && selector_.name == "initialize" && !lineage_.classes.back().isRealized()) {
       return conclude(prediction_, Outcome::Unknown,
                       "realizing the root class gives it an empty +initialize in libobjc");
@@ -260,6 +287,10 @@ std::optional<Class> superStart(const Runtime& runtime, const Class& caller, Pre
   const auto start = Class::read(runtime, caller.superclass());
   if (start) return *start;
   const Target& target = runtime.target();
+  if (const ExternalSymbol* external = target.externalAt(caller.superclass())) {
+    conclude(prediction, Outcome::Unknown, "continues in " + external->label());
+    return std::nullopt;
+  }
   conclude(prediction, target.isDamage(start.failure()) ? Outcome::Crash : Outcome::Unknown,
            target.explain(start.failure()));
   return std::nullopt;

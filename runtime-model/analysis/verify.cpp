@@ -91,6 +91,12 @@ std::optional<ObjcClass> Verifier::checkSuperclass(const Class& cls) {
   }
   if (cls.isRoot()) return std::nullopt;
   constexpr std::string_view kRule = "superclass-is-class";
+  if (const ExternalSymbol* external = runtime_.target().externalAt(cls.superclass())) {
+    if (external->isMetaclass)
+      report(cls.ref(), Link::Superclass, kRule,
+             fmt::format("its superclass is a metaclass, {}", label(cls.superclass())));
+    return std::nullopt;
+  }
   const auto header = ObjcClass::read(runtime_, cls.superclass());
   const auto superclass = header ? Class::read(runtime_, *header) : header.failure();
   // A superclass with a metaclass is a class, and its own damage is reported there.
@@ -153,6 +159,7 @@ void Verifier::checkMetaclassLinks(const Class& cls, const Class& metaclass) {
 }
 
 void Verifier::checkPair(Address address) {
+  if (runtime_.target().externalAt(address) != nullptr) return;
   isIncomplete_ = false;
   const auto header = ObjcClass::read(runtime_, address);
   if (!header) reportOrSkip({address, "", false}, Link::Bits, "class-readable", header.failure());

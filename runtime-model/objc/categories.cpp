@@ -18,23 +18,37 @@ Result<uint32_t> imageInfoFlags(const Target& target, Address imageInfo) {
 }  // namespace
 
 // category_t: name, class, instance methods, class methods, protocols, properties[, class properties]
-Result<std::vector<Category>> Categories::read(const Image& image, std::string_view section) const {
+std::optional<Fault> Categories::add(const Image& image, std::string_view section,
+                                     std::vector<Category>& categories) const {
   const Abi& abi = runtime_.abi();
-  std::vector<Category> categories;
   const std::vector<Address> addresses = TRY(runtime_.pointersIn(image, section, "an image's category list"));
-  if (addresses.empty()) return categories;
+  if (addresses.empty()) return std::nullopt;
   const Range info = TRY(image.section("__objc_imageinfo"));
   const bool hasClassProperties =
       info.size != 0 && (TRY(imageInfoFlags(runtime_.target(), info.start)) & kHasClassProperties) != 0;
+  std::optional<Fault> fault;
   for (const Address address : addresses) {
     if (!address) continue;
-    const Record record = TRY(runtime_.record(address, abi.words(hasClassProperties ? 7 : 6), "a category"));
+    const auto read = runtime_.record(address, abi.words(hasClassProperties ? 7 : 6), "a category");
+    if (!read) {
+      fault = read.failure();
+      continue;
+    }
+    const Record& record = *read;
     categories.push_back(
         {.name = abi.strip(record.wordAt(0)),
          .cls = abi.strip(record.wordAt(1)),
          .image = &image,
          .instanceLists = {record.wordAt(2), record.wordAt(5), record.wordAt(4)},
          .classLists = {record.wordAt(3), hasClassProperties ? record.wordAt(6) : 0, record.wordAt(4)}});
+  }
+  return fault;
+}
+
+Rows<Category> Categories::inImage(const Image& image) const {
+  Rows<Category> categories;
+  for (const std::string_view section : {"__objc_catlist", "__objc_catlist2"}) {
+    if (const auto fault = add(image, section, categories.rows)) categories.fault = fault;
   }
   return categories;
 }
@@ -66,9 +80,9 @@ Categories::Index Categories::index(Result<std::vector<const Image*>> images) co
   Index index;
   sortAsRuntimeLoads(runtime_.target(), *images);
   for (const Image* image : *images) {
-    const auto categories = read(*image, "__objc_catlist");
-    if (!categories) index.fault = categories.failure();
-    for (const Category& category : categories.valueOr({})) {
+    std::vector<Category> categories;
+    if (const auto fault = add(*image, "__objc_catlist", categories)) index.fault = fault;
+    for (const Category& category : categories) {
       // A class that cannot be read is never asked about.
       const auto cls = ObjcClass::read(runtime_, category.cls);
       if (!cls) continue;
@@ -97,9 +111,8 @@ std::string_view Categories::nameOwning(Address methodList) const {
   if (image == nullptr) return {};
   const auto [entry, isNew] = namesByList_.try_emplace(image);
   auto& names = entry->second;
-  for (const std::string_view section : {"__objc_catlist", "__objc_catlist2"}) {
-    if (!isNew) break;
-    for (const Category& category : read(*image, section).valueOr({})) {
+  if (isNew) {
+    for (const Category& category : inImage(*image).rows) {
       names.emplace(runtime_.abi().strip(category.instanceLists.methods), category.name);
       names.emplace(runtime_.abi().strip(category.classLists.methods), category.name);
     }

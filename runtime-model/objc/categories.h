@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runtime-model/objc/class.h"
+#include "runtime-model/objc/members.h"
 
 namespace objc_isa {
 
@@ -30,6 +30,9 @@ public:
 
   Pending pendingFor(const Class& cls) const;
 
+  // In the image's own order. One that cannot be read costs no other.
+  Rows<Category> inImage(const Image& image) const;
+
   // The name of the category that a method list came from, or empty.
   std::string_view nameOwning(Address methodList) const;
 
@@ -39,7 +42,7 @@ private:
     std::optional<Fault> fault;
   };
 
-  Result<std::vector<Category>> read(const Image& image, std::string_view section) const;
+  std::optional<Fault> add(const Image& image, std::string_view section, std::vector<Category>& categories) const;
   std::vector<const Image*> allImages() const;
   std::vector<const Image*> imagesOutsideCache() const;
   Result<std::vector<const Image*>> imagesNotPreattached() const;

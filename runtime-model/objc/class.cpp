@@ -109,6 +109,8 @@ Result<std::string_view> Class::name() const {
 }
 
 ClassRef refTo(const Runtime& runtime, Address address) {
+  if (const ExternalSymbol* external = runtime.target().externalAt(address))
+    return {address, external->name, external->isMetaclass};
   const auto cls = Class::read(runtime, address);
   return cls ? cls->ref() : ClassRef{address, "", false};
 }

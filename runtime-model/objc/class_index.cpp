@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "decoder/objc/swift_name.h"
+#include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/shared_tables.h"
 
 namespace objc_isa {
@@ -49,6 +50,7 @@ const ClassListing& ClassIndex::local() const {
     listing.faults.push_back(nameTable().failure());
     return listing;
   }
+  if (nameTable()->empty()) return listing;
   std::unordered_set<Address> seen = addressesIn(listing);
   for (const NameTableEntry& entry : *nameTable()) {
     if (!seen.insert(entry.cls).second) continue;
@@ -71,7 +73,7 @@ const ClassListing& ClassIndex::all() const {
       if (isCached(&image)) addClassList(image, listing);
     }
   }
-  addFromSubclassTree(listing);
+  if (runtime_.target().hasRun()) addFromSubclassTree(listing);
   return listing;
 }
 
@@ -116,7 +118,16 @@ void ClassIndex::indexNames() const {
   }
 }
 
+// A lone file has no twins to look for, so its export trie spares reading every class.
+std::optional<Address> ClassIndex::exported(std::string_view name) const {
+  const Target& target = runtime_.target();
+  if (target.hasRun() || target.images().size() != 1) return std::nullopt;
+  const auto address = target.images().begin()->exported(fmt::format("_OBJC_CLASS_$_{}", name));
+  return address && refTo(runtime_, *address).name == name ? address : std::nullopt;
+}
+
 std::vector<Address> ClassIndex::indexed(std::string_view name) const {
+  if (const auto address = namesIndexed_ ? std::nullopt : exported(name)) return {*address};
   if (!namesIndexed_) indexNames();
   std::vector<Address> found;
   if (const auto entry = byName_.find(name); entry != byName_.end()) found = entry->second;
@@ -135,6 +146,10 @@ std::vector<Address> ClassIndex::named(std::string_view name) const {
       found.push_back(listed.address);
     }
   }
+  if (!found.empty() || runtime_.target().hasRun()) return found;
+  // Reading the categories brings in the classes that only they refer to.
+  for (const Image& image : runtime_.target().images()) runtime_.categories().inImage(image);
+  if (const Address external = runtime_.target().source().externalClass(name)) found.push_back(external);
   return found;
 }
 
@@ -159,7 +174,8 @@ const Image* ClassIndex::imageOf(const Class& cls) const {
 // A resolved future class is on the heap, is realized at once, and keeps its twin's metaclass.
 Class ClassIndex::remapped(const Class& cls) const {
   const Target& target = runtime_.target();
-  if (cls.isRealized() || cls.isMeta() || target.inSharedCache(cls.address()) || !nameTable()) return cls;
+  if (!target.hasRun() || cls.isRealized() || cls.isMeta() || target.inSharedCache(cls.address()) || !nameTable())
+    return cls;
   if (!futureByMetaclass_) {
     futureByMetaclass_.emplace();
     for (const NameTableEntry& entry : *nameTable()) {

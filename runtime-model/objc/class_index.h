@@ -45,6 +45,7 @@ private:
   void addFromSubclassTree(ClassListing& listing) const;
   const Result<std::vector<NameTableEntry>>& nameTable() const;
   void indexNames() const;
+  std::optional<Address> exported(std::string_view name) const;
   std::vector<Address> indexed(std::string_view name) const;
 
   const Runtime& runtime_;

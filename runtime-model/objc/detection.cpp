@@ -127,11 +127,23 @@ std::optional<Error> checkHasRuntime(const Target& target, const Libobjc& libobj
   return Error::badInput("libobjc.A.dylib is not loaded: this process has no Objective-C runtime, or not yet");
 }
 
+// What compilers write has only ever been added to, so the newest runtime reads all of it.
+Detection asCompiled(const Target& target, const Overrides& overrides) {
+  const macho::Header* header = target.images().begin()->header();
+  const Variant variant{target.source().info().cpu.value_or(Cpu::Arm64),
+                        header != nullptr ? header->platform.value_or(Platform::MacOS) : Platform::MacOS};
+  Detection detection;
+  detection.abi = makeAbi(overrides.variant.value_or(variant), overrides.version.value_or(newestVersion()));
+  return detection;
+}
+
 }  // namespace
 
 OrError<Detection> detectRuntime(const Target& target, const Overrides& overrides) {
   using Basis = Detection::Basis;
   const Libobjc libobjc(target);
+  if (!target.hasRun() && (target.sharedCache() == nullptr || libobjc.image() == nullptr))
+    return asCompiled(target, overrides);
   if (auto error = checkHasRuntime(target, libobjc, overrides)) return *error;
 
   Detection detection;

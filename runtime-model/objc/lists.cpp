@@ -92,6 +92,12 @@ ListRef singleList(const Abi& abi, uint64_t word, ListRef::Origin origin) {
   return {abi.strip(word), origin, abi.classes.hasBigSignedLists && (word >> 63) != 0};
 }
 
+ListRef baseListOf(const Class& cls, ListField field) {
+  const uint64_t word = cls.ro().base.*field;
+  if (isListOfLists(cls.runtime().abi(), word)) return {baseList(cls.runtime(), word)};
+  return singleList(cls.runtime().abi(), word, ListRef::Origin::Base);
+}
+
 Lists listsOf(const Class& cls, ListField field) {
   const Runtime& runtime = cls.runtime();
   const uint64_t base = cls.ro().base.*field;

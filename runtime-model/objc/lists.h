@@ -24,6 +24,9 @@ using ListField = uint64_t ListWords::*;
 // A Fault stands where lists are missing, since those would outrank the ones after it.
 std::vector<Result<ListRef>> listsOf(const Class& cls, ListField field);
 
+// The list that was compiled with the class itself. Its address is nil if there is none.
+ListRef baseListOf(const Class& cls, ListField field);
+
 // From a word that can only point to one list, as in a category or a protocol.
 ListRef singleList(const Abi& abi, uint64_t word, ListRef::Origin origin);
 

@@ -24,6 +24,8 @@ Result<std::string_view> textOrEmpty(const Runtime& runtime, uint64_t pointer, c
   return address ? runtime.target().string(address, subject) : std::string_view();
 }
 
+}  // namespace
+
 // ivar_t: pointer to the offset, name, type, u32 log2 of the alignment, u32 size
 std::optional<Fault> addIvars(const Class& cls, std::vector<Ivar>& rows) {
   constexpr const char* kIvar = "an ivar";
@@ -46,6 +48,8 @@ std::optional<Fault> addIvars(const Class& cls, std::vector<Ivar>& rows) {
   return std::nullopt;
 }
 
+namespace {
+
 // Ivars move only if the superclass has grown into them, and then by a multiple of their widest alignment.
 Result<uint64_t> slideOver(const Class& cls, uint64_t superclassSize) {
   if (cls.awaitsSwift())
@@ -61,9 +65,13 @@ Result<uint64_t> pendingSlide(const Class& cls) {
   if (cls.isRealized() || cls.isMeta()) return uint64_t{0};
   const Lineage lineage = Lineage::of(cls);
   auto settled = std::ranges::find_if(lineage.classes, &Class::isRealized);
-  if (settled == lineage.classes.end() && lineage.fault) return *lineage.fault;
+  // NSObject is an isa and nothing more, in every runtime.
+  const ExternalSymbol* external = cls.runtime().target().externalAt(lineage.classes.back().superclass());
+  const bool endsInNSObject = external != nullptr && external->name == "NSObject";
+  if (settled == lineage.classes.end() && lineage.fault && !endsInNSObject) return *lineage.fault;
 
-  uint64_t size = settled == lineage.classes.end() ? 0 : settled->ro().instanceSize;
+  uint64_t size = endsInNSObject ? cls.runtime().abi().wordSize : 0;
+  if (settled != lineage.classes.end()) size = settled->ro().instanceSize;
   uint64_t slide = 0;
   while (settled != lineage.classes.begin()) {
     slide = TRY(slideOver(*--settled, size));

@@ -44,6 +44,8 @@ Rows<Property> propertiesOf(const Class& cls);
 Rows<std::string_view> protocolsOf(const Class& cls);
 InstanceLayout layoutOf(const Class& cls);
 
+// With their offsets as they stand, before any slide that is still to come.
+std::optional<Fault> addIvars(const Class& cls, std::vector<Ivar>& rows);
 // Each adds the rows of one list.
 std::optional<Fault> addMethods(const Runtime& runtime, const ListRef& list, std::vector<ListedMethod>& rows);
 std::optional<Fault> addProperties(const Runtime& runtime, const ListRef& list, std::vector<Property>& rows);

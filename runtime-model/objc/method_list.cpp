@@ -105,7 +105,8 @@ Result<std::optional<uint32_t>> MethodList::find(Selector& selector) const {
   const bool isDirect = names_ == SmallNames::SelfRelative || names_ == SmallNames::BaseRelative;
   if (isDirect && selector.isNotPrebuilt) return Found();
 
-  const bool holdsSels = names_ || (entries_.flags() & kFixedUp) != 0;
+  const bool isUniqued = runtime_->target().hasRun() || runtime_->target().inSharedCache(ref_.address);
+  const bool holdsSels = isUniqued && (names_ || (entries_.flags() & kFixedUp) != 0);
   if (holdsSels && selector.address) return findAddress(selector.address);
 
   std::optional<Fault> fault;

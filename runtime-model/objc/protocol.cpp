@@ -22,6 +22,15 @@ Result<std::string_view> nameAt(const Runtime& runtime, Address address) {
   return runtime.target().string(TRY(runtime.pointer(address + runtime.abi().words(kName), kProtocol)), kProtocol);
 }
 
+Result<std::vector<std::string_view>> readStrings(const Runtime& runtime, Address field, size_t count) {
+  const Address array = TRY(runtime.pointer(field, kProtocol));
+  const Record pointers = TRY(runtime.record(array, runtime.abi().words(count), kProtocol));
+  std::vector<std::string_view> strings(count);
+  for (size_t index = 0; index < count; ++index)
+    strings[index] = TRY(runtime.target().string(runtime.abi().strip(pointers.wordAt(index)), kProtocol));
+  return strings;
+}
+
 }  // namespace
 
 Rows<ListedProtocol> listProtocols(const Runtime& runtime) {
@@ -64,6 +73,12 @@ Result<Protocol> readProtocol(const Runtime& runtime, Address address) {
   const uint64_t classProperties = abi.words(kFixedWords + 2) + 8;
   if (record.u32(abi.words(kFixedWords)) > classProperties) {
     add(TRY(runtime.word(address + classProperties, kProtocol)), addProperties, protocol.classProperties);
+  }
+  const uint64_t extendedTypes = abi.words(kFixedWords) + 8;
+  if (record.u32(abi.words(kFixedWords)) > extendedTypes && !protocol.fault) {
+    const size_t count = protocol.requiredMethods.size() + protocol.requiredClassMethods.size() +
+                         protocol.optionalMethods.size() + protocol.optionalClassMethods.size();
+    protocol.extendedTypes = readStrings(runtime, address + extendedTypes, count).valueOr({});
   }
   return protocol;
 }

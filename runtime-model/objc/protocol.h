@@ -15,6 +15,8 @@ struct Protocol {
   std::vector<std::string_view> inherits;
   std::vector<ListedMethod> requiredMethods, requiredClassMethods, optionalMethods, optionalClassMethods;
   std::vector<Property> properties, classProperties;
+  // For each method in the order above, its types with class names and block signatures. Empty if not recorded.
+  std::vector<std::string_view> extendedTypes;
   std::optional<Fault> fault;
 };
 

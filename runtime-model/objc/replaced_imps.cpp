@@ -6,6 +6,7 @@ namespace objc_isa {
 
 ReplacedImps::ReplacedImps(const Runtime& runtime) {
   const Target& target = runtime.target();
+  if (!target.hasRun()) return;
   const Image* libobjc = runtime.libobjc().image();
   const auto map =
       libobjc != nullptr ? runtime.symbols().find(*libobjc, "__ZN4objcL17smallMethodIMPMapE") : std::nullopt;

@@ -23,6 +23,7 @@ bool Selectors::isPrebuilt(Address sel) const {
 
 void Selectors::searchReferences(Selector& selector) const {
   const Target& target = runtime_.target();
+  if (!target.hasRun()) return;
   if (!referenced_) {
     referenced_.emplace();
     for (const Image& image : target.images()) {

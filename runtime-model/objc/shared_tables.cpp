@@ -169,6 +169,10 @@ Result<Address> SharedTables::selectorBase() const {
 }
 
 Result<bool> SharedTables::isImageLoaded(uint32_t index) const {
+  if (!runtime_.target().hasRun()) {
+    const Address info = TRY(headerInfoAt(index));
+    return TRY(imageOf(info)) != nullptr;
+  }
   if (!headersRw_) return Fault::unsupported(Address(), "the shared cache's list of loaded images", "cannot be found");
   const Address flags = TRY(elementOf(runtime_.target(), headersRw_, index));
   return (TRY(runtime_.word(flags, kSharedTable)) & 1) != 0;

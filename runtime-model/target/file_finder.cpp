@@ -1,5 +1,6 @@
 #include "runtime-model/target/file_finder.h"
 
+#include <algorithm>
 #include <array>
 
 namespace objc_isa {
@@ -27,6 +28,7 @@ std::vector<fs::path> listFolder(const fs::path& folder) {
   for (; !error && entry != Iterator() && paths.size() < kMaxFilesSearched; entry.increment(error)) {
     paths.push_back(entry->path());
   }
+  std::ranges::sort(paths);
   return paths;
 }
 
@@ -55,13 +57,18 @@ std::optional<BinaryFile> openBinary(const fs::path& path, Uuid uuid, FileFinder
   return std::nullopt;
 }
 
+}  // namespace
+
+std::vector<fs::path> entriesOf(const fs::path& folder) { return listFolder<fs::directory_iterator>(folder); }
+std::vector<fs::path> entriesBelow(const fs::path& folder) {
+  return listFolder<fs::recursive_directory_iterator>(folder);
+}
+
 std::optional<CacheFile> openCache(const fs::path& path) {
   const auto file = MappedFile::open(path);
   const auto header = file ? macho::CacheHeader::parse(file->bytes()) : std::nullopt;
   return header ? std::optional(CacheFile{*file, *header}) : std::nullopt;
 }
-
-}  // namespace
 
 std::optional<BinaryFile> FileFinder::binary(Uuid uuid, std::string_view recordedPath, Use use) const {
   if (!uuid) return std::nullopt;
@@ -115,9 +122,9 @@ const std::vector<fs::path>& FileFinder::deviceSupportRoots() const {
   if (deviceSupportRoots_) return *deviceSupportRoots_;
   std::vector<fs::path>& roots = deviceSupportRoots_.emplace();
   if (paths_.home.empty()) return roots;
-  for (const fs::path& system : listFolder<fs::directory_iterator>(paths_.home / "Library/Developer/Xcode")) {
+  for (const fs::path& system : entriesOf(paths_.home / "Library/Developer/Xcode")) {
     if (!system.filename().string().ends_with(" DeviceSupport")) continue;
-    for (const fs::path& build : listFolder<fs::directory_iterator>(system)) roots.push_back(build / "Symbols");
+    for (const fs::path& build : entriesOf(system)) roots.push_back(build / "Symbols");
   }
   return roots;
 }
@@ -126,8 +133,8 @@ const FileFinder::Index& FileFinder::userFiles() const {
   if (userFiles_) return *userFiles_;
   Index& index = userFiles_.emplace();
   addToIndex(index, paths_.given);
-  for (const fs::path& given : paths_.given) addToIndex(index, listFolder<fs::recursive_directory_iterator>(given));
-  addToIndex(index, listFolder<fs::directory_iterator>(paths_.beside));
+  for (const fs::path& given : paths_.given) addToIndex(index, entriesBelow(given));
+  addToIndex(index, entriesOf(paths_.beside));
   return index;
 }
 
@@ -138,8 +145,8 @@ const FileFinder::Index& FileFinder::systemCaches() const {
   roots.emplace_back("/");
   if (!paths_.home.empty()) roots.push_back(paths_.home);
   for (const fs::path& root : roots) {
-    for (const char* folder : kSystemCacheFolders) addToIndex(index, listFolder<fs::directory_iterator>(root / folder));
-    addToIndex(index, listFolder<fs::recursive_directory_iterator>(root / kSimulatorCaches));
+    for (const char* folder : kSystemCacheFolders) addToIndex(index, entriesOf(root / folder));
+    addToIndex(index, entriesBelow(root / kSimulatorCaches));
   }
   return index;
 }

@@ -29,6 +29,11 @@ struct CacheFile {
   macho::CacheHeader header;
 };
 
+// What a folder holds, with or without its subfolders' contents. Nothing, if it is no folder.
+std::vector<std::filesystem::path> entriesOf(const std::filesystem::path& folder);
+std::vector<std::filesystem::path> entriesBelow(const std::filesystem::path& folder);
+std::optional<CacheFile> openCache(const std::filesystem::path& path);
+
 class FileFinder {
 public:
   enum class Use : uint8_t {

@@ -17,9 +17,13 @@ Uuid Image::uuid() const { return listed_.uuid || header() == nullptr ? listed_.
 // A failure is not remembered: while a Target opens, it has yet to find the files that fill its gaps.
 const macho::Header* Image::header() const {
   if (header_) return header_.get();
-  const auto prefix = macho::parsePrefix(memory_->bytes(address(), macho::Prefix::kSize, kHeader).valueOr({}));
-  if (!prefix || prefix->totalSize > kMaxHeaderSize) return nullptr;
-  auto parsed = macho::parseHeader(memory_->bytes(address(), prefix->totalSize, kHeader).valueOr({}));
+  Bytes bytes = listed_.header;
+  if (bytes.empty()) {
+    const auto prefix = macho::parsePrefix(memory_->bytes(address(), macho::Prefix::kSize, kHeader).valueOr({}));
+    if (!prefix || prefix->totalSize > kMaxHeaderSize) return nullptr;
+    bytes = memory_->bytes(address(), prefix->totalSize, kHeader).valueOr({});
+  }
+  auto parsed = macho::parseHeader(bytes);
   if (parsed) header_ = std::make_unique<macho::Header>(std::move(*parsed));
   return header_.get();
 }

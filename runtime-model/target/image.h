@@ -11,13 +11,15 @@
 
 namespace objc_isa {
 
+inline std::string_view lastPart(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
 class Image {
 public:
   Image(const Memory& memory, const macho::ListedImage& listed) : memory_(&memory), listed_(listed) {}
 
   const macho::ListedImage& listed() const { return listed_; }
   std::string_view path() const { return listed_.path; }
-  std::string_view name() const { return path().substr(path().rfind('/') + 1); }
+  std::string_view name() const { return lastPart(path()); }
   // Where its file is most likely to be on this machine.
   std::string_view likelyFile() const { return listed_.localPath.empty() ? path() : listed_.localPath; }
   Address address() const { return listed_.address; }

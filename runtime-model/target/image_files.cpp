@@ -7,10 +7,6 @@ namespace {
 
 constexpr std::array<uint8_t, kSmallestPage> kZeroFill{};
 
-const Image* loadedAs(const ImageList& images, std::string_view installName) {
-  return images.named(installName.substr(installName.rfind('/') + 1));
-}
-
 }  // namespace
 
 const BinaryFile* ImageFiles::fileOf(const Image& image) const {
@@ -54,8 +50,15 @@ Chunk ImageFiles::writableChunk(const Image& image, const BinaryFile& file, size
   const auto [entry, isNew] = pages_.try_emplace(start);
   Page& page = entry->second;
   const Bytes raw = clamp(bytes, index * pageSize, pageSize);
-  if (const auto fixups = isNew ? chains.inPage(segment, index, raw) : std::nullopt) {
-    page = fixedUpPage(image, file, raw, *fixups);
+  if (isNew) {
+    page.bytes.assign(raw.begin(), raw.end());
+    const auto bind = [&](const macho::Import& import, uint64_t offset) {
+      const auto bound = images_.bind(image, header, import);
+      if (!bound) page.unbound.push_back(static_cast<uint32_t>(offset));
+      return bound.value_or(Address());
+    };
+    if (!chains.apply(segment, index, page.bytes, bind)) page = {};
+    std::ranges::sort(page.unbound);
   }
 
   // Lend only the run between two unbound words.
@@ -63,40 +66,6 @@ Chunk ImageFiles::writableChunk(const Image& image, const BinaryFile& file, size
   const uint64_t from = next == page.unbound.begin() ? 0 : *(next - 1) + header.wordSize;
   const uint64_t to = next == page.unbound.end() ? page.bytes.size() : *next;
   return {start + from, clamp(clamp(page.bytes, 0, to), from)};
-}
-
-ImageFiles::Page ImageFiles::fixedUpPage(const Image& image, const BinaryFile& file, Bytes raw,
-                                         const std::vector<macho::Fixup>& fixups) const {
-  Page page{{raw.begin(), raw.end()}, {}};
-  for (const macho::Fixup& fixup : fixups) {
-    const std::optional<Address> base = fixup.import ? bind(image, file, *fixup.import) : Address();
-    if (base && slice(raw, fixup.offset, file.header.wordSize)) {
-      const uint64_t value = base->value() + fixup.value;
-      std::memcpy(&page.bytes[fixup.offset], &value, file.header.wordSize);
-    } else {
-      page.unbound.push_back(fixup.offset);
-    }
-  }
-  std::ranges::sort(page.unbound);
-  return page;
-}
-
-// Two-level binds only. Which image wins a flat or weak look-up is not recorded anywhere.
-std::optional<Address> ImageFiles::bind(const Image& image, const BinaryFile& file, const macho::Import& import) const {
-  if (import.ordinal < 0 || std::cmp_greater(import.ordinal, file.header.dylibs.size())) return std::nullopt;
-  std::vector<const Image*> libraries{
-      import.ordinal == 0 ? &image
-                          : loadedAs(images_, file.header.dylibs[static_cast<size_t>(import.ordinal) - 1].path)};
-  for (size_t index = 0; index < libraries.size(); ++index) {
-    const Image* library = libraries[index];
-    if (library == nullptr || library->header() == nullptr) continue;
-    if (const auto address = library->exported(import.symbol)) return address;
-    for (const macho::Dylib& dylib : library->header()->dylibs) {
-      const Image* reexported = dylib.reexported ? loadedAs(images_, dylib.path) : nullptr;
-      if (std::ranges::find(libraries, reexported) == libraries.end()) libraries.push_back(reexported);
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace objc_isa

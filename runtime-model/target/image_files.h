@@ -25,9 +25,6 @@ private:
   };
 
   Chunk writableChunk(const Image& image, const BinaryFile& file, size_t segment, Address address) const;
-  Page fixedUpPage(const Image& image, const BinaryFile& file, Bytes raw,
-                   const std::vector<macho::Fixup>& fixups) const;
-  std::optional<Address> bind(const Image& image, const BinaryFile& file, const macho::Import& import) const;
 
   const ImageList& images_;
   const FileFinder& files_;

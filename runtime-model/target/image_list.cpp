@@ -1,6 +1,7 @@
 #include "runtime-model/target/image_list.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace objc_isa {
 
@@ -13,6 +14,23 @@ ImageList::ImageList(const Memory& memory, std::span<const macho::ListedImage> l
 const Image* ImageList::named(std::string_view name) const {
   const auto found = std::ranges::find(images_, name, &Image::name);
   return found == images_.end() ? nullptr : &*found;
+}
+
+std::optional<Address> ImageList::bind(const Image& image, const macho::Header& header,
+                                       const macho::Import& import) const {
+  if (import.ordinal < 0 || std::cmp_greater(import.ordinal, header.dylibs.size())) return std::nullopt;
+  std::vector<const Image*> libraries{
+      import.ordinal == 0 ? &image : named(lastPart(header.dylibs[static_cast<size_t>(import.ordinal) - 1].path))};
+  for (size_t index = 0; index < libraries.size(); ++index) {
+    const Image* library = libraries[index];
+    if (library == nullptr || library->header() == nullptr) continue;
+    if (const auto address = library->exported(import.symbol)) return address;
+    for (const macho::Dylib& dylib : library->header()->dylibs) {
+      const Image* reexported = dylib.reexported ? named(lastPart(dylib.path)) : nullptr;
+      if (std::ranges::find(libraries, reexported) == libraries.end()) libraries.push_back(reexported);
+    }
+  }
+  return std::nullopt;
 }
 
 const Image* ImageList::at(Address header) const {

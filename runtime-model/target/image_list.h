@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "decoder/macho/chained_fixups.h"
 #include "runtime-model/target/image.h"
 
 namespace objc_isa {
@@ -19,6 +20,8 @@ public:
 
   // By the last part of its path.
   const Image* named(std::string_view name) const;
+  // Two-level binds only. Which image wins a flat or weak look-up is not recorded anywhere.
+  std::optional<Address> bind(const Image& image, const macho::Header& header, const macho::Import& import) const;
   const Image* at(Address header) const;
   // The image whose header is the last at or before `address`.
   const Image* before(Address address) const;

@@ -24,6 +24,11 @@ struct MappedFile::Mapping {
 
 Bytes MappedFile::bytes() const { return {static_cast<const uint8_t*>(mapping_->start), mapping_->size}; }
 
+std::span<uint8_t> MappedFile::scratch(Bytes part) const {
+  if (part.empty()) return {};
+  return {static_cast<uint8_t*>(mapping_->start) + (part.data() - bytes().data()), part.size()};
+}
+
 bool MappedFile::copy(Bytes part, std::span<uint8_t> into) const {
   return std::cmp_equal(::pread(mapping_->descriptor, into.data(), into.size(), part.data() - bytes().data()),
                         into.size());
@@ -39,10 +44,11 @@ OrError<MappedFile> MappedFile::open(const std::filesystem::path& path, Access a
 
   auto mapping = std::make_shared<Mapping>();
   mapping->size = size;
+  const int protection = access == Access::Scratch ? PROT_READ | PROT_WRITE : PROT_READ;
   mapping->descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (mapping->descriptor >= 0) mapping->start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, mapping->descriptor, 0);
+  if (mapping->descriptor >= 0) mapping->start = ::mmap(nullptr, size, protection, MAP_PRIVATE, mapping->descriptor, 0);
   if (mapping->start == MAP_FAILED) return failure(std::generic_category().message(errno));
-  if (access == Access::Mapping) ::close(std::exchange(mapping->descriptor, -1));
+  if (access != Access::MappingAndCopy) ::close(std::exchange(mapping->descriptor, -1));
   return MappedFile(path, std::move(mapping));
 }
 

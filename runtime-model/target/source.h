@@ -1,4 +1,4 @@
-// Where a Target's bytes come from: a core, or a debugger's process. A Source reports what it
+// Where a Target's bytes come from: a core, a debugger's process, or files. A Source reports what it
 // has and nothing more. Finding dyld, the shared cache and files for the gaps is Target's job.
 #pragma once
 
@@ -24,6 +24,20 @@ struct Region {
   bool executable = false;
 };
 
+// A symbol from a library that is not among the files. It stands at an address that nothing else has.
+struct ExternalSymbol {
+  std::string_view name;     // A class's own name, or else the symbol.
+  std::string_view library;  // The install name; empty if any library may have it.
+  bool isMetaclass = false;
+
+  // "libobjc", "UIKit"
+  std::string_view libraryName() const {
+    const std::string_view file = library.substr(library.rfind('/') + 1);
+    return library.empty() ? "another image" : file.substr(0, file.find('.'));
+  }
+  std::string label() const { return fmt::format("{} ({})", name, libraryName()); }
+};
+
 struct SourceInfo {
   std::string description;  // "a core of the modified pages"
   std::optional<Cpu> cpu;   // The process's, which need not be libobjc's.
@@ -37,6 +51,11 @@ struct SourceInfo {
   bool isRemote = false;
   std::optional<macho::SymbolTable> savedSymbols;  // At their loaded addresses.
   std::vector<std::string> warnings;
+  // False for binaries and shared caches: nothing is realized, cached, swizzled or allocated, and selectors are not
+  // unique.
+  bool hasRun = true;
+  Address sharedCache;                             // Where there is no dyld to say.
+  std::vector<std::string_view> missingLibraries;  // The install names that files link and that were not found.
 };
 
 class Source {
@@ -53,6 +72,9 @@ public:
   virtual bool copy(Address /*address*/, std::span<uint8_t> /*into*/) const { return false; }
   // The process had memory there, but the source has lost it or never saved it.
   virtual bool isLost(Address /*address*/) const { return false; }
+  virtual const ExternalSymbol* externalAt(Address /*address*/) const { return nullptr; }
+  // Nil unless something that has been read refers to such a class.
+  virtual Address externalClass(std::string_view /*name*/) const { return {}; }
   // The memory that can be read from it, ascending.
   virtual std::vector<Region> regions() const = 0;
   // In the newest frame of a thread, counted from 0.

@@ -12,10 +12,19 @@ std::string describe(const Image& image) {
 // Files are brought in last: until the shared cache is placed, nothing says which file an address is from.
 Target::Target(std::unique_ptr<Source> source, SearchPaths paths, ProgressListener listener)
     : source_(std::move(source)),
+      hasRun_(source_->info().hasRun),
       listener_(std::move(listener)),
       files_(std::move(paths)),
       images_(*this, source_->info().images) {
   const unsigned wordSize = Variant{source_->info().cpu.value_or(Cpu::Arm64)}.wordSize();
+  if (!hasRun_) {
+    if (const Address base = source_->info().sharedCache) {
+      sharedCache_ =
+          std::make_unique<SharedCache>(SharedCache::Clues{*this, images_, dyld_, files_, wordSize}, base, Uuid{});
+      cacheRange_ = sharedCache_->range();
+    }
+    return;
+  }
   if (const Image* dyld = images_.named("dyld")) dyld_ = readDyldInfos(*this, *dyld, wordSize);
   if (images_.size() == 0) {
     dyld_ = searchForDyldInfos(*this, *source_, wordSize);
@@ -90,6 +99,8 @@ bool Target::isDamage(const Fault& fault) const {
 }
 
 std::string Target::explain(const Fault& fault) const {
+  if (const ExternalSymbol* external = externalAt(fault.address))
+    return fmt::format("{} is in {}: supply that with --images", external->name, external->libraryName());
   if (fault.kind != Fault::Kind::Unreadable)
     return fmt::format("{} at {} {}", fault.subject, fault.address, fault.problem);
   return fmt::format("{} at {} {}", fault.subject, fault.address, explainAbsence(fault.address));
@@ -97,6 +108,8 @@ std::string Target::explain(const Fault& fault) const {
 
 std::string Target::explainAbsence(Address address) const {
   const Absence absence = absenceAt(address);
+  if (!hasRun_ && !inSharedCache(address))
+    return absence == Absence::Unmapped ? "is outside the file" : "is in a part of the file that is cut off or damaged";
   if (absence == Absence::Unmapped) return "is in unmapped memory";
   if (absence == Absence::Untouched) return "is in no image, and in no page that the process wrote to";
   if (absence == Absence::Unsaved) return "is not in the target";

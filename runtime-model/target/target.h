@@ -23,6 +23,8 @@ public:
   Target(std::unique_ptr<Source> source, SearchPaths paths, ProgressListener listener = {});
 
   const Source& source() const { return *source_; }
+  bool hasRun() const { return hasRun_; }
+  const ExternalSymbol* externalAt(Address address) const { return source_->externalAt(address); }
   const FileFinder& files() const { return files_; }
   const std::optional<DyldInfos>& dyld() const { return dyld_; }
   const ImageList& images() const { return images_; }
@@ -53,6 +55,7 @@ private:
   std::string explainAbsence(Address address) const;
 
   std::unique_ptr<Source> source_;
+  bool hasRun_;
   ProgressListener listener_;
   FileFinder files_;
   ImageList images_;

@@ -1,7 +1,10 @@
 """Wrong operands and wrong files get one clear line; garbage pointers get a verdict."""
 
 import json
+import struct
+import zipfile
 
+from support.binaries import build, clang, compiled, link, tool
 from support.case import Case
 from support.product import MAIN, ask, run, snapshot
 
@@ -48,8 +51,43 @@ class BadInput(Case):
             (self.folder / "file").write_bytes(contents)
             self.assert_fails(2, phrase, "info", "-t", self.folder / "file")
         self.assert_fails(2, "No such file", "info", "-t", self.folder / "absent")
-        self.assert_fails(2, "Is a directory", "info", "-t", self.folder)
+        self.assert_fails(2, "a folder with no binary", "info", "-t", self.folder)
         self.assert_fails(2, "needs a target", "info")
+
+    def test_binaries_that_cannot_be_read(self):
+        folder, made = self.folder, build("arm64", "chained")
+        tool("llvm-ar-19", "rc", folder / "libZoo.a", compiled("arm64", "Zoo"))
+        tool("dsymutil-19", made.library, "-o", folder / "Zoo.dSYM")
+        with zipfile.ZipFile(folder / "App.ipa", "w") as archive:
+            archive.write(made.executable, "Payload/App.app/App")
+
+        (folder / "plain.c").write_text("int answer(void) { return 42; }")
+        clang("arm64", "-c", folder / "plain.c", "-o", folder / "plain.o")
+        link("arm64", "chained", folder / "plain.dylib", "-dylib", folder / "plain.o")
+
+        encrypted = bytearray(made.executable.read_bytes())
+        struct.pack_into("<I", encrypted, encrypted.index(struct.pack("<2I", 0x2C, 24)) + 16, 1)
+        (folder / "encrypted").write_bytes(encrypted)
+
+        # ld64.lld cannot link for i386: a header, and one command for an empty __OBJC segment.
+        legacy = struct.pack("<9I16s32x", 0xFEEDFACE, 7, 3, 2, 1, 56, 0, 1, 56, b"__OBJC")
+        (folder / "legacy").write_bytes(legacy)
+
+        for phrase, path in (
+            ("static archive", folder / "libZoo.a"),
+            ("object file", compiled("arm64", "Zoo")),
+            ("is a dSYM", folder / "Zoo.dSYM"),
+            ("is a dSYM", folder / "Zoo.dSYM/Contents/Resources/DWARF/Zoo"),
+            ("unzip it", folder / "App.ipa"),
+            ("has no Objective-C", folder / "plain.dylib"),
+            ("encrypted by the App Store", folder / "encrypted"),
+            ("legacy runtime", folder / "legacy"),
+            ("No such file", folder / "Absent.app"),
+        ):
+            with self.subTest(path.name):
+                self.assert_fails(2, phrase, path)
+        self.assert_fails(2, "no x86_64 slice", "dump", "-t", made.app, "--arch", "x86_64")
+        self.assert_fails(2, "cannot make the folder", "dump", "-t", made.app, "-o", folder / "legacy")
 
     def test_a_truncated_core_answers_what_it_can(self):
         path = self.folder / "cut.core"

@@ -1,0 +1,174 @@
+#include "commands/files/header_folder.h"
+#include "commands/files/header_writer.h"
+#include "commands/files/table.h"
+#include "commands/framework/operands.h"
+#include "commands/output/common.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr std::array kDumpOrder{Interface::Kind::Protocol, Interface::Kind::Class, Interface::Kind::Category};
+constexpr std::array<std::string_view, 3> kDumpKeys{"protocols", "classes", "categories"};
+
+void writeDeclaredMethods(JsonWriter& json, std::string_view key, const std::vector<ListedMethod>& methods) {
+  json.objects(key, methods, [&](const ListedMethod& row) {
+    json.field("selector", row.method.selector);
+    json.field("types", row.method.types);
+    if (row.method.imp) json.field("imp", row.method.imp);
+  });
+}
+
+void writeInterface(JsonWriter& json, const Target& target, const Interface& interface) {
+  nameField(json, "name", interface.name);
+  if (interface.name.starts_with("_Tt")) json.field("mangled_name", interface.name);
+  if (interface.address) json.field("address", interface.address);
+  imageField(json, interface.image);
+  const bool isCategory = interface.kind == Interface::Kind::Category;
+  if (interface.kind != Interface::Kind::Protocol)
+    nameField(json, isCategory ? "class" : "superclass_name", interface.base.name);
+  if (interface.external != nullptr)
+    json.field(isCategory ? "class_library" : "superclass_library", interface.external->library);
+  if (interface.kind == Interface::Kind::Class) {
+    json.field("root", interface.isRoot);
+    json.objects("ivars", interface.ivars, [&](const Ivar& ivar) {
+      json.field("name", ivar.name);
+      json.field("type", ivar.type);
+      json.field("offset", ivar.offset);
+      json.field("size", ivar.size);
+    });
+  }
+  writeNames(json, "protocols", interface.protocols);
+  writeProperties(json, "properties", interface.properties);
+  writeProperties(json, "class_properties", interface.classProperties);
+  writeDeclaredMethods(json, "methods", interface.methods);
+  writeDeclaredMethods(json, "class_methods", interface.classMethods);
+  if (interface.kind == Interface::Kind::Protocol) {
+    writeDeclaredMethods(json, "optional_methods", interface.optionalMethods);
+    writeDeclaredMethods(json, "optional_class_methods", interface.optionalClassMethods);
+  }
+  if (interface.fault) json.field("incomplete", target.explain(*interface.fault));
+}
+
+// An image's whole name means that image alone, so that UIKit is not also UIKitCore.
+OrError<InterfaceFilter> dumpFilter(const Invocation& call, const Target& target) {
+  InterfaceFilter filter{matcherFor(call.arguments["PATTERN"].value_or("")),
+                         [](const Image* image) { return image == nullptr || !image->listed().isSupplied; }};
+  const auto& pattern = call.arguments["--image"];
+  if (!pattern) return filter;
+  const bool isExact = target.images().named(*pattern) != nullptr;
+  const NameFilter matches = matcherFor(*pattern);
+  std::unordered_set<const Image*> chosen;
+  std::vector<std::string_view> names;
+  for (const Image& image : target.images()) {
+    names.push_back(image.name());
+    if (isExact ? image.name() == *pattern : image.path() == *pattern || matches(image.name())) chosen.insert(&image);
+  }
+  if (chosen.empty()) return notFoundAmong("image", *pattern, names);
+  filter.image = [chosen](const Image* image) { return chosen.contains(image); };
+  return filter;
+}
+
+class Dump {
+public:
+  Dump(const Runtime& runtime, InterfaceFilter filter, Reply& reply)
+      : runtime_(runtime), target_(runtime.target()), filter_(std::move(filter)), reply_(reply) {}
+
+  size_t count() const { return count_; }
+  const std::vector<std::string>& notes() const { return notes_; }
+
+  void toJson() {
+    JsonWriter& json = reply_.json();
+    for (const Interface::Kind kind : kDumpOrder) {
+      json.key(kDumpKeys.at(static_cast<size_t>(kind)));
+      json.beginArray();
+      each(kind, [&](const Interface& interface) { json.object([&] { writeInterface(json, target_, interface); }); });
+      json.endArray();
+    }
+  }
+
+  void toText() {
+    HeaderWriter writer(reply_.text(), target_, [](Interface::Kind, std::string_view) { return ""; });
+    for (const Interface::Kind kind : kDumpOrder)
+      each(kind, [&](const Interface& interface) { writer.write(interface); });
+  }
+
+  std::optional<Error> toFolder(const std::string& path) {
+    HeaderFolder folder = TRY(HeaderFolder::create(path));
+    std::string contents;
+    Buffer buffer([&](std::string_view piece) { contents += piece; });
+    TextWriter text(buffer, Colour::Off);
+    HeaderWriter writer(text, target_, std::bind_front(&HeaderFolder::fileOf, &folder));
+    std::vector<std::string> names;
+    std::optional<Error> error;
+    const auto save = [&](const Interface& interface) {
+      if (error) return;
+      contents.clear();
+      writer.startFile();
+      writer.write(interface);
+      buffer.flush();
+      error = folder.write(names.emplace_back(folder.nameFor(interface)), contents);
+    };
+    for (const Interface::Kind kind : kDumpOrder) each(kind, save);
+    if (error) return error;
+    if (reply_.isJson()) reply_.json().values("files", names);
+    if (!reply_.isJson()) reply_.text().line("Wrote {} to {}", counted(names.size(), "header"), path);
+    return std::nullopt;
+  }
+
+private:
+  void each(Interface::Kind kind, const InterfaceVisitor& visit) {
+    const std::string_view key = kDumpKeys.at(static_cast<size_t>(kind));
+    size_t incomplete = 0;
+    std::optional<Fault> first;
+    const auto fault = visitInterfaces(runtime_, kind, filter_, [&](const Interface& interface) {
+      ++count_;
+      if (interface.fault && incomplete++ == 0) first = interface.fault;
+      visit(interface);
+    });
+    if (fault) notes_.push_back(fmt::format("some {} may be missing: {}", key, target_.explain(*fault)));
+    if (first)
+      notes_.push_back(fmt::format("incomplete {}: {}; in the first, {}", key, incomplete, target_.explain(*first)));
+  }
+
+  const Runtime& runtime_;
+  const Target& target_;
+  InterfaceFilter filter_;
+  Reply& reply_;
+  size_t count_ = 0;
+  std::vector<std::string> notes_;
+};
+
+OrError<Status> runDump(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  Dump dump(runtime, TRY(dumpFilter(call, runtime.target())), call.reply);
+  const auto& folder = call.arguments["-o,--output"];
+  if (folder) {
+    if (auto error = dump.toFolder(*folder)) return *error;
+  } else if (call.reply.isJson()) {
+    dump.toJson();
+  } else {
+    dump.toText();
+  }
+  const auto& pattern = call.arguments["PATTERN"];
+  std::vector<std::string> notes = call.session.takeCaveats();
+  notes.insert(notes.begin(), dump.notes().begin(), dump.notes().end());
+  if (dump.count() == 0)
+    notes.push_back(pattern ? "nothing matches " + *pattern : "there is no class, category or protocol");
+  // Among headers, a note must be a comment.
+  for (const std::string& note : notes)
+    folder || call.reply.isJson() ? call.reply.note(note) : call.reply.text().line("// note: {}", note);
+  return dump.count() == 0 && pattern ? Status::Negative : Status::Answered;
+}
+
+constexpr std::array kDumpParameters{
+    Parameter{Parameter::Kind::Optional, "PATTERN", "Part of a name, or a pattern with * and ?; case is ignored"},
+    Parameter{Parameter::Kind::Option, "--image", "Only what this image declares: its name, or a pattern", "NAME"},
+    Parameter{Parameter::Kind::Option, "-o,--output", "Write one file for each class, category and protocol", "DIR"},
+};
+
+}  // namespace
+
+const Command kDumpCommand{"dump", "Write classes, categories and protocols as headers", "dump -t MyApp.app -o Headers",
+                           kDumpParameters, runDump};
+
+}  // namespace objc_isa

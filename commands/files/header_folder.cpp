@@ -1,0 +1,68 @@
+#include "commands/files/header_folder.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+
+#include "commands/files/header_needs.h"
+#include "decoder/objc/swift_name.h"
+
+namespace objc_isa {
+namespace {
+
+// Two of these and a suffix fit the 255 bytes that file systems allow.
+constexpr size_t kLongestStem = 120;
+
+std::string safeStem(std::string_view name) {
+  std::string stem = name.empty() ? "Unnamed" : readableName(name).substr(0, kLongestStem);
+  for (char& letter : stem) {
+    const bool isPlain = static_cast<unsigned char>(letter) < 0x80 && isIdentifier({&letter, 1});
+    if (!isPlain && (letter != '.' || &letter == stem.data())) letter = '_';
+  }
+  return stem;
+}
+
+}  // namespace
+
+OrError<HeaderFolder> HeaderFolder::create(const std::filesystem::path& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) return Error::badInput("cannot make the folder {}: {}", path.string(), error.message());
+  return HeaderFolder(path);
+}
+
+std::string HeaderFolder::nameFor(const Interface& interface) {
+  std::string name = safeStem(interface.name);
+  if (interface.kind == Interface::Kind::Category) name = safeStem(interface.base.name) + "+" + name;
+  if (interface.kind == Interface::Kind::Protocol) name += "-Protocol";
+  std::string folded = name;
+  for (char& letter : folded) letter = static_cast<char>(letter >= 'A' && letter <= 'Z' ? letter | 0x20 : letter);
+  if (const unsigned use = ++uses_[folded]; use > 1) name += fmt::format("~{}", use);
+  name += ".h";
+  files_.try_emplace({interface.kind, interface.name}, name);
+  return name;
+}
+
+std::string HeaderFolder::fileOf(Interface::Kind kind, std::string_view name) const {
+  const auto found = files_.find({kind, name});
+  return found == files_.end() ? "" : found->second;
+}
+
+// The rename replaces a link that has the file's name, where a write would follow it.
+std::optional<Error> HeaderFolder::write(const std::string& name, std::string_view contents) const {
+  const std::filesystem::path path = path_ / name;
+  const std::filesystem::path draft = path_ / fmt::format(".objc-isa-{}.tmp", ::getpid());
+  const auto failure = [&] {
+    return Error::badInput("cannot write {}: {}", path.string(), std::generic_category().message(errno));
+  };
+  std::FILE* file = std::fopen(draft.c_str(), "wx");
+  if (file == nullptr) return failure();
+  const bool isWritten = std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
+  if (std::fclose(file) == 0 && isWritten && std::rename(draft.c_str(), path.c_str()) == 0) return std::nullopt;
+  const Error error = failure();
+  ::unlink(draft.c_str());
+  return error;
+}
+
+}  // namespace objc_isa

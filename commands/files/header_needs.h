@@ -1,0 +1,32 @@
+// What must come before an interface for a compiler to accept it: imports, forward declarations and structs.
+#pragma once
+
+#include <string>
+#include <unordered_set>
+
+#include "commands/output/text_writer.h"
+#include "decoder/objc/type_encoding.h"
+
+namespace objc_isa {
+
+// Each line is written once in a file.
+class HeaderNeeds {
+public:
+  explicit HeaderNeeds(TextWriter& text) : text_(text) {}
+
+  void startFile() { written_.clear(); }
+  void require(std::string line);
+  void requireType(const Type& type, bool isBehindPointer = false);
+
+private:
+  void requireNames(std::string_view names);
+  void requireRecord(const Type& record, bool isBehindPointer);
+
+  TextWriter& text_;
+  std::unordered_set<std::string> written_;
+};
+
+// As C has them, and not C++'s templates or Swift's dotted names.
+bool isIdentifier(std::string_view name);
+
+}  // namespace objc_isa

@@ -1,0 +1,90 @@
+#include "commands/files/table.h"
+#include "commands/output/common.h"
+#include "runtime-model/analysis/files/clashes.h"
+#include "runtime-model/analysis/files/inventory.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr size_t kImagesShown = 12;
+
+void writeCounts(JsonWriter& json, const ImageInventory& counts) {
+  json.count("class_count", counts.classes);
+  json.count("category_count", counts.categories);
+}
+
+void writeSummary(JsonWriter& json, const Target& target, const Inventory& inventory) {
+  const SourceInfo& source = target.source().info();
+  json.field("target", source.description);
+  json.field("has_run", source.hasRun);
+  json.field("arch", source.cpu ? std::optional(nameOf(*source.cpu)) : std::nullopt);
+  writeCounts(json, inventory.total);
+  json.objects("images", inventory.images, [&](const ImageInventory& each) {
+    json.field("path", each.image->path());
+    json.field("address", each.image->address());
+    json.field("uuid", each.image->uuid() ? std::optional(each.image->uuid().text()) : std::nullopt);
+    json.field("supplied", each.image->listed().isSupplied);
+    writeCounts(json, each);
+  });
+  json.values("missing_libraries", source.missingLibraries);
+}
+
+void writeSummary(TextWriter& text, const Target& target, const Inventory& inventory) {
+  const SourceInfo& source = target.source().info();
+  text.line(Style::Strong, "{} and {} in {}", counted(inventory.total.classes, "class", "classes"),
+            counted(inventory.total.categories, "category", "categories"), source.description);
+  Table images;
+  for (const ImageInventory& each :
+       std::span(inventory.images).first(std::min(inventory.images.size(), kImagesShown))) {
+    images.add({std::string(each.image->name()), each.image->address().text(),
+                counted(each.classes, "class", "classes"), counted(each.categories, "category", "categories"),
+                each.image->listed().isSupplied ? "supplied, and not counted" : ""});
+  }
+  if (inventory.images.size() > kImagesShown)
+    images.add({fmt::format("and {} more, which --json lists", inventory.images.size() - kImagesShown)});
+  images.writeSection(text, "Images");
+
+  std::vector<std::string_view> missing;
+  for (const std::string_view library : source.missingLibraries) missing.push_back(lastPart(library));
+  Table linked;
+  if (!missing.empty()) linked.add({joinNames(missing)});
+  linked.writeSection(text, "Linked but not here; --images follows classes into them");
+}
+
+OrError<Status> runSummary(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const Target& target = runtime.target();
+  const Inventory inventory = takeInventory(runtime);
+  const auto& version = call.session.detection()->statedVersion;
+  // A whole system has many, and no reader can act on them.
+  const bool isSystem =
+      target.inSharedCache(target.images().size() != 0 ? target.images().begin()->address() : Address());
+  const std::vector<Problem> warnings = target.hasRun() || isSystem ? std::vector<Problem>() : findClashes(runtime);
+  if (inventory.fault) call.reply.note("some images are not counted: " + target.explain(*inventory.fault));
+  if (call.reply.isJson()) {
+    writeSummary(call.reply.json(), target, inventory);
+    call.reply.json().field("objc4", version ? std::optional(version->text()) : std::nullopt);
+    if (!target.hasRun() && !isSystem) call.reply.json().count("warning_count", warnings.size());
+    return Status::Answered;
+  }
+  TextWriter& text = call.reply.text();
+  writeSummary(text, target, inventory);
+  text.endLine();
+  if (version) text.line("The runtime is objc4-{}.", version->text());
+  if (!warnings.empty())
+    text.line(Style::Caution, "`verify` has {} of methods or classes that are defined twice.",
+              counted(warnings.size(), "warning"));
+  text.line("Next: {}", target.hasRun() ? "info, classes, object ADDRESS, dispatch RECEIVER SELECTOR, verify"
+                                        : "classes, class NAME, dispatch '-[Class selector]', dump, verify");
+  return Status::Answered;
+}
+
+}  // namespace
+
+const Command kSummaryCommand{"summary",
+                              "Say what a target is and what it holds; `objc-isa FILE` does the same",
+                              "summary -t MyApp.app",
+                              {},
+                              runSummary};
+
+}  // namespace objc_isa
