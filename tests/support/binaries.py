@@ -20,8 +20,8 @@ STYLES = {
     "chained": ["-fixup_chains"],
     "relative": ["-fixup_chains", "-objc_relative_method_lists"],
 }
-# ld64.lld makes chained fixups for 64 bits only.
-FORMS = [(arch, style) for arch in ("x86_64", "arm64") for style in STYLES] + [("arm64_32", "opcodes")]
+# ld64.lld 19 makes chained fixups for 64 bits only, and crashes on relative lists for x86_64.
+FORMS = [*(("arm64", style) for style in STYLES), ("x86_64", "opcodes"), ("x86_64", "chained"), ("arm64_32", "opcodes")]
 
 
 def tool(*words):

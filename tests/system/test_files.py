@@ -66,7 +66,9 @@ class Files(Case):
         self.assertIn("whole as far as Animal (Zoo)", text(made.executable, "chain", "Cub"))
         self.assertIn("Animal is in Zoo", ask(made.executable, "class", "Animal")["error"])
         followed = ask(made.executable, "class", "Lion", "--images", made.framework)
-        self.assertEqual(followed["ivars"][0]["offset"], alone["ivars"][0]["compiled_offset"])
+        # Animal's implementation adds an ivar that its header does not show, so Lion's will slide.
+        self.assertEqual(followed["ivars"][0]["offset"], ask(made.framework, "class", "Animal")["instance_size"])
+        self.assertEqual(followed["ivars"][0]["offset"], alone["ivars"][0]["compiled_offset"] + 16)
         self.assertIn("The chain is whole.", text(made.app, "chain", "Cub", "--images", made.libobjc))
 
     def test_verify_warns_of_what_is_defined_twice(self):
