@@ -30,6 +30,19 @@ void HeaderNeeds::require(std::string line) {
   text_.endLine();
 }
 
+void HeaderNeeds::writeGuarded(std::string_view guard, std::string_view condition, std::string_view declaration) {
+  text_.line("#if !defined({}){}", guard, condition);
+  text_.line("#define {}", guard);
+  text_.line("{}", declaration);
+  text_.line("#endif");
+}
+
+void HeaderNeeds::requireStandIn(std::string_view cls) {
+  const std::string guard = fmt::format("OBJC_ISA_CLASS_{}", cls);
+  if (isIdentifier(cls) && written_.insert(guard).second)
+    writeGuarded(guard, "", fmt::format("__attribute__((objc_root_class)) @interface {} @end  // A stand-in.", cls));
+}
+
 // "NSView<A><B>"
 void HeaderNeeds::requireNames(std::string_view names) {
   for (std::string_view keyword = "@class "; !names.empty(); keyword = "@protocol ") {
@@ -40,6 +53,14 @@ void HeaderNeeds::requireNames(std::string_view names) {
 }
 
 // NOLINTBEGIN(misc-no-recursion): the parser bounds the depth.
+bool isPlainC(const Type& type, bool isBehindPointer) {
+  if ((type.kind == Type::Kind::Struct || type.kind == Type::Kind::Union) && type.isTagged()) {
+    if (!isIdentifier(type.name) || isBehindPointer) return isIdentifier(type.name);
+  }
+  return std::ranges::all_of(type.parts,
+                             [&](const Type& part) { return isPlainC(part, type.kind == Type::Kind::Pointer); });
+}
+
 void HeaderNeeds::requireType(const Type& type, bool isBehindPointer) {
   if (type.kind == Type::Kind::Object) return requireNames(type.name);
   if (type.kind == Type::Kind::Struct || type.kind == Type::Kind::Union) return requireRecord(type, isBehindPointer);
@@ -48,17 +69,13 @@ void HeaderNeeds::requireType(const Type& type, bool isBehindPointer) {
 }
 
 void HeaderNeeds::requireRecord(const Type& record, bool isBehindPointer) {
-  if (record.isTagged() && !isIdentifier(record.name)) return;
-  if (record.isTagged() && isBehindPointer && record.parts.empty())
+  if (record.isTagged() && isBehindPointer && (record.parts.empty() || !isPlainC(record)))
     return require(fmt::format("{} {};", record.keyword(), record.name));
   const std::string guard = fmt::format("OBJC_ISA_STRUCT_{}", record.name);
   if (record.isTagged() && !written_.insert(guard).second) return;
   for (const Type& member : record.parts) requireType(member);
-  if (!record.isTagged()) return;
-  text_.line("#if !defined({}){}", guard, isSdkTag(record.name) ? " && !defined(FOUNDATION_EXPORT)" : "");
-  text_.line("#define {}", guard);
-  text_.line("{};", defineRecord(record));
-  text_.line("#endif");
+  if (record.isTagged())
+    writeGuarded(guard, isSdkTag(record.name) ? " && !defined(FOUNDATION_EXPORT)" : "", defineRecord(record) + ";");
 }
 // NOLINTEND(misc-no-recursion)
 

@@ -16,11 +16,15 @@ public:
 
   void startFile() { written_.clear(); }
   void require(std::string line);
+  // For a class whose own header is nowhere to be had.
+  void requireStandIn(std::string_view cls);
   void requireType(const Type& type, bool isBehindPointer = false);
 
 private:
   void requireNames(std::string_view names);
   void requireRecord(const Type& record, bool isBehindPointer);
+
+  void writeGuarded(std::string_view guard, std::string_view condition, std::string_view declaration);
 
   TextWriter& text_;
   std::unordered_set<std::string> written_;
@@ -28,5 +32,7 @@ private:
 
 // As C has them, and not C++'s templates or Swift's dotted names.
 bool isIdentifier(std::string_view name);
+// Whether C can spell it, which rules out C++'s templates and whatever holds one.
+bool isPlainC(const Type& type, bool isBehindPointer = false);
 
 }  // namespace objc_isa

@@ -16,12 +16,20 @@ std::string sdkImport(std::string_view library) {
   if (file.starts_with("libobjc.")) return "#import <objc/NSObject.h>";
   // NSArray and its kin are defined in CoreFoundation, but declared in Foundation.
   const std::string_view framework = file == "CoreFoundation" ? "Foundation" : file;
-  return library.find(".framework/") == std::string_view::npos ? "" : fmt::format("#import <{0}/{0}.h>", framework);
+  return library.find("/System/Library/Frameworks/") == std::string_view::npos
+             ? ""
+             : fmt::format("#import <{0}/{0}.h>", framework);
 }
 
 std::vector<Type> listOf(std::optional<Type> type) {
   std::vector<Type> types;
   if (type) types.push_back(std::move(*type));
+  return types;
+}
+
+// None unless all can be declared.
+std::vector<Type> declarable(std::vector<Type> types) {
+  if (!std::ranges::all_of(types, [](const Type& type) { return isPlainC(type); })) types.clear();
   return types;
 }
 
@@ -44,13 +52,15 @@ const Spelling& HeaderWriter::spelled(Spellings<Spelling>& known, std::string_vi
 
 void HeaderWriter::requireBase(const Interface& interface) {
   if (interface.base.name.empty()) return;
-  const std::string file = fileOf_(Interface::Kind::Class, interface.base.name);
-  if (!file.empty()) return needs_.require(fmt::format("#import \"{}\"", file));
-  const Image* image = target_.imageContaining(interface.base.address);
+  if (interface.isBaseVisited) {
+    const std::string file = fileOf_(Interface::Kind::Class, interface.base.name);
+    if (!file.empty()) needs_.require(fmt::format("#import \"{}\"", file));
+    return;
+  }
   std::string_view library = interface.external != nullptr ? interface.external->library : "";
-  if (image != nullptr && image != interface.image && (image->listed().isSupplied || target_.hasRun()))
-    library = image->path();
-  if (std::string line = sdkImport(library); !line.empty()) needs_.require(std::move(line));
+  if (interface.baseImage != nullptr) library = interface.baseImage->path();
+  std::string line = sdkImport(library);
+  line.empty() ? needs_.requireStandIn(interface.base.name) : needs_.require(std::move(line));
 }
 
 void HeaderWriter::requireProtocols(const Interface& interface) {
@@ -87,8 +97,8 @@ void HeaderWriter::addHeading(const Interface& interface) {
 void HeaderWriter::addIvars(const std::vector<Ivar>& ivars) {
   for (const Ivar& ivar : ivars) {
     const Halves& halves = spelled(variables_, ivar.type, [&] {
-      Spelled<Halves> variable{listOf(parseType(ivar.type)), std::nullopt};
-      if (const auto text = declareVariable(ivar.type, kNamePlace)) {
+      Spelled<Halves> variable{declarable(listOf(parseType(ivar.type))), std::nullopt};
+      if (const auto text = variable.types.empty() ? std::nullopt : declareVariable(ivar.type, kNamePlace)) {
         const size_t place = text->find(kNamePlace);
         variable.spelling = {text->substr(0, place), text->substr(place + 1)};
       }
@@ -97,8 +107,10 @@ void HeaderWriter::addIvars(const std::vector<Ivar>& ivars) {
     if (halves) {
       body_.append("    ").append(halves->first).append(ivar.name).append(halves->second).append(";  // +");
     } else {
-      body_ += fmt::format("    // {}: {}, {}, at +", ivar.name, ivar.type.empty() ? "no type" : ivar.type,
-                           counted(ivar.size, "byte"));
+      const std::string declared =
+          declareVariable(ivar.type, ivar.name)
+              .value_or(fmt::format("{}{}{}", ivar.name, ivar.type.empty() ? "" : " ", ivar.type));
+      body_ += fmt::format("    // {};  {} at +", declared, counted(ivar.size, "byte"));
     }
     body_ += fmt::format_int(ivar.offset).c_str();
     endLine();
@@ -110,9 +122,12 @@ void HeaderWriter::addIvars(const std::vector<Ivar>& ivars) {
 
 void HeaderWriter::addProperties(const std::vector<Property>& properties, PropertyOwner owner) {
   for (const Property& property : properties) {
-    spelled(properties_, property.attributes,
-            [&] { return Spelled<bool>{listOf(parseType(propertyEncoding(property.attributes))), true}; });
-    const auto declared = declareProperty(property.name, property.attributes, owner);
+    const bool isDeclarable = spelled(properties_, property.attributes, [&] {
+      std::vector<Type> types = declarable(listOf(parseType(propertyEncoding(property.attributes))));
+      const bool hasType = !types.empty();
+      return Spelled<bool>{std::move(types), hasType};
+    });
+    const auto declared = isDeclarable ? declareProperty(property.name, property.attributes, owner) : std::nullopt;
     body_ += declared ? *declared + ";" : "// " + propertyDeclaration(property, owner == PropertyOwner::Class);
     endLine();
   }
@@ -122,7 +137,7 @@ void HeaderWriter::addMethods(const std::vector<ListedMethod>& methods, char sig
   for (const auto& [method, list] : methods) {
     const std::string_view types = method.types.value_or("");
     const Signature& signature = spelled(signatures_, types, [&] {
-      std::vector<Type> parsed = parseSignature(types).value_or(std::vector<Type>());
+      std::vector<Type> parsed = declarable(parseSignature(types).value_or(std::vector<Type>()));
       Signature spelling(parsed);
       return Spelled<Signature>{std::move(parsed), std::move(spelling)};
     });

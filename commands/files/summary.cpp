@@ -7,6 +7,7 @@ namespace objc_isa {
 namespace {
 
 constexpr size_t kImagesShown = 12;
+constexpr size_t kLibrariesToALine = 3;
 
 void writeCounts(JsonWriter& json, const ImageInventory& counts) {
   json.count("class_count", counts.classes);
@@ -44,10 +45,13 @@ void writeSummary(TextWriter& text, const Target& target, const Inventory& inven
     images.add({fmt::format("and {} more, which --json lists", inventory.images.size() - kImagesShown)});
   images.writeSection(text, "Images");
 
-  std::vector<std::string_view> missing;
-  for (const std::string_view library : source.missingLibraries) missing.push_back(lastPart(library));
+  std::vector<std::string> missing;
+  for (const std::string_view library : source.missingLibraries) missing.emplace_back(lastPart(library));
   Table linked;
-  if (!missing.empty()) linked.add({joinNames(missing)});
+  for (size_t first = 0; first < missing.size(); first += kLibrariesToALine) {
+    const auto some = std::span(missing).subspan(first, std::min(kLibrariesToALine, missing.size() - first));
+    linked.add({some.begin(), some.end()});
+  }
   linked.writeSection(text, "Linked but not here; --images follows classes into them");
 }
 

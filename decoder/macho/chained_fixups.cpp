@@ -23,6 +23,9 @@ constexpr uint16_t kNoFixups = 0xffff;
 // In a page's start, it means that the page has several chains; in their list, it marks the last.
 constexpr uint16_t kMultiple = 0x8000;
 
+// What a bind to no import becomes.
+constexpr uint64_t kNowhere = ~uint64_t{7};
+
 struct PointerFormat {
   uint16_t id;
   unsigned size, stride;
@@ -62,18 +65,19 @@ bool applyAs(const PointerChain& chain, std::span<uint8_t> bytes, uint64_t offse
     if constexpr (Row + 1 < kFormats.size()) return applyAs<Row + 1>(chain, bytes, offset, bind);
     return false;
   }
+  bool isSound = true;
   while (slice(bytes, offset, kFormat.size)) {
     const uint64_t raw = loadWord(bytes, offset, kFormat.size);
     uint64_t value = 0;
     if (kFormat.bind.isSet(raw)) {
       const auto import = chain.import(kFormat.ordinal.of(raw));
-      if (!import) return false;
-      value = bind(*import, offset).offsetBy(import->addend).value() + inlineAddend(kFormat, raw);
+      isSound &= import.has_value();
+      value = import ? bind(*import, offset).offsetBy(import->addend).value() + inlineAddend(kFormat, raw) : kNowhere;
     } else {
       value = rebase(kFormat, raw, chain.placement, chain.maxValidPointer);
     }
     std::memcpy(&bytes[offset], &value, kFormat.size);
-    if (!kFormat.next.isSet(raw)) return true;
+    if (!kFormat.next.isSet(raw)) return isSound;
     offset += kFormat.next.of(raw) * kFormat.stride;
   }
   return false;
@@ -96,6 +100,11 @@ Bytes ChainedFixups::segmentStarts(size_t segment) const {
 
 uint32_t ChainedFixups::pageSize(size_t segment) const {
   return tryLoad<uint16_t>(segmentStarts(segment), kPageSize).value_or(0);
+}
+
+bool ChainedFixups::isSupported(size_t segment) const {
+  const auto format = tryLoad<uint16_t>(segmentStarts(segment), kPointerFormat);
+  return !format || std::ranges::find(kFormats, *format, &PointerFormat::id) != kFormats.end();
 }
 
 // Formats 1 and 2: name:23 | weak | ordinal:8, then no addend or 32 bits of it.

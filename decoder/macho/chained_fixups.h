@@ -34,7 +34,7 @@ struct PointerChain {
   uint32_t maxValidPointer = 0;
   std::function<std::optional<Import>(uint64_t index)> import;
 
-  // In place. False if the format is not one that apps use, or the chain leaves the bytes.
+  // In place. False if the format is not one that apps use, an import is missing, or the chain leaves the bytes.
   bool apply(std::span<uint8_t> bytes, uint64_t offset, const Binder& bind) const;
 };
 
@@ -44,7 +44,9 @@ public:
 
   // 0 for a segment without fixups.
   uint32_t pageSize(size_t segment) const;
-  // Turns a page of the file into the page that a process sees. After a failure the page is of no use.
+  bool isSupported(size_t segment) const;
+  // Turns a page of the file into the page that a process sees. After a failure, the words past
+  // the damage are still as the file has them.
   bool apply(size_t segment, uint64_t pageIndex, std::span<uint8_t> page, const Binder& bind) const;
 
 private:

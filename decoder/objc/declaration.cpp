@@ -129,20 +129,22 @@ Signature::Signature(const std::vector<Type>& types) {
   for (size_t index = 3; index < types.size(); ++index)
     pieces_.push_back(fmt::format("({})arg{}{}", objc_isa::declare(types[index], ""), index - 2,
                                   index + 1 < types.size() ? " " : ""));
+  for (const std::string& piece : pieces_) length_ += piece.size();
 }
 
+// One pass into room that is made once: a large dump spends most of its time here.
 bool Signature::declare(std::string_view selector, std::string& text) const {
   if (pieces_.empty()) return false;
   const size_t start = text.size();
-  text += pieces_.front();
+  text.resize(start + length_ + selector.size());
+  char* out = std::ranges::copy(pieces_.front(), &text[start]).out;
   size_t next = 1;
-  for (size_t colon = 0; next < pieces_.size() && (colon = selector.find(':')) != std::string_view::npos; ++next) {
-    text.append(selector.substr(0, colon + 1)).append(pieces_[next]);
-    selector.remove_prefix(colon + 1);
+  for (const char letter : selector) {
+    *out++ = letter;
+    if (letter == ':' && next++ < pieces_.size()) out = std::ranges::copy(pieces_[next - 1], out).out;
   }
-  const bool fits = next == pieces_.size() && selector.find(':') == std::string_view::npos;
-  fits ? static_cast<void>(text.append(selector)) : text.resize(start);
-  return fits;
+  if (next != pieces_.size()) text.resize(start);
+  return next == pieces_.size();
 }
 
 std::optional<std::string> declareMethod(std::string_view selector, std::string_view types) {

@@ -29,6 +29,7 @@ public:
 
 private:
   std::vector<std::string> pieces_;  // "(void)", "(int)arg1"
+  size_t length_ = 0;
 };
 
 // "struct Point { double x; double y; }"

@@ -7,13 +7,33 @@ import sys
 from pathlib import Path
 
 from run import FOLDER, milliseconds, table
+
 from support.binaries import STYLES, build, clang, link
 from support.product import CLI
 
 CLASSES = 20_000
 METHODS = 20
 TYPES = ["id", "int", "double", "long", "_Bool", "SEL", "struct Point", "const char *"]
-WORDS = "load view item cell data with from user text range index value update did will set make find".split()
+WORDS = [
+    "load",
+    "view",
+    "item",
+    "cell",
+    "data",
+    "with",
+    "from",
+    "user",
+    "text",
+    "range",
+    "index",
+    "value",
+    "update",
+    "did",
+    "will",
+    "set",
+    "make",
+    "find",
+]
 
 
 def class_source(number, chance):
@@ -58,7 +78,12 @@ def rows(path, is_large):
         commands["`otool -ov`"] = [os.environ["OTOOL"], "-ov", path]
     times = {name: milliseconds(*words, runs=5 if is_large else 30) for name, words in commands.items()}
     for name, time in times.items():
-        yield name, f"{time:.1f} ms", f"{times['`llvm-objdump`'] / time:.1f}×", f"{peak_megabytes(*commands[name]):.0f} MB"
+        yield (
+            name,
+            f"{time:.1f} ms",
+            f"{times['`llvm-objdump`'] / time:.1f}×",
+            f"{peak_megabytes(*commands[name]):.0f} MB",
+        )
 
 
 def main(paths=()):
@@ -68,6 +93,7 @@ def main(paths=()):
         table(f"{CLASSES:,} classes of {METHODS} methods, {style}", headings, rows(generated(style), True))
     for path in map(Path, paths):
         table(path.name, headings, rows(path, False))
+    print("\n`llvm-objdump` finds no methods behind chained fixups, so there it does far less work.")
 
 
 if __name__ == "__main__":

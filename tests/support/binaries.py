@@ -21,7 +21,12 @@ STYLES = {
     "relative": ["-fixup_chains", "-objc_relative_method_lists"],
 }
 # ld64.lld 19 makes chained fixups for 64 bits only, and crashes on relative lists for x86_64.
-FORMS = [*(("arm64", style) for style in STYLES), ("x86_64", "opcodes"), ("x86_64", "chained"), ("arm64_32", "opcodes")]
+FORMS = [
+    *(("arm64", style) for style in STYLES),
+    ("x86_64", "opcodes"),
+    ("x86_64", "chained"),
+    ("arm64_32", "opcodes"),
+]
 
 
 def tool(*words):
@@ -61,11 +66,15 @@ class Build:
         self.framework = self.app / "Frameworks" / "Zoo.framework"
 
         def library(output, source, install_name, *others):
-            return link(arch, style, output, "-dylib", "-install_name", install_name, compiled(arch, source), *others)
+            return link(
+                arch, style, output, "-dylib", "-install_name", install_name, compiled(arch, source), *others
+            )
 
         self.libobjc = library(self.system / "libobjc.A.dylib", "objc", "/usr/lib/libobjc.A.dylib")
         self.library = library(self.framework / "Zoo", "Zoo", "@rpath/Zoo.framework/Zoo", self.libobjc)
-        self.executable = link(arch, style, self.app / "App", compiled(arch, "App"), self.library, self.libobjc)
+        self.executable = link(
+            arch, style, self.app / "App", compiled(arch, "App"), self.library, self.libobjc
+        )
 
 
 build = cache(Build)

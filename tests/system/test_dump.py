@@ -17,7 +17,8 @@ class Dump(Case):
         headers = text(build("arm64", "relative").framework, "dump")
         for line in (
             "struct Point { double x; double y; };",
-            "struct Pen { struct Point corners[4]; unsigned int locked : 1; unsigned int gates : 3; struct Pen *next; };",
+            "struct Pen { struct Point corners[4]; unsigned int locked : 1; "
+            "unsigned int gates : 3; struct Pen *next; };",
             "union Tag { int number; char letters[4]; };",
             "@protocol Feeder <Named>",
             "- (void)feed:(Keeper *)arg1 then:(void (^)(int, id<Named>))arg2;",
@@ -36,10 +37,15 @@ class Dump(Case):
         for arch, style in FORMS:
             with self.subTest(arch=arch, style=style):
                 whole = self.folder / "whole.h"
-                whole.write_text(text(build(arch, style).framework, "dump"))
-                self.assert_compiles(arch, whole)
+                for path in (build(arch, style).framework, build(arch, style).executable):
+                    whole.write_text(text(path, "dump"))
+                    self.assert_compiles(arch, whole)
+        whole.write_text(text(snapshot(MAIN).core, "dump", "son"))
+        self.assert_compiles("arm64", whole)
         files = ask(build("arm64", "relative").app, "dump", "-o", self.folder / "out")["files"]
-        self.assertLessEqual({"Cub.h", "Twin.h", "Twin~2.h", "Animal+Night.h", "Feeder-Protocol.h"}, set(files))
+        self.assertLessEqual(
+            {"Cub.h", "Twin.h", "Twin~2.h", "Animal+Night.h", "Feeder-Protocol.h"}, set(files)
+        )
         self.assert_compiles("arm64", *(self.folder / "out" / name for name in files))
 
     def test_filters(self):
@@ -58,7 +64,11 @@ class Dump(Case):
         core = snapshot(MAIN)
         dump = ask(core.core, "dump")
         for name in ("Son", "Father", "Untouched"):
-            owners = [each for each in dump["classes"] + dump["categories"] if each.get("class", each["name"]) == name]
+            owners = [
+                each
+                for each in dump["classes"] + dump["categories"]
+                if each.get("class", each["name"]) == name
+            ]
             self.assertEqual(
                 sorted(method["selector"] for owner in owners for method in owner["methods"]),
                 sorted(method["selector"] for method in core.classes[name]["methods"]),
@@ -84,4 +94,6 @@ class Dump(Case):
         done = subprocess.run([CLI, *words], capture_output=True, text=True, preexec_fn=fill_disk)
         self.assertEqual(done.returncode, 2)
         self.assertIn("cannot write", done.stderr)
-        self.assertEqual({path.name: path.read_text() for path in self.folder.iterdir()}, {"Animal.h": "earlier"})
+        self.assertEqual(
+            {path.name: path.read_text() for path in self.folder.iterdir()}, {"Animal.h": "earlier"}
+        )

@@ -16,7 +16,9 @@ def universal(*paths):
     header, body = struct.pack(">2I", 0xCAFEBABE, len(paths)), b""
     for path in paths:
         contents = path.read_bytes()
-        header += struct.pack(">5I", *struct.unpack_from("<2I", contents, 4), 0x4000 + len(body), len(contents), 14)
+        header += struct.pack(
+            ">5I", *struct.unpack_from("<2I", contents, 4), 0x4000 + len(body), len(contents), 14
+        )
         body += contents + bytes(-len(contents) % 0x4000)
     return header.ljust(0x4000, b"\0") + body
 
@@ -35,7 +37,9 @@ class Files(Case):
                     for owner in dump["classes"] + dump["categories"]:
                         name = f"{owner['class']}({owner['name']})" if "class" in owner else owner["name"]
                         for sign, key in (("-", "methods"), ("+", "class_methods")):
-                            found |= {f"{sign}[{name} {m['selector']}]": int(m["imp"], 16) for m in owner[key]}
+                            found |= {
+                                f"{sign}[{name} {m['selector']}]": int(m["imp"], 16) for m in owner[key]
+                            }
                     self.assertEqual(found, {name: int(address, 16) for address, name in symbols})
                     self.assertGreater(len(found), 5)
 
@@ -54,7 +58,9 @@ class Files(Case):
                 ):
                     self.assertIn(verdict, text(made.app, "dispatch", send))
                 supplied = ["--images", made.system]
-                self.assertIn("Runs -[NSObject(App) inspect]", text(made.app, "dispatch", "-[Cub inspect]", *supplied))
+                self.assertIn(
+                    "Runs -[NSObject(App) inspect]", text(made.app, "dispatch", "-[Cub inspect]", *supplied)
+                )
                 self.assertEqual(ask(made.app, "dispatch", "-[Cub absent]", *supplied)["outcome"], "forward")
 
     def test_a_superclass_in_another_image_is_named_and_then_followed(self):
@@ -67,7 +73,9 @@ class Files(Case):
         self.assertIn("Animal is in Zoo", ask(made.executable, "class", "Animal")["error"])
         followed = ask(made.executable, "class", "Lion", "--images", made.framework)
         # Animal's implementation adds an ivar that its header does not show, so Lion's will slide.
-        self.assertEqual(followed["ivars"][0]["offset"], ask(made.framework, "class", "Animal")["instance_size"])
+        self.assertEqual(
+            followed["ivars"][0]["offset"], ask(made.framework, "class", "Animal")["instance_size"]
+        )
         self.assertEqual(followed["ivars"][0]["offset"], alone["ivars"][0]["compiled_offset"] + 16)
         self.assertIn("The chain is whole.", text(made.app, "chain", "Cub", "--images", made.libobjc))
 
@@ -77,7 +85,11 @@ class Files(Case):
         warnings = {(each["rule"], each["name"]): each["message"] for each in answer["warnings"]}
         self.assertEqual(
             sorted(warnings),
-            [("categories-clash", "NSObject"), ("category-hides-method", "Animal"), ("class-defined-twice", "Twin")],
+            [
+                ("categories-clash", "NSObject"),
+                ("category-hides-method", "Animal"),
+                ("class-defined-twice", "Twin"),
+            ],
         )
         self.assertEqual(len(answer["warnings"]), 3)
         self.assertIn("in App wins over -[NSObject(Zoo) inspect]", warnings["categories-clash", "NSObject"])
@@ -85,33 +97,62 @@ class Files(Case):
 
     def test_slices(self):
         path = self.folder / "Zoo"
-        path.write_bytes(universal(*(build(arch, "opcodes").library for arch in ("x86_64", "arm64_32", "arm64"))))
+        path.write_bytes(
+            universal(*(build(arch, "opcodes").library for arch in ("x86_64", "arm64_32", "arm64")))
+        )
         self.assertEqual(ask(path, "summary")["arch"], "arm64")
         self.assert_noted(ask(path, "classes"), "this is the arm64 slice")
         self.assertEqual(ask(path, "class", "Twin", "--arch", "arm64_32")["instance_size"], 4)
-        self.assertIn("--arch can be x86_64, arm64_32, arm64", ask(path, "classes", "--arch", "armv7")["error"])
+        self.assertIn(
+            "--arch can be x86_64, arm64_32, arm64", ask(path, "classes", "--arch", "armv7")["error"]
+        )
 
     def test_bundles_of_each_shape(self):
         phone, mac = build("arm64", "chained"), build("x86_64", "chained")
         for name, made in (("macos-x86_64", mac), ("ios-arm64", phone)):
             shutil.copytree(made.framework, self.folder / "Zoo.xcframework" / name / "Zoo.framework")
         self.assert_noted(ask(self.folder / "Zoo.xcframework", "classes"), "the ios-arm64 build")
-        self.assertEqual(ask(self.folder / "Zoo.xcframework", "summary", "--arch", "x86_64")["arch"], "x86_64")
+        self.assertEqual(
+            ask(self.folder / "Zoo.xcframework", "summary", "--arch", "x86_64")["arch"], "x86_64"
+        )
 
         contents = self.folder / "Renamed copy.app" / "Contents"
         shutil.copytree(mac.framework, contents / "Frameworks/Zoo.framework/Versions/A")
         (contents / "MacOS").mkdir()
         shutil.copy(mac.executable, contents / "MacOS")
-        self.assertEqual(names(ask(f"{contents.parent}/", "classes")), ["Animal", "Cub", "Lion", "Loner", "Twin", "Twin"])
+        self.assertEqual(
+            names(ask(f"{contents.parent}/", "classes")), ["Animal", "Cub", "Lion", "Loner", "Twin", "Twin"]
+        )
 
-        plugin = link("arm64", "chained", self.folder / "Zoo.so", "-bundle", compiled("arm64", "Zoo"), phone.libobjc)
+        plugin = link(
+            "arm64", "chained", self.folder / "Zoo.so", "-bundle", compiled("arm64", "Zoo"), phone.libobjc
+        )
         self.assertEqual(names(ask(plugin, "classes")), ["Animal", "Twin"])
 
     def test_a_file_alone_is_summarized(self):
         app = build("arm64", "chained").app
         self.assertIn("6 classes and 3 categories in an arm64 executable for iOS", run(app).stdout)
-        self.assertEqual(json.loads(run(app, "--json").stdout)["missing_libraries"], ["/usr/lib/libobjc.A.dylib"])
+        self.assertEqual(
+            json.loads(run(app, "--json").stdout)["missing_libraries"], ["/usr/lib/libobjc.A.dylib"]
+        )
         self.assertTrue(json.loads(run(snapshot(MAIN).core, "--json").stdout)["has_run"])
+
+    def test_a_shared_cache_foretells_what_its_runtime_listed(self):
+        for arch in ("arm64", "arm64e"):
+            process = snapshot(f"951.1-{arch}-ios-sharedcache-modified")
+            cache = process.folder / f"dyld_shared_cache_{arch}"
+            self.assertIn("AbsentClass", names(ask(cache, "dump", "--image", "libScenarioAbsent.dylib")))
+            self.assertIn("give the main file", ask(f"{cache}.01", "classes")["error"])
+            # The process loaded one library more, with dlopen.
+            late = {
+                m["imp"]
+                for c in ask(process.core, "dump", "--image", "Late")["categories"]
+                for m in c["methods"]
+            }
+            for name in ("Widget", "Gadget"):
+                foretold = ask(process.folder / "Scenario", "class", name, "--images", cache)["methods"]
+                listed = [m for m in process.classes[name]["methods"] if m["imp"] not in late]
+                self.assertEqual([m["selector"] for m in foretold], [m["selector"] for m in listed])
 
     def test_a_damaged_class_costs_that_class_alone(self):
         library = build("arm64", "opcodes").library

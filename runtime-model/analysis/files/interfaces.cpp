@@ -112,7 +112,8 @@ private:
     current_.image = image;
     current_.base = {};
     current_.external = nullptr;
-    current_.isRoot = false;
+    current_.baseImage = nullptr;
+    current_.isBaseVisited = current_.isRoot = false;
     current_.fault.reset();
     const auto clear = [](auto&... rows) { (rows.clear(), ...); };
     clear(current_.protocols, current_.ivars, current_.properties, current_.classProperties, current_.methods,
@@ -137,6 +138,9 @@ private:
     if (!cls) return;
     current_.base = refTo(runtime_, cls);
     current_.external = target_.externalAt(cls);
+    if (current_.external != nullptr) return;
+    current_.baseImage = target_.imageContaining(cls);
+    current_.isBaseVisited = filter_.image(current_.baseImage) && filter_.name(current_.base.name);
     if (!current_.base.name.empty()) return;
     if (const auto read = Class::read(runtime_, cls); !read) note(read.failure());
   }

@@ -16,6 +16,8 @@ struct Interface {
   const Image* image = nullptr;
   ClassRef base;                             // A class's superclass, or a category's class.
   const ExternalSymbol* external = nullptr;  // Set if that is in a library that is not here.
+  const Image* baseImage = nullptr;
+  bool isBaseVisited = false;  // The filter lets it through too.
   bool isRoot = false;
   std::vector<std::string_view> protocols;
   std::vector<Ivar> ivars;

@@ -22,7 +22,7 @@ LoadedBinary::LoadedBinary(const BinaryFile& file, Address address, macho::Binde
       placement_{file.header.base(), address},
       bind_(std::move(bind)),
       chains_(partOf(file, file.header.chainedFixups).value_or(Bytes()), placement_),
-      pages_(file.header.segments.size()) {}
+      isFixedUp_(file.header.segments.size()) {}
 
 uint64_t LoadedBinary::extentOf(const macho::Header& header) {
   uint64_t extent = 0;
@@ -53,7 +53,7 @@ bool LoadedBinary::applyOpcodes() {
   const auto binds = partOf(file_, file_.header.bindOpcodes);
   if (!rebases || !binds || !partOf(file_, file_.header.chainedFixups)) return false;
   macho::OpcodeImage image{{}, file_.header.wordSize, placement_};
-  for (size_t index = 0; index < pages_.size(); ++index) image.segments.push_back(bytesOf(index));
+  for (size_t index = 0; index < isFixedUp_.size(); ++index) image.segments.push_back(bytesOf(index));
   return macho::applyRebases(*rebases, image) && macho::applyBinds(*binds, image, bind_);
 }
 
@@ -79,18 +79,16 @@ Chunk LoadedBinary::chunkAt(Address address, uint64_t wanted) {
 Chunk LoadedBinary::chainedChunk(size_t segment, Address start, uint64_t offset, uint64_t wanted) {
   const std::span<uint8_t> bytes = bytesOf(segment);
   const uint64_t size = chains_.pageSize(segment);
-  std::vector<Page>& pages = pages_[segment];
-  if (size == 0) return {};
+  std::vector<bool>& pages = isFixedUp_[segment];
+  if (size == 0 || !chains_.isSupported(segment)) return {};
   if (pages.empty()) pages.resize((bytes.size() + size - 1) / size);
   const uint64_t first = offset / size;
   uint64_t end = first;
   for (; end < pages.size() && end * size < std::min<uint64_t>(offset + wanted, bytes.size()); ++end) {
-    if (pages[end] == Page::Raw) {
-      pages[end] = Page::Damaged;
-      const auto page = bytes.subspan(end * size, std::min<uint64_t>(size, bytes.size() - (end * size)));
-      if (chains_.apply(segment, end, page, bind_)) pages[end] = Page::FixedUp;
-    }
-    if (pages[end] == Page::Damaged) break;
+    if (pages[end]) continue;
+    pages[end] = true;
+    // Past a break in a chain, each pointer still has its link bits and leads nowhere, which its reader reports.
+    chains_.apply(segment, end, file_.file.scratch(clamp(bytes, end * size, size)), bind_);
   }
   return {start + (first * size), clamp(bytes, first * size, (end - first) * size)};
 }

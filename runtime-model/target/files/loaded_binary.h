@@ -19,8 +19,6 @@ public:
   bool covers(Address address) const { return segmentAt(address).has_value(); }
 
 private:
-  enum class Page : uint8_t { Raw, FixedUp, Damaged };
-
   std::optional<size_t> segmentAt(Address address) const;
   std::span<uint8_t> bytesOf(size_t segment) const;
   bool applyOpcodes();
@@ -30,7 +28,7 @@ private:
   macho::Placement placement_;
   macho::Binder bind_;
   macho::ChainedFixups chains_;
-  std::vector<std::vector<Page>> pages_;  // By segment.
+  std::vector<std::vector<bool>> isFixedUp_;  // By segment and page.
   std::optional<bool> areOpcodesSound_;
 };
 
