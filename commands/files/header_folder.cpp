@@ -60,7 +60,7 @@ std::optional<Error> HeaderFolder::write(const std::string& name, std::string_vi
   if (file == nullptr) return failure();
   const bool isWritten = std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
   if (std::fclose(file) == 0 && isWritten && std::rename(draft.c_str(), path.c_str()) == 0) return std::nullopt;
-  const Error error = failure();
+  Error error = failure();
   ::unlink(draft.c_str());
   return error;
 }

@@ -46,6 +46,7 @@ void writeSummary(TextWriter& text, const Target& target, const Inventory& inven
   images.writeSection(text, "Images");
 
   std::vector<std::string> missing;
+  missing.reserve(source.missingLibraries.size());
   for (const std::string_view library : source.missingLibraries) missing.emplace_back(lastPart(library));
   Table linked;
   for (size_t first = 0; first < missing.size(); first += kLibrariesToALine) {

@@ -132,17 +132,21 @@ Signature::Signature(const std::vector<Type>& types) {
   for (const std::string& piece : pieces_) length_ += piece.size();
 }
 
-// One pass into room that is made once: a large dump spends most of its time here.
+// The room is made once: a large dump spends most of its time here.
 bool Signature::declare(std::string_view selector, std::string& text) const {
   if (pieces_.empty()) return false;
   const size_t start = text.size();
   text.resize(start + length_ + selector.size());
-  char* out = std::ranges::copy(pieces_.front(), &text[start]).out;
+  char* out = &text[start];
+  const auto put = [&](std::string_view piece) { out += piece.copy(out, piece.size()); };
+  put(pieces_.front());
   size_t next = 1;
-  for (const char letter : selector) {
-    *out++ = letter;
-    if (letter == ':' && next++ < pieces_.size()) out = std::ranges::copy(pieces_[next - 1], out).out;
+  for (size_t colon = 0; (colon = selector.find(':')) != std::string_view::npos; ++next) {
+    put(selector.substr(0, colon + 1));
+    if (next < pieces_.size()) put(pieces_[next]);
+    selector.remove_prefix(colon + 1);
   }
+  put(selector);
   if (next != pieces_.size()) text.resize(start);
   return next == pieces_.size();
 }

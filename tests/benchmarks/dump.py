@@ -14,26 +14,7 @@ from support.product import CLI
 CLASSES = 20_000
 METHODS = 20
 TYPES = ["id", "int", "double", "long", "_Bool", "SEL", "struct Point", "const char *"]
-WORDS = [
-    "load",
-    "view",
-    "item",
-    "cell",
-    "data",
-    "with",
-    "from",
-    "user",
-    "text",
-    "range",
-    "index",
-    "value",
-    "update",
-    "did",
-    "will",
-    "set",
-    "make",
-    "find",
-]
+WORDS = ["load", "view", "item", "cell", "data", "with", "from", "text", "range", "index", "update", "find"]
 
 
 def class_source(number, chance):

@@ -83,7 +83,7 @@ public:
   }
 
   std::optional<Fault> protocols() {
-    Rows<ListedProtocol> all = listProtocols(runtime_);
+    const Rows<ListedProtocol> all = listProtocols(runtime_);
     std::vector<ListedProtocol> wanted;
     std::unordered_map<std::string_view, size_t> places;
     for (const ListedProtocol& listed : all.rows) {
