@@ -9,6 +9,13 @@
 namespace objc_isa {
 namespace {
 
+// By name, so that a superclass in a missing library counts too.
+void keepThoseAbove(const Runtime& runtime, Address cls, std::vector<Problem>& warnings) {
+  std::unordered_set<std::string_view> names{refTo(runtime, cls).name};
+  for (const Class& each : Lineage::of(runtime, cls).classes) names.insert(refTo(runtime, each.superclass()).name);
+  std::erase_if(warnings, [&](const Problem& warning) { return !names.contains(warning.cls.name); });
+}
+
 OrError<Status> runVerify(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   Verifier verifier(runtime);
@@ -17,9 +24,7 @@ OrError<Status> runVerify(const Invocation& call) {
   if (const auto& operand = call.arguments["OBJECT"]) {
     const Address cls = nonMetaClass(runtime, TRY(classOperand(call, *operand)));
     verifier.checkLineage(cls);
-    std::unordered_set<std::string_view> names{refTo(runtime, cls).name};
-    for (const Class& each : Lineage::of(runtime, cls).classes) names.insert(refTo(runtime, each.superclass()).name);
-    std::erase_if(warnings, [&](const Problem& warning) { return !names.contains(warning.cls.name); });
+    keepThoseAbove(runtime, cls, warnings);
   } else {
     const ClassListing& listing = runtime.classes().all();
     for (size_t index = 0; index < listing.classes.size(); ++index) {

@@ -93,6 +93,7 @@ class Files(Case):
         )
         self.assertEqual(len(answer["warnings"]), 3)
         self.assertIn("in App wins over -[NSObject(Zoo) inspect]", warnings["categories-clash", "NSObject"])
+        self.assertEqual(len(ask(build("arm64", "chained").app, "verify", "Cub")["warnings"]), 2)
         self.assertEqual(ask(build("arm64", "chained").framework, "verify")["warnings"], [])
 
     def test_slices(self):
