@@ -1,6 +1,7 @@
 # Everything that the product uses is header-only, so its two binaries depend on nothing but the system.
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(Threads REQUIRED)
 
 function(objc_isa_headers name header)
   find_path(${name}_INCLUDE_DIR ${header} HINTS ${ARGN} REQUIRED)

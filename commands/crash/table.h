@@ -6,6 +6,8 @@
 
 namespace objc_isa {
 
-inline constexpr std::array<const Command*, 0> kCrashCommands{};
+extern const Command kCrashCommand;
+
+inline constexpr std::array kCrashCommands{&kCrashCommand};
 
 }  // namespace objc_isa

@@ -28,7 +28,16 @@ public:
     if (std::ranges::find(notes_, text) == notes_.end()) notes_.push_back(std::move(text));
   }
 
+  // For a command with many inputs, each of which gets a JSON object and a line of its own.
+  void endJsonLine() {
+    finish();
+    notes_.clear();
+    isOpen_ = false;
+    hasEndedLine_ = true;
+  }
+
   void finish() {
+    if (hasEndedLine_ && !isOpen_) return;
     if (!isJson()) {
       for (const std::string& note : notes_) text_.line(Style::Caution, "note: {}", note);
       return;
@@ -43,6 +52,7 @@ private:
   TextWriter& text_;
   JsonWriter& json_;
   bool isOpen_ = false;
+  bool hasEndedLine_ = false;
   std::vector<std::string> notes_;
 };
 

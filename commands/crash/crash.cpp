@@ -1,0 +1,53 @@
+#include <thread>
+
+#include "commands/crash/answer_output.h"
+#include "commands/crash/many.h"
+#include "commands/crash/table.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr size_t kMaxJobs = 256;
+
+OrError<size_t> jobCount(const Arguments& arguments) {
+  const std::optional<std::string>& given = arguments["--jobs"];
+  if (!given) return std::clamp<size_t>(std::thread::hardware_concurrency(), 1, kMaxJobs);
+  const size_t jobs = parseDigits(*given).value_or(0);
+  if (jobs == 0 || jobs > kMaxJobs) return Error::badInput("--jobs {}: give a number from 1 to {}", *given, kMaxJobs);
+  return jobs;
+}
+
+OrError<crash::Answer> examineOne(const Invocation& call, const std::vector<std::string>& paths) {
+  Host& host = call.session.host();
+  if (paths.empty() && (call.session.hasTarget() || !host.isShell())) return crash::examineTarget(call.session, call.thread);
+  crash::Examiner examiner(call.session.options(), call.thread);
+  return paths.empty() || paths.front() == "-" ? examiner.standardInput(host) : examiner.file(paths.front());
+}
+
+OrError<Status> runCrash(const Invocation& call) {
+  const std::vector<std::string>& paths = call.arguments.repeated();
+  const size_t jobs = TRY(jobCount(call.arguments));
+  std::error_code error;
+  for (const std::string& path : call.session.options().images) {
+    if (!std::filesystem::exists(path, error)) return Error::badInput("--images {}: no such file or folder", path);
+  }
+  if (call.arguments["--each"] && paths.empty()) return Error::badInput("--each needs files or folders");
+  if (paths.size() > 1 || call.arguments["--each"] || (paths.size() == 1 && std::filesystem::is_directory(paths.front(), error)))
+    return crash::examineMany(call, paths, jobs);
+  crash::writeAnswer(call.reply, TRY(examineOne(call, paths)));
+  return Status::Answered;
+}
+
+constexpr std::array kCrashParameters{
+    Parameter{Parameter::Kind::Repeated, "REPORT",
+              "Crash reports, cores, or folders of them. With none: the target, or else standard input"},
+    Parameter{Parameter::Kind::Option, "--jobs", "How many files to read at once; one for each core by default", "N"},
+    Parameter{Parameter::Kind::Flag, "--each", "Answer for a single file as for many, as xargs and parallel need"},
+};
+
+}  // namespace
+
+const Command kCrashCommand{"crash", "Explain why a thread, a core or a crash report crashed", "crash MyApp.ips",
+                            kCrashParameters, runCrash};
+
+}  // namespace objc_isa

@@ -1,0 +1,90 @@
+#include "commands/crash/inputs.h"
+
+#include <cerrno>
+#include <cstdio>
+
+#include "decoder/crash/report.h"
+#include "runtime-model/analysis/crash/stopped_thread.h"
+
+namespace objc_isa::crash {
+namespace {
+
+constexpr size_t kReadSize = size_t{1} << 17;
+
+// Lets a worker open a core just as -t does. A Session prints nothing.
+class CoreHost final : public Host {
+public:
+  bool isShell() const override { return true; }
+  OrError<OpenedSource> openSource(const std::string& path) override { return openCoreAt(path); }
+  Colour colour() const override { return Colour::Off; }
+  void writeOutput(std::string_view /*text*/) override {}
+  void writeError(std::string_view /*message*/) override {}
+};
+
+Answer answerFrom(const CrashRecord& record, const Runtime* runtime) {
+  return {diagnose(record, runtime), record.thread, record.faultAddress, {}};
+}
+
+}  // namespace
+
+OrError<Answer> examineTarget(Session& session, std::optional<size_t> thread) {
+  const Runtime& runtime = *TRY(session.runtime());
+  const SourceInfo& info = runtime.target().source().info();
+  if (info.threadCount == 0) return Error::badInput("the target has no threads, so it has no crash to explain");
+  if (thread && (*thread == 0 || *thread > info.threadCount))
+    return Error::badInput("the target has {}, counted from 1", counted(info.threadCount, "thread"));
+  const size_t index = thread ? *thread - 1 : crashedThread(runtime).value_or(info.selectedThread.value_or(0));
+  return answerFrom(recordOfThread(runtime, index), &runtime);
+}
+
+Examiner::Examiner(TargetOptions options, std::optional<size_t> thread) : options_(std::move(options)), thread_(thread) {
+  if (!options_.images.empty()) binaries_.emplace(options_.images);
+}
+
+// Read as a stream, so that a pipe will do.
+OrError<Answer> Examiner::file(const std::string& path) {
+  const auto failure = [&] { return Error::badInput("cannot read {}: {}", path, std::generic_category().message(errno)); };
+  const std::unique_ptr<FILE, int (*)(FILE*)> stream(std::fopen(path.c_str(), "rb"), std::fclose);
+  if (!stream) return failure();
+  size_t size = 0;
+  while (std::feof(stream.get()) == 0 && size <= kLargestReport) {
+    if (buffer_.size() < size + kReadSize) buffer_.resize(size + kReadSize);
+    size += std::fread(&buffer_[size], 1, kReadSize, stream.get());
+    if (std::ferror(stream.get()) != 0) return failure();
+    if (const auto prefix = macho::parsePrefix(asBytes(buffer_).first(size))) {
+      if (prefix->kind == macho::FileKind::Core) return core(path);
+      break;
+    }
+  }
+  return report(path, std::string_view(buffer_).substr(0, size));
+}
+
+OrError<Answer> Examiner::standardInput(Host& host) {
+  std::string bytes;
+  for (std::string_view piece; bytes.size() <= kLargestReport && !(piece = host.readInput()).empty();) bytes += piece;
+  if (bytes.empty()) return Error::badInput("standard input is empty: give a report, a core or a folder, or add -t CORE");
+  return report("standard input", bytes);
+}
+
+OrError<Answer> Examiner::report(std::string_view name, std::string_view bytes) {
+  if (bytes.size() > kLargestReport)
+    return Error::badInput("{} is not a core, and is over the {} MB that a crash report may have", name, kLargestReport >> 20);
+  auto record = parseReport(bytes);
+  if (!record)
+    return Error::badInput("{} is not a crash report: it has no exception, crashed thread or runtime message", name);
+  if (binaries_) binaries_->addNames(*record);
+  return answerFrom(*record, nullptr);
+}
+
+OrError<Answer> Examiner::core(const std::string& path) const {
+  CoreHost host;
+  Session session(host);
+  TargetOptions options = options_;
+  options.path = path;
+  session.use(options);
+  Answer answer = TRY(examineTarget(session, thread_));
+  answer.notes = session.caveats();
+  return answer;
+}
+
+}  // namespace objc_isa::crash

@@ -1,0 +1,39 @@
+// From a file, standard input or the open target to a diagnosis.
+#pragma once
+
+#include "commands/framework/session.h"
+#include "runtime-model/analysis/crash/code_names.h"
+#include "runtime-model/analysis/crash/diagnosis.h"
+
+namespace objc_isa::crash {
+
+struct Answer {
+  Diagnosis diagnosis;
+  std::optional<uint64_t> thread;
+  std::optional<uint64_t> faultAddress;
+  std::vector<std::string> notes;
+};
+
+// `thread` counts from 1. Without it, the thread that crashed.
+OrError<Answer> examineTarget(Session& session, std::optional<size_t> thread);
+
+// Each thread of ours has one, since neither a Target nor a FileFinder can be shared.
+class Examiner {
+public:
+  Examiner(TargetOptions options, std::optional<size_t> thread);
+
+  // A report or a core, told apart by content.
+  OrError<Answer> file(const std::string& path);
+  OrError<Answer> standardInput(Host& host);
+
+private:
+  OrError<Answer> report(std::string_view name, std::string_view bytes);
+  OrError<Answer> core(const std::string& path) const;
+
+  TargetOptions options_;
+  std::optional<size_t> thread_;
+  std::optional<ReportBinaries> binaries_;
+  std::string buffer_;
+};
+
+}  // namespace objc_isa::crash

@@ -1,0 +1,137 @@
+#include "commands/crash/many.h"
+
+#include <atomic>
+#include <deque>
+#include <future>
+
+#include "commands/crash/answer_output.h"
+
+namespace objc_isa::crash {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kRoundSize = 256;
+constexpr size_t kFailuresShown = 10;
+
+class Survey {
+public:
+  Survey(const Invocation& call, size_t jobs) : call_(call) {
+    for (size_t job = 0; job < jobs; ++job) examiners_.emplace_back(call.session.options(), call.thread);
+  }
+
+  void add(std::string path) {
+    round_.push_back(std::move(path));
+    if (round_.size() == kRoundSize) runRound();
+  }
+
+  // Hidden files are passed over, as are pipes and devices, on which a read could wait for ever.
+  void addFolder(const std::string& folder) {
+    std::error_code error;
+    fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
+    size_t sortedFrom = round_.size();
+    for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
+      std::error_code ignored;
+      if (entry->path().filename().native().starts_with('.')) {
+        entry.disable_recursion_pending();
+      } else if (entry->is_regular_file(ignored)) {
+        const auto start = round_.begin() + static_cast<ptrdiff_t>(sortedFrom);
+        round_.insert(std::upper_bound(start, round_.end(), entry->path().native()), entry->path().native());
+        if (round_.size() < kRoundSize) continue;
+        runRound();
+        sortedFrom = 0;
+      }
+    }
+    if (error) record(folder, Error::badInput("cannot list {}: {}", folder, error.message()));
+  }
+
+  OrError<Status> finish() {
+    runRound();
+    if (answered_ + failed_ == 0) return Error::badInput("there are no files there");
+    if (!call_.reply.isJson()) writeSummary(call_.reply.text());
+    return answered_ != 0 ? Status::Answered : Status::BadInput;
+  }
+
+private:
+  struct Group {
+    size_t count = 0;
+    std::string example;
+  };
+
+  void runRound() {
+    std::vector<std::optional<OrError<Answer>>> results(round_.size());
+    std::atomic<size_t> next = 0;
+    const auto step = [&](Examiner& examiner) {
+      const size_t index = next++;
+      if (index < round_.size()) results[index] = examiner.file(round_[index]);
+      return index < round_.size();
+    };
+    std::vector<std::future<void>> workers;
+    for (size_t job = 1; job < std::min(examiners_.size(), round_.size()); ++job) {
+      workers.push_back(std::async(std::launch::async, [&, job] {
+        while (step(examiners_[job])) {
+        }
+      }));
+    }
+    // Only this thread may call the host.
+    try {
+      while (step(examiners_.front())) call_.session.host().progress("reading crashes", std::min(next.load(), round_.size()), round_.size());
+    } catch (...) {
+      next = round_.size();
+      throw;
+    }
+    for (std::future<void>& worker : workers) worker.get();
+    for (size_t index = 0; index < round_.size(); ++index) record(round_[index], *results[index]);
+    round_.clear();
+  }
+
+  void record(const std::string& path, const OrError<Answer>& result) {
+    ++(result ? answered_ : failed_);
+    Reply& reply = call_.reply;
+    if (reply.isJson()) {
+      reply.json().field("file", path);
+      result ? writeAnswer(reply, *result) : reply.json().field("error", result.failure().message);
+      reply.endJsonLine();
+    } else if (result) {
+      Group& group = groups_[{result->diagnosis.cause, result->diagnosis.selector.value_or("")}];
+      if (group.count++ == 0 || path < group.example) group.example = path;
+    } else if (failed_ <= kFailuresShown) {
+      reply.note(result.failure().message);
+    }
+  }
+
+  void writeSummary(TextWriter& text) const {
+    text.line(Style::Strong, "{} in {}{}", counted(answered_, "crash", "crashes"), counted(groups_.size(), "group"),
+              failed_ == 0 ? "" : fmt::format("; {} could not be read", counted(failed_, "file")));
+    std::multimap<size_t, decltype(groups_)::const_pointer, std::greater<>> byCount;
+    for (const auto& entry : groups_) byCount.emplace(entry.second.count, &entry);
+    Table table;
+    if (!groups_.empty()) table.add({"count", "cause", "selector", "example"}, Style::Faint);
+    for (const auto& [count, entry] : byCount) {
+      const auto& [cause, selector] = entry->first;
+      table.add({fmt::to_string(count), std::string(nameOf(cause)), selector.empty() ? "-" : selector, entry->second.example});
+    }
+    table.write(text);
+    if (failed_ > kFailuresShown) call_.reply.note("--json lists every file that could not be read");
+  }
+
+  const Invocation& call_;
+  std::deque<Examiner> examiners_;
+  std::vector<std::string> round_;
+  std::map<std::pair<Cause, std::string>, Group> groups_;
+  size_t answered_ = 0;
+  size_t failed_ = 0;
+};
+
+}  // namespace
+
+OrError<Status> examineMany(const Invocation& call, const std::vector<std::string>& paths, size_t jobs) {
+  Survey survey(call, jobs);
+  for (const std::string& path : paths) {
+    std::error_code error;
+    fs::is_directory(path, error) ? survey.addFolder(path) : survey.add(path);
+  }
+  return survey.finish();
+}
+
+}  // namespace objc_isa::crash

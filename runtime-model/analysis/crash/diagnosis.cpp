@@ -1,0 +1,172 @@
+#include "runtime-model/analysis/crash/diagnosis.h"
+
+#include "decoder/crash/scanner.h"
+#include "runtime-model/analysis/crash/fatal_message.h"
+#include "runtime-model/analysis/crash/faulting_load.h"
+#include "runtime-model/analysis/crash/memory_findings.h"
+#include "runtime-model/analysis/crash/object_fault.h"
+#include "runtime-model/analysis/crash/signatures.h"
+
+namespace objc_isa::crash {
+namespace {
+
+constexpr size_t kLongestMessageShown = 300;
+
+bool isMemoryFault(Exception exception) {
+  return exception == Exception::BadAccess || exception == Exception::NonCanonical ||
+         exception == Exception::Authentication;
+}
+
+bool takesObject(Site site) {
+  return site == Site::Messenger || site == Site::SuperMessenger || site == Site::FastPath || site == Site::Unnamed;
+}
+
+void acquit(Diagnosis& diagnosis, Confidence confidence, std::string_view why) {
+  diagnosis.conclude(Cause::NotObjc, confidence, fmt::format("not an Objective-C runtime crash: {}", why));
+}
+
+// A message that was logged and survived says nothing about a later fault. bad_cache can fault while it logs.
+std::optional<FatalMessage> decidingMessage(const CrashRecord& record, const Runtime* runtime) {
+  const auto implied = impliedMessage(record);
+  const bool diedOtherwise = isMemoryFault(record.exception) || record.exception == Exception::Killed;
+  if (record.fatal && (!diedOtherwise || record.fatal->kind == FatalMessage::Kind::BadCache ||
+                       record.fatal->kind == FatalMessage::Kind::Zombie))
+    return record.fatal;
+  if (implied && (!diedOtherwise || implied == FatalMessage::Kind::BadCache)) {
+    FatalMessage message;
+    message.kind = *implied;
+    return message;
+  }
+  return runtime != nullptr && !diedOtherwise ? findForwardedSend(*runtime, record.message) : std::nullopt;
+}
+
+void explainAbort(const CrashRecord& record, Diagnosis& diagnosis) {
+  const auto& frames = record.frames;
+  if (anySymbolHas(frames, "_forwarding__", 1)) {
+    return diagnosis.conclude(Cause::FreedObject, Confidence::Possible,
+                              "use after free: forwarding traps when it is given a zombie or a broken object");
+  }
+  if (has(record.message, "uncaught exception") || has(record.message, "Exception") ||
+      anySymbolHas(record.exceptionFrames, "objc_exception_throw")) {
+    diagnosis.nextStep = "read the exception's reason, and the code that threw it";
+    if (anySymbolHas(record.exceptionFrames, "objc_exception_throw") && record.exceptionFrames.size() >= 4)
+      return acquit(diagnosis, Confidence::Likely, "code threw an exception, and nothing caught it");
+    if (has(record.message, "reason:") && record.message.ends_with('\''))
+      return acquit(diagnosis, Confidence::Likely, "code threw an exception, and nothing caught it");
+    if (has(record.message, "of type") && !has(record.message, "NSException"))
+      return acquit(diagnosis, Confidence::Likely, "a C++ exception was not caught");
+  }
+  if (!record.exceptionFrames.empty() || anySymbolHas(frames, "objc_terminate") ||
+      anySymbolHas(frames, "objc_exception_") || has(record.message, "NSException"))
+    return diagnosis.giveUp("an exception was not caught, and its reason is not here");
+  const Frame* caller = firstCaller(frames);
+  if (caller == nullptr) return diagnosis.giveUp("the process stopped itself, but the stack that says why is missing");
+  if (std::any_of(frames.data(), caller, [](const Frame& frame) { return isInRuntime(siteOf(frame)); }))
+    return diagnosis.giveUp("libobjc stopped the process, for a reason that is none of those that we explain");
+  if (caller->image.starts_with("libsystem_malloc")) {
+    diagnosis.nextStep = "run with Address Sanitizer or Guard Malloc";
+    diagnosis.unknowns.emplace_back("what damaged the heap, or freed a block twice");
+    return acquit(diagnosis, Confidence::Possible, "malloc found the heap damaged");
+  }
+  acquit(diagnosis, Confidence::Likely,
+         record.exception == Exception::Abort ? "the process called abort" : "the code trapped, as a failed check does");
+}
+
+// Deeper in the runtime, the registers no longer hold the receiver.
+void explainDeepFault(const CrashRecord& record, Site site, Diagnosis& diagnosis) {
+  if (site == Site::PoolPop) {
+    diagnosis.unknowns.emplace_back("whether it is the pool's own page that is damaged");
+    return diagnosis.conclude(Cause::FreedObject, Confidence::Possible,
+                              "over-release: the autorelease pool faulted on one of its objects");
+  }
+  if (anySymbolHas(record.frames, "objc_msgSend_uncached", 5)) {
+    diagnosis.unknowns.emplace_back("whether it is a real class that is damaged");
+    return diagnosis.conclude(Cause::FreedObject, Confidence::Possible,
+                              "use after free: the receiver's isa led to memory that does not hold up as a class");
+  }
+  diagnosis.giveUp("the fault is in libobjc, in a function whose registers we cannot interpret");
+}
+
+void explainFault(const CrashRecord& record, Site site, const Runtime* runtime, Diagnosis& diagnosis) {
+  // These functions use no stack, so only the others can overflow it.
+  if (!takesObject(site) && record.faultAddress && isNearStackPointer(record, *record.faultAddress)) {
+    diagnosis.nextStep = "look for unbounded recursion, or a very large local variable";
+    return acquit(diagnosis, Confidence::Likely, "the stack overflowed");
+  }
+  if (takesObject(site)) return explainObjectFault(record, site, runtime, diagnosis);
+  if (isInRuntime(site)) return explainDeepFault(record, site, diagnosis);
+  if (runtime != nullptr && record.faultAddress &&
+      stripped(record, *record.faultAddress) == record.frames.front().address.value() &&
+      jumpedThroughCache(*runtime, record, diagnosis)) {
+    diagnosis.load = "jump";
+    return diagnosis.conclude(Cause::CorruptCache, Confidence::Likely,
+                              "bad IMP: the method cache sent the message to an address that holds no code");
+  }
+  if (site == Site::Nowhere) {
+    return diagnosis.giveUp(record.frames.front().symbol.empty()
+                                ? "the pc is in no known image: a bad function pointer, block or IMP was called"
+                                : "the list of images, which says whose code faulted, is missing");
+  }
+  diagnosis.unknowns.emplace_back("whether a freed object supplied the bad address");
+  acquit(diagnosis, Confidence::Likely, fmt::format("the fault is in {}", record.frames.front().image));
+}
+
+void findCause(const CrashRecord& record, const Runtime* runtime, Diagnosis& diagnosis) {
+  if (const auto message = decidingMessage(record, runtime)) return explainFatalMessage(*message, diagnosis);
+  if (record.exception == Exception::Killed)
+    return acquit(diagnosis, Confidence::Certain, "the process was ended from outside, wherever it happened to be");
+  if (record.exception == Exception::Abort || record.exception == Exception::Trap || !record.exceptionFrames.empty()) {
+    if (!isMemoryFault(record.exception)) return explainAbort(record, diagnosis);
+  }
+  if (record.frames.empty()) return diagnosis.giveUp("the crashed thread's stack is missing");
+  const Site site = siteOf(record.frames.front());
+  if (isMemoryFault(record.exception)) return explainFault(record, site, runtime, diagnosis);
+  if (runtime == nullptr) return diagnosis.giveUp("the exception's type is missing, so this may be no fault at all");
+  // A debugger may not give the exception state, but a receiver that is no object speaks for itself.
+  if (takesObject(site) && site != Site::Unnamed) return explainObjectFault(record, site, runtime, diagnosis);
+  diagnosis.giveUp("no thread shows a sign of a crash");
+}
+
+std::string_view usualNextStep(const Diagnosis& diagnosis, bool hasMemory) {
+  switch (diagnosis.cause) {
+  case Cause::FreedObject:
+  case Cause::UnknownClass: return "run with NSZombieEnabled=YES, or MallocStackLogging=1 and malloc_history";
+  case Cause::BadPointer:
+    return "see where the caller got it: a wrong cast or format, an unset variable, or a race on a collection";
+  case Cause::CorruptCache: return "run with Address Sanitizer or Guard Malloc, to catch the stray write";
+  case Cause::UnrecognizedSelector: return "see where the caller got the receiver; for a category's method, link with -ObjC";
+  case Cause::NotObjc: return "debug it as ordinary code, starting from the frames above";
+  case Cause::Unknown: break;
+  }
+  return hasMemory ? "choose a thread with --thread, or ask about a pointer with `objc-isa object`"
+                   : "get the whole, symbolicated report, or a core";
+}
+
+void addContext(const CrashRecord& record, bool hasMemory, Diagnosis& diagnosis) {
+  if (!record.frames.empty()) diagnosis.evidence.push_back({"stopped in", "", "", describe(record.frames.front())});
+  const Frame* caller = firstCaller(record.exceptionFrames.empty() ? record.frames : record.exceptionFrames);
+  if (caller != nullptr && caller != record.frames.data())
+    diagnosis.evidence.push_back({"called from", "", "", describe(*caller)});
+  if (!diagnosis.load && record.faultAddress) diagnosis.evidence.push_back({"fault", "", hex(*record.faultAddress), ""});
+  if (!record.message.empty() && !isMemoryFault(record.exception))
+    diagnosis.evidence.push_back({"message", "", "", std::string(Scanner(record.message).within(kLongestMessageShown).line())});
+  diagnosis.harmless = harmlessSigns(record);
+  if (diagnosis.cause == Cause::FreedObject)
+    diagnosis.unknowns.emplace_back(diagnosis.className ? "who released it" : "the object's class, and who released it");
+  if (diagnosis.load && !hasMemory && record.registers.empty())
+    diagnosis.unknowns.emplace_back("the registers, which the report lacks");
+  if (record.isCutShort) diagnosis.unknowns.emplace_back("the rest of the report, whose JSON is cut short or damaged");
+  if (diagnosis.nextStep.empty()) diagnosis.nextStep = usualNextStep(diagnosis, hasMemory);
+}
+
+}  // namespace
+
+Diagnosis diagnose(const CrashRecord& record, const Runtime* runtime) {
+  Diagnosis diagnosis;
+  findCause(record, runtime, diagnosis);
+  if (runtime != nullptr) addMemoryFindings(*runtime, record, diagnosis);
+  addContext(record, runtime != nullptr, diagnosis);
+  return diagnosis;
+}
+
+}  // namespace objc_isa::crash

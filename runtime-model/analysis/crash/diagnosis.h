@@ -1,0 +1,60 @@
+// Why a process crashed, as far as its record and its memory tell.
+#pragma once
+
+#include "decoder/crash/record.h"
+
+namespace objc_isa {
+class Runtime;
+}
+
+namespace objc_isa::crash {
+
+enum class Cause : uint8_t { FreedObject, BadPointer, CorruptCache, UnrecognizedSelector, UnknownClass, NotObjc, Unknown };
+
+enum class Confidence : uint8_t {
+  None,      // There is no verdict.
+  Possible,  // The evidence fits, and fits another cause too.
+  Likely,
+  Certain,  // The runtime or the kernel said so.
+};
+
+struct Clue {
+  std::string subject;  // "receiver"
+  std::string origin;   // "x0"
+  std::string value;
+  std::string meaning;
+};
+
+struct Diagnosis {
+  Cause cause = Cause::Unknown;
+  Confidence confidence = Confidence::None;
+  std::string verdict;
+
+  std::optional<uint64_t> receiver;
+  std::optional<std::string> selector;
+  std::optional<uint64_t> isaWord;
+  std::optional<uint64_t> classWord;  // The isa after masking.
+  std::optional<std::string> className;
+  std::optional<std::string_view> load;  // Which one faulted.
+
+  std::vector<Clue> evidence;
+  std::vector<std::string> candidates;  // The classes that implement the selector.
+  std::vector<std::string> nearSelectors;
+  std::vector<std::string> harmless;
+  std::vector<std::string> unknowns;
+  std::string nextStep;
+
+  void conclude(Cause found, Confidence sureness, std::string text) {
+    cause = found;
+    confidence = sureness;
+    verdict = std::move(text);
+  }
+  void giveUp(std::string why) { conclude(Cause::Unknown, Confidence::None, std::move(why)); }
+};
+
+inline std::string hex(uint64_t word) { return Address(word).text(); }
+
+// `runtime` is null for a report.
+Diagnosis diagnose(const CrashRecord& record, const Runtime* runtime);
+
+}  // namespace objc_isa::crash

@@ -1,0 +1,182 @@
+#include "runtime-model/analysis/crash/memory_findings.h"
+
+#include "decoder/crash/scanner.h"
+#include "decoder/support/registers.h"
+#include "runtime-model/analysis/cache_view.h"
+#include "runtime-model/analysis/identity.h"
+#include "runtime-model/analysis/near_names.h"
+#include "runtime-model/analysis/verify.h"
+#include "runtime-model/objc/class_index.h"
+
+namespace objc_isa::crash {
+namespace {
+
+constexpr unsigned kPointersInMessage = 8;
+
+std::optional<std::string> firstBrokenInvariant(const Runtime& runtime, Address cls) {
+  Verifier verifier(runtime);
+  verifier.checkLineage(cls);
+  if (verifier.result().problems.empty()) return std::nullopt;
+  const Problem& problem = verifier.result().problems.front();
+  return fmt::format("{}: {} [{}]", problem.cls.label(), problem.message, problem.rule);
+}
+
+// The nano and xzone allocators mark each free block with its address XOR one cookie.
+bool sharesFreeCookie(const Runtime& runtime, Address block, uint64_t word) {
+  const Address page = block.alignedDown(kSmallestPage);
+  unsigned votes = 0;
+  for (Address other = page; other - page < kSmallestPage; other = other + 16) {
+    const auto first = runtime.word(other, "a heap block");
+    if (first && (*first ^ other.value()) == (word ^ block.value())) ++votes;
+  }
+  return votes >= 3 && word != block.value();
+}
+
+bool hasOwnMethod(const Class& cls, Selector& selector) {
+  const auto opens = [&](const Result<ListRef>& ref) {
+    const auto list = ref ? MethodList::read(cls.runtime(), *ref) : ref.failure();
+    return list && list->find(selector).valueOr({}).has_value();
+  };
+  return std::ranges::any_of(listsOf(cls, &ListWords::methods), opens);
+}
+
+// The app's own classes come first, as the likelier.
+void findCandidates(const Runtime& runtime, std::string_view name, Diagnosis& diagnosis) {
+  Selector& selector = runtime.selectors().named(name);
+  const std::vector<ListedClass>& classes = runtime.classes().all().classes;
+  std::vector<std::string> system;
+  size_t done = 0;
+  for (const ListedClass& listed : classes) {
+    if (++done % 256 == 0) runtime.target().progress("searching classes", done, classes.size());
+    const auto cls = Class::read(runtime, listed.address);
+    if (!cls || !hasOwnMethod(*cls, selector)) continue;
+    (runtime.target().inSharedCache(listed.address) ? system : diagnosis.candidates).push_back(cls->ref().label());
+  }
+  diagnosis.candidates.insert(diagnosis.candidates.end(), system.begin(), system.end());
+}
+
+std::optional<std::string> implementationAlong(const Lineage& lineage, const Runtime& runtime, std::string_view name) {
+  const MethodSearch search = MethodSearch::run(lineage, runtime.selectors().named(name));
+  return search.matches.empty() ? std::nullopt : std::optional(methodName(runtime, search.matches.front()));
+}
+
+void explainMissingMethod(const Runtime& runtime, const Identity& receiver, Diagnosis& diagnosis) {
+  const Class& cls = *receiver.cls;
+  const std::string& name = *diagnosis.selector;
+  const Lineage lineage = Lineage::of(cls);
+  std::vector<std::string_view> known;
+  for (const Class& each : lineage.classes) {
+    for (const ListedMethod& listed : methodsOf(each).rows) {
+      if (listed.method.selector && listed.method.selector != name) known.push_back(*listed.method.selector);
+    }
+  }
+  diagnosis.nearSelectors = nearNames(name, known);
+  if (const auto found = implementationAlong(lineage, runtime, name))
+    diagnosis.evidence.push_back({"method", "", *found, "exists now: it was added late, or declined the message"});
+  const Address otherSide = receiver.self ? receiver.self->address() : cls.isa();
+  if (const auto found = implementationAlong(Lineage::of(runtime, otherSide), runtime, name)) {
+    diagnosis.evidence.push_back(
+        {"method", "", *found, receiver.self ? "exists as an instance method" : "exists as a class method"});
+  }
+}
+
+}  // namespace
+
+ReceiverFindings inspectReceiver(const Runtime& runtime, uint64_t receiver) {
+  const Identity identity = identify(runtime, receiver);
+  ReceiverFindings found;
+  if (identity.isa) found.isaWord = identity.isa->word;
+  if (identity.isa && !identity.isa->classIndex) found.classWord = identity.classAddress.value();
+  if (identity.kind == ObjectKind::Freed || identity.kind == ObjectKind::Invalid) {
+    found.isInvalid = identity.isa.has_value();
+    found.isUnmapped = !identity.tagged && runtime.target().readSome(identity.address).empty();
+    if (identity.isa && sharesFreeCookie(runtime, identity.address, identity.isa->word))
+      found.freed = "its address XOR a cookie, like the free blocks round it";
+    // An isa with all of the runtime's marks, to a class whose header is there: it is the class that is broken.
+    const Abi& abi = runtime.abi();
+    found.isObject = identity.isa && identity.isa->nonpointer && identity.isa->defect == nullptr && !found.freed &&
+                     runtime.target().imageContaining(identity.classAddress) != nullptr && abi.wordSize == 8 &&
+                     std::ranges::count(runtime.classes().all().classes, identity.classAddress, &ListedClass::address) != 0;
+    if (found.isObject) found.brokenInvariant = firstBrokenInvariant(runtime, identity.classAddress);
+  } else if (identity.cls) {
+    found.isObject = true;
+    found.description = describe(identity);
+    if (identity.isa && identity.isa->deallocating == true) found.description += ", which is being deallocated";
+    found.classWord = identity.classAddress.value();
+    found.className = ClassRef{identity.classAddress, identity.cls->ref().name}.label();
+    found.brokenInvariant = firstBrokenInvariant(runtime, identity.self ? identity.address : identity.classAddress);
+  } else {
+    found.description = identity.reason;
+  }
+  return found;
+}
+
+std::optional<std::string> selectorName(const Runtime& runtime, uint64_t selector) {
+  const std::string_view name = runtime.target().string(runtime.abi().strip(selector), "a selector").valueOr("");
+  return name.empty() || std::ranges::any_of(name, isBlank) ? std::nullopt : std::optional(std::string(name));
+}
+
+std::optional<FatalMessage> findForwardedSend(const Runtime& runtime, std::string_view message) {
+  const auto names = [&](std::string_view selector) {
+    for (Scanner words(message); !words.atEnd(); words.run([](char letter) { return !isWordLetter(letter) && letter != '_'; })) {
+      if (words.run([](char letter) { return isWordLetter(letter) || letter == '_' || letter == ':'; }) == selector)
+        return true;
+    }
+    return false;
+  };
+  Scanner scanner(message);
+  for (unsigned count = 0; count < kPointersInMessage && scanner.seek("0x"); ++count) {
+    const Identity identity = identify(runtime, parseDigits(scanner.run(isHexDigit), 16).value_or(0));
+    if (!identity.cls) continue;
+    const auto view = viewCache(*identity.cls);
+    if (!view) continue;
+    for (const ViewedEntry& entry : view->entries) {
+      if (entry.forwards != true || !entry.selector || !names(*entry.selector)) continue;
+      return FatalMessage{FatalMessage::Kind::UnrecognizedSelector,
+                          identity.word,
+                          {},
+                          ClassRef{identity.classAddress, identity.cls->ref().name}.label(),
+                          std::string(*entry.selector),
+                          identity.self.has_value()};
+    }
+  }
+  return std::nullopt;
+}
+
+bool jumpedThroughCache(const Runtime& runtime, const CrashRecord& record, Diagnosis& diagnosis) {
+  const Cpu cpu = runtime.abi().variant.cpu;
+  const Identity identity = identify(runtime, record.value(canonicalRegister(cpu, "arg1")).value_or(0));
+  const uint64_t selector = record.value(canonicalRegister(cpu, "arg2")).value_or(0);
+  if (!identity.cls || selector == 0) return false;
+  const auto cache = Cache::read(*identity.cls);
+  const auto probe = cache ? cache->probe(Address(selector)) : cache.failure();
+  if (!probe || !probe->hit || probe->visited.back().imp != record.frames.front().address) return false;
+  diagnosis.receiver = identity.word;
+  diagnosis.selector = selectorName(runtime, selector);
+  diagnosis.classWord = identity.classAddress.value();
+  diagnosis.className = identity.cls->ref().label();
+  diagnosis.evidence.push_back({"receiver", "", hex(identity.word), describe(identity)});
+  diagnosis.evidence.push_back({"selector", "", diagnosis.selector.value_or(hex(selector)), "cached with the pc as its IMP"});
+  return true;
+}
+
+void addMemoryFindings(const Runtime& runtime, const CrashRecord& record, Diagnosis& diagnosis) {
+  if (diagnosis.cause == Cause::FreedObject && diagnosis.selector && !diagnosis.className)
+    findCandidates(runtime, *diagnosis.selector, diagnosis);
+
+  if (diagnosis.cause == Cause::UnrecognizedSelector && diagnosis.receiver && diagnosis.selector) {
+    const Identity receiver = identify(runtime, *diagnosis.receiver);
+    if (receiver.cls) {
+      diagnosis.classWord = receiver.classAddress.value();
+      explainMissingMethod(runtime, receiver, diagnosis);
+    }
+    findCandidates(runtime, *diagnosis.selector, diagnosis);
+  }
+
+  if (diagnosis.cause == Cause::CorruptCache && record.fatal && diagnosis.classWord) {
+    if (const auto broken = firstBrokenInvariant(runtime, Address(*diagnosis.classWord)))
+      diagnosis.evidence.push_back({"broken", "", "", *broken});
+  }
+}
+
+}  // namespace objc_isa::crash

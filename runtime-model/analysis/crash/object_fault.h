@@ -1,0 +1,11 @@
+// A fault in one of the runtime's functions that take an object.
+#pragma once
+
+#include "runtime-model/analysis/crash/diagnosis.h"
+#include "runtime-model/analysis/crash/site.h"
+
+namespace objc_isa::crash {
+
+void explainObjectFault(const CrashRecord& record, Site site, const Runtime* runtime, Diagnosis& diagnosis);
+
+}  // namespace objc_isa::crash

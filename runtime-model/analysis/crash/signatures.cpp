@@ -1,0 +1,73 @@
+#include "runtime-model/analysis/crash/signatures.h"
+
+#include <algorithm>
+
+#include "decoder/support/bit_field.h"
+#include "decoder/support/bytes.h"
+#include "runtime-model/analysis/crash/faulting_load.h"
+
+namespace objc_isa::crash {
+namespace {
+
+constexpr uint64_t kPoolMagic = 0xa1a1a1a1;
+constexpr uint64_t kPoolScribble = 0xa3a3a3a3a3a3a3a3;
+constexpr uint64_t kPoolEntryMask = 0x0f00ffffffffffff;
+
+// An isa mask keeps at least these bits.
+bool isFill(uint64_t word, uint8_t byte) { return ((word ^ (0x0101010101010101U * byte)) & 0xfffffff8) == 0; }
+
+}  // namespace
+
+std::optional<std::string> asPrintableText(uint64_t word) {
+  const auto bytes = std::bit_cast<std::array<uint8_t, 8>>(word);
+  const bool isText = std::ranges::all_of(bytes, [](uint8_t byte) { return byte >= ' ' && byte <= '~'; });
+  return isText ? std::optional(std::string(asText(bytes))) : std::nullopt;
+}
+
+std::optional<std::string> freedSignature(uint64_t word, std::optional<uint64_t> block) {
+  if (word == 0) return "zero, as free() leaves it";
+  if (isFill(word, 0x55)) return "0x55, which MallocScribble writes over freed memory";
+  if (isFill(word, 0xdd)) return "0xdd, which MallocScribble writes over memory given back to the system";
+  if ((word >> 48) == 0xbadd || (word & 0xfff8) == 0xbea8) return "the nano allocator's guard word for a free block";
+  // The guard is the block's address XOR a cookie whose low 16 bits are clear.
+  if (block && word != *block && ((word ^ *block) & 0xffff) == 0) return "the nano allocator's mark for a free block";
+  // A link is rotated right by 4, with a checksum in the top 4 bits.
+  const uint64_t link = word << 4;
+  if (link == 0 || (block && (link >> 32) != 0 && (link >> 32) == (*block >> 32)))
+    return "a link in the tiny allocator's free list";
+  return std::nullopt;
+}
+
+std::optional<std::string> neverAnObject(const CrashRecord& record, uint64_t pointer) {
+  const uint64_t wordSize = Variant{record.cpu.value_or(Cpu::Arm64)}.wordSize();
+  if (pointer < 16 * kSmallestPage) return fmt::format("the small integer {}, not an address", pointer);
+  if (isFill(pointer, 0x55)) return "0x55 from MallocScribble: it was read out of something that had been freed";
+  if (isFill(pointer, 0xaa)) return "0xaa from MallocScribble: it was read from memory that was never initialized";
+  if (pointer == kPoolScribble) return "a slot of an autorelease pool that had already been popped";
+  if (const auto text = asPrintableText(pointer)) return fmt::format("the text \"{}\"", *text);
+  if (pointer % wordSize != 0) return fmt::format("not aligned to {} bytes", wordSize);
+  if (const ReportedImage* image = record.imageContaining(Address(pointer)))
+    return fmt::format("in the code or constants of {}, as a C string or a selector is", image->name);
+  return std::nullopt;
+}
+
+std::vector<std::string> harmlessSigns(const CrashRecord& record) {
+  std::vector<std::string> signs;
+  std::vector<std::string_view> constants;
+  for (const auto& [name, held] : record.registers) {
+    if (held.value == kPoolMagic || held.value == kPoolScribble || held.value == kPoolEntryMask)
+      constants.emplace_back(name);
+  }
+  if (!constants.empty() && isDrainingPool(record.frames))
+    signs.push_back(fmt::format("{} (constants of the pool's loop)", fmt::join(constants, ", ")));
+  if (record.hasAuthenticationNote)
+    signs.emplace_back("\"possible pointer authentication failure\" (said of any address with high bits set)");
+  const auto far = record.value("far");
+  if (far && record.faultAddress && stripped(record, *far) != stripped(record, *record.faultAddress))
+    signs.emplace_back("far and esr (they are from a later exception, not from this fault)");
+  if (record.exception == Exception::NonCanonical)
+    signs.emplace_back("the fault address (a general-protection fault has none, so it is zero or stale)");
+  return signs;
+}
+
+}  // namespace objc_isa::crash

@@ -1,0 +1,19 @@
+// Words that give away where they came from, without any memory to check them against.
+#pragma once
+
+#include "decoder/crash/record.h"
+
+namespace objc_isa::crash {
+
+// What free() leaves in the first word of the block at `block`.
+std::optional<std::string> freedSignature(uint64_t word, std::optional<uint64_t> block);
+
+// Why no object can ever have been at this address.
+std::optional<std::string> neverAnObject(const CrashRecord& record, uint64_t pointer);
+
+std::optional<std::string> asPrintableText(uint64_t word);
+
+// What in the record looks like damage and is not.
+std::vector<std::string> harmlessSigns(const CrashRecord& record);
+
+}  // namespace objc_isa::crash

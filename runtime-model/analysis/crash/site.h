@@ -1,0 +1,36 @@
+// What a stack says about the runtime's part in a crash.
+#pragma once
+
+#include <span>
+
+#include "decoder/crash/record.h"
+
+namespace objc_isa::crash {
+
+enum class Site : uint8_t {
+  Messenger,
+  SuperMessenger,
+  FastPath,      // objc_retain, objc_release, objc_opt_*: they start by reading argument 1's isa, then its class.
+  PoolPop,       // With the release inlined.
+  OtherRuntime,  // In libobjc, where no register is known to hold an object.
+  Unnamed,       // In libobjc, without symbols.
+  Outside,
+  Nowhere,  // In no image, or there is no frame.
+};
+
+// Without the leading underscores, which some reporters keep.
+std::string_view bareSymbol(const Frame& frame);
+Site siteOf(const Frame& frame);
+bool isInRuntime(Site site);
+
+bool anySymbolHas(std::span<const Frame> frames, std::string_view part, size_t depth = kMaxFrames);
+bool isDrainingPool(std::span<const Frame> frames);
+// One of the functions between a decision to abort and the signal.
+bool isAborting(const Frame& frame);
+// The first frame outside libobjc and the abort's own functions, or null.
+const Frame* firstCaller(std::span<const Frame> frames);
+
+// "objc_msgSend + 32 (libobjc.A.dylib)"
+std::string describe(const Frame& frame);
+
+}  // namespace objc_isa::crash

@@ -1,0 +1,150 @@
+#include "runtime-model/analysis/crash/stopped_thread.h"
+
+#include "decoder/crash/function_starts.h"
+#include "decoder/crash/messages.h"
+#include "decoder/support/registers.h"
+#include "runtime-model/analysis/crash/code_names.h"
+#include "runtime-model/analysis/crash/site.h"
+#include "runtime-model/target/symbols.h"
+
+namespace objc_isa::crash {
+namespace {
+
+Bytes functionStartsOf(const Target& target, const Image& image) {
+  if (image.header() == nullptr) return {};
+  const auto range = functionStartsRange(target.bytes(image.address(), image.header()->totalSize, "").valueOr({}));
+  const auto address = range ? image.linkeditAddress(range->offset) : std::nullopt;
+  return address ? target.bytes(*address, range->size, "the function starts").valueOr({}) : Bytes();
+}
+
+Frame frameAt(const Runtime& runtime, Address address, CodeAddress kind) {
+  Frame frame;
+  frame.address = address;
+  if (const Image* image = runtime.target().imageContaining(address)) {
+    frame.image = image->name();
+    nameFrame(frame, kind, image->address(), functionStartsOf(runtime.target(), *image),
+              [&](Address start) { return runtime.symbols().nameAt(*image, start); });
+  }
+  return frame;
+}
+
+void readState(const Runtime& runtime, size_t thread, std::span<const std::string_view> names, CrashRecord& record) {
+  for (const std::string_view name : names) {
+    if (const auto value = runtime.target().source().registerValue(thread, name))
+      record.registers[std::string(name)].value = *value;
+  }
+}
+
+// The exception state is that of the thread's last exception, which may have been an ordinary page fault.
+bool wasHarmlessFault(const Runtime& runtime, const CrashRecord& record) {
+  if (record.exception != Exception::BadAccess || !record.faultAddress) return false;
+  const Target& target = runtime.target();
+  const Address address(*record.faultAddress & ~runtime.abi().ignoredPointerBits);
+  if (target.readSome(address).empty()) return false;
+  const bool isWrite = (record.value("esr").value_or(0) & 0x40) != 0 || (record.value("err").value_or(0) & 2) != 0;
+  const std::vector<Region> regions = isWrite ? target.source().regions() : std::vector<Region>();
+  return std::ranges::none_of(regions, [&](const Region& region) { return region.range.contains(address) && !region.writable; });
+}
+
+// Only what it takes to tell whether the thread crashed: on a device, each register may be a round trip.
+CrashRecord glanceAt(const Runtime& runtime, size_t thread) {
+  constexpr auto kArmState = std::to_array<std::string_view>({"pc", "far", "esr"});
+  constexpr auto kIntelState = std::to_array<std::string_view>({"rip", "trapno", "err", "faultvaddr"});
+  const Variant variant = runtime.abi().variant;
+  CrashRecord record;
+  record.cpu = variant.cpu;
+  record.isDevice = variant.isDevice();
+  record.thread = thread + 1;
+  readState(runtime, thread, variant.cpu == Cpu::X86_64 ? std::span<const std::string_view>(kIntelState) : kArmState, record);
+  readExceptionState(record);
+  if (wasHarmlessFault(runtime, record)) {
+    record.exception = Exception::Unstated;
+    record.faultAddress.reset();
+  }
+  if (const auto pc = record.value(canonicalRegister(variant.cpu, "pc"))) {
+    record.frames.push_back(frameAt(runtime, runtime.abi().strip(*pc), CodeAddress::Pc));
+    if (isAborting(record.frames.front())) {
+      record.exception = Exception::Abort;
+      record.faultAddress.reset();
+    }
+  }
+  return record;
+}
+
+void walkStack(const Runtime& runtime, CrashRecord& record) {
+  const Abi& abi = runtime.abi();
+  const auto held = [&](std::string_view name) {
+    return abi.strip(record.value(canonicalRegister(abi.variant.cpu, name)).value_or(0));
+  };
+  const auto add = [&](Address address) {
+    if (address && address != record.frames.back().address)
+      record.frames.push_back(frameAt(runtime, address, CodeAddress::Return));
+  };
+  // The runtime's fast paths, and a bad jump, have made no frame of their own.
+  const Site site = siteOf(record.frames.front());
+  if (site != Site::Outside && site != Site::OtherRuntime && site != Site::PoolPop)
+    add(abi.variant.cpu == Cpu::X86_64 ? runtime.pointer(held("sp"), "").valueOr({}) : held("lr"));
+  // A frame record is two 64-bit slots, on arm64_32 too.
+  for (Address frame = held("fp"); frame && record.frames.size() < kMaxFrames;) {
+    const Address next = runtime.pointer(frame, "a frame").valueOr({});
+    const Address caller = runtime.pointer(frame + 8, "a frame").valueOr({});
+    if (!caller) break;
+    add(caller);
+    frame = next > frame ? next : Address();
+  }
+}
+
+// crashreporter_annotations_t has 64-bit fields: version, message, signature_string, backtrace, message2.
+std::string abortMessages(const Runtime& runtime) {
+  const Target& target = runtime.target();
+  std::string messages;
+  size_t done = 0;
+  for (const Image& image : target.images()) {
+    target.progress("reading abort messages", done++, target.images().size());
+    const Range section = image.section("__crash_info").valueOr({});
+    for (const uint64_t field : {8, 32}) {
+      const Address text = field < section.size ? runtime.pointer(section.start + field, "").valueOr({}) : Address();
+      const std::string_view message = text ? target.string(text, "an abort message").valueOr("") : "";
+      // Libc's says nothing, and would hide the others.
+      if (!message.empty() && message != "abort() called") messages.append(message).append("\n");
+    }
+  }
+  return messages;
+}
+
+}  // namespace
+
+std::optional<size_t> crashedThread(const Runtime& runtime) {
+  const SourceInfo& info = runtime.target().source().info();
+  // A debugger selects the thread that stopped, or the one that the user means.
+  if (info.selectedThread && glanceAt(runtime, *info.selectedThread).exception != Exception::Unstated)
+    return info.selectedThread;
+  std::optional<size_t> doubtful;
+  for (size_t thread = 0; thread < info.threadCount; ++thread) {
+    runtime.target().progress("looking for the crashed thread", thread, info.threadCount);
+    const CrashRecord record = glanceAt(runtime, thread);
+    if (record.exception == Exception::Unstated) continue;
+    // A partial core may merely lack the page of a fault that was served.
+    if (!record.faultAddress || runtime.target().absenceAt(Address(*record.faultAddress)) == Absence::Unmapped) return thread;
+    if (!doubtful) doubtful = thread;
+  }
+  return doubtful;
+}
+
+CrashRecord recordOfThread(const Runtime& runtime, size_t thread) {
+  CrashRecord record = glanceAt(runtime, thread);
+  if (record.frames.empty()) return record;
+  readState(runtime, thread, generalRegisters(runtime.abi().variant.cpu), record);
+  const Bytes code = clamp(runtime.target().readSome(record.frames.front().address, 16), 0, 16);
+  record.instruction.assign(code.begin(), code.end());
+  walkStack(runtime, record);
+  // This reads every image's header, so it is left out where no message could change the verdict.
+  if (record.exception == Exception::Abort || record.exception == Exception::Trap ||
+      record.exception == Exception::Unstated || anySymbolHas(record.frames, "bad_cache")) {
+    record.message = abortMessages(runtime);
+    record.fatal = findFatalMessage(record.message);
+  }
+  return record;
+}
+
+}  // namespace objc_isa::crash

@@ -1,0 +1,81 @@
+"""`crash` on cores of real faults, and on the same cores changed into crashes that no snapshot has."""
+
+import struct
+
+from support.case import Case
+from support.core import Core, load_commands
+from support.product import ask, snapshots
+from support.reports import all_recorded, recorded
+
+LC_THREAD = 0x4
+PC, FAR, ESR = 16 + 32 * 8, 296, 304
+CAUSES = {"freed": "freed-object", "garbage": "bad-pointer", "corrupt": "corrupt-cache", "unrecognized": "unrecognized-selector"}
+
+
+def arm_core(scenario):
+    return Core(recorded(f"951.1-arm64e-macos-crash-{scenario}"))
+
+
+def set_state(core, offset, value):
+    thread = next(at for kind, at in load_commands(core.bytes) if kind == LC_THREAD)
+    struct.pack_into("<Q", core.bytes, thread + offset, value)
+
+
+def class_named(core, name):
+    return next(cls for cls in core.snapshot.truth["classes"] if cls["name"] == name)
+
+
+class Cores(Case):
+    def explain(self, core):
+        return ask(self.save(core), "crash", "--images", core.snapshot.folder)
+
+    def abort_saying(self, message):
+        core = arm_core("unrecognized-selector")
+        at = core.bytes.index(b"Person does not recognize neverImplemented (receiver 0x")
+        message = message.format(core.snapshot.truth["crash"]["receiver"]).encode() + b"\0"
+        address = next(start + at - offset for start, size, offset in core.regions if offset <= at < offset + size)
+        core.bytes[:] = core.bytes.replace(struct.pack("<Q", address), struct.pack("<Q", core.allocate(message)))
+        return core
+
+    def test_recorded_faults(self):
+        for snapshot in all_recorded():
+            truth, answer = snapshot.truth["crash"], ask(snapshot.core, "crash")
+            want = [CAUSES[truth["cause"].split("-")[0]], truth["receiver"], truth["selector"]]
+            self.assertEqual([answer["cause"], answer["receiver"], answer["selector"]], want, snapshot.name)
+            if answer["cause"] == "freed-object":
+                self.assertIn("Son", answer["candidates"])
+            if answer["cause"] == "corrupt-cache":
+                self.assertIn("cache-readable", str(answer["evidence"]))
+
+    def test_no_crash_is_invented(self):
+        for snapshot in snapshots():
+            self.assertEqual(ask(snapshot.core, "crash")["cause"], "unknown", snapshot.name)
+
+    def test_a_fault_in_the_app_blames_no_object(self):
+        core = arm_core("freed-zeroed")
+        set_state(core, PC, int(class_named(core, "Son")["methods"][0]["imp"], 16))
+        self.assertEqual(self.explain(core)["cause"], "not-objc")
+
+    def test_a_plain_abort(self):
+        self.assertEqual(self.explain(self.abort_saying("out of disk space for {}"))["cause"], "not-objc")
+
+    def test_near_spellings_and_class_methods(self):
+        person = class_named(arm_core("unrecognized-selector"), "Person")
+        name = max((method["selector"] for method in person["methods"]), key=len)
+        answer = self.explain(self.abort_saying(f"-[Person {name}x]: unrecognized selector sent to instance {{}}"))
+        self.assertEqual(answer["near_selectors"][0], name)
+        answer = self.explain(self.abort_saying("-[Person rootClassOnly]: unrecognized selector sent to instance {}"))
+        self.assertIn("exists as a class method", str(answer["evidence"]))
+
+    def test_without_an_exception_state(self):
+        core = arm_core("freed-scribbled")
+        set_state(core, FAR, 0)
+        set_state(core, ESR, 0)
+        answer = self.explain(core)
+        self.assertEqual([answer["cause"], answer["confidence"]], ["freed-object", "possible"])
+
+    def test_a_served_page_fault_is_no_crash(self):
+        core = arm_core("corrupt-cache")
+        set_state(core, PC, int(class_named(core, "Son")["methods"][0]["imp"], 16))
+        set_state(core, FAR, int(core.snapshot.truth["crash"]["receiver"], 16))
+        self.assertEqual(self.explain(core)["cause"], "unknown")
