@@ -7,14 +7,16 @@ namespace {
 
 constexpr size_t kCandidatesShown = 8;
 
-std::optional<Address> asAddress(std::optional<uint64_t> word) { return word ? std::optional(Address(*word)) : std::nullopt; }
+std::optional<Address> asAddress(std::optional<uint64_t> word) {
+  return word ? std::optional(Address(*word)) : std::nullopt;
+}
 
 std::string headline(const Diagnosis& diagnosis) {
   if (diagnosis.cause == Cause::Unknown) return fmt::format("Unknown cause: {}.", diagnosis.verdict);
   constexpr auto kLeads = std::to_array<std::string_view>({"", "Possible ", "Likely ", ""});
   const bool isAcquittal = diagnosis.cause == Cause::NotObjc && diagnosis.confidence != Confidence::Certain;
-  std::string text = fmt::format("{}{}.", isAcquittal ? "Probably " : kLeads.at(static_cast<size_t>(diagnosis.confidence)),
-                                 diagnosis.verdict);
+  std::string text = fmt::format(
+      "{}{}.", isAcquittal ? "Probably " : kLeads.at(static_cast<size_t>(diagnosis.confidence)), diagnosis.verdict);
   if (text.front() >= 'a') text.front() = static_cast<char>(text.front() - 'a' + 'A');
   return text;
 }
@@ -68,8 +70,9 @@ void writeAnswerText(TextWriter& text, const Diagnosis& diagnosis) {
 }  // namespace
 
 std::string_view nameOf(Cause cause) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"freed-object", "bad-pointer", "corrupt-cache", "unrecognized-selector", "unknown-class", "not-objc", "unknown"});
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"freed-object", "bad-pointer", "corrupt-cache", "unrecognized-selector",
+                                       "unknown-class", "not-objc", "unknown"});
   return kNames.at(static_cast<size_t>(cause));
 }
 

@@ -19,7 +19,8 @@ OrError<size_t> jobCount(const Arguments& arguments) {
 
 OrError<crash::Answer> examineOne(const Invocation& call, const std::vector<std::string>& paths) {
   Host& host = call.session.host();
-  if (paths.empty() && (call.session.hasTarget() || !host.isShell())) return crash::examineTarget(call.session, call.thread);
+  if (paths.empty() && (call.session.hasTarget() || !host.isShell()))
+    return crash::examineTarget(call.session, call.thread);
   crash::Examiner examiner(call.session.options(), call.thread);
   return paths.empty() || paths.front() == "-" ? examiner.standardInput(host) : examiner.file(paths.front());
 }
@@ -32,7 +33,8 @@ OrError<Status> runCrash(const Invocation& call) {
     if (!std::filesystem::exists(path, error)) return Error::badInput("--images {}: no such file or folder", path);
   }
   if (call.arguments["--each"] && paths.empty()) return Error::badInput("--each needs files or folders");
-  if (paths.size() > 1 || call.arguments["--each"] || (paths.size() == 1 && std::filesystem::is_directory(paths.front(), error)))
+  if (paths.size() > 1 || call.arguments["--each"] ||
+      (paths.size() == 1 && std::filesystem::is_directory(paths.front(), error)))
     return crash::examineMany(call, paths, jobs);
   crash::writeAnswer(call.reply, TRY(examineOne(call, paths)));
   return Status::Answered;

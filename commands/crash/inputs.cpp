@@ -37,13 +37,21 @@ OrError<Answer> examineTarget(Session& session, std::optional<size_t> thread) {
   return answerFrom(recordOfThread(runtime, index), &runtime);
 }
 
-Examiner::Examiner(TargetOptions options, std::optional<size_t> thread) : options_(std::move(options)), thread_(thread) {
+bool hasCrashed(Session& session) {
+  const auto runtime = session.runtime();
+  return runtime && crashedThread(**runtime).has_value();
+}
+
+Examiner::Examiner(TargetOptions options, std::optional<size_t> thread)
+    : options_(std::move(options)), thread_(thread) {
   if (!options_.images.empty()) binaries_.emplace(options_.images);
 }
 
 // Read as a stream, so that a pipe will do.
 OrError<Answer> Examiner::file(const std::string& path) {
-  const auto failure = [&] { return Error::badInput("cannot read {}: {}", path, std::generic_category().message(errno)); };
+  const auto failure = [&] {
+    return Error::badInput("cannot read {}: {}", path, std::generic_category().message(errno));
+  };
   const std::unique_ptr<FILE, int (*)(FILE*)> stream(std::fopen(path.c_str(), "rb"), std::fclose);
   if (!stream) return failure();
   size_t size = 0;
@@ -62,13 +70,15 @@ OrError<Answer> Examiner::file(const std::string& path) {
 OrError<Answer> Examiner::standardInput(Host& host) {
   std::string bytes;
   for (std::string_view piece; bytes.size() <= kLargestReport && !(piece = host.readInput()).empty();) bytes += piece;
-  if (bytes.empty()) return Error::badInput("standard input is empty: give a report, a core or a folder, or add -t CORE");
+  if (bytes.empty())
+    return Error::badInput("standard input is empty: give a report, a core or a folder, or add -t CORE");
   return report("standard input", bytes);
 }
 
 OrError<Answer> Examiner::report(std::string_view name, std::string_view bytes) {
   if (bytes.size() > kLargestReport)
-    return Error::badInput("{} is not a core, and is over the {} MB that a crash report may have", name, kLargestReport >> 20);
+    return Error::badInput("{} is not a core, and is over the {} MB that a crash report may have", name,
+                           kLargestReport >> 20);
   auto record = parseReport(bytes);
   if (!record)
     return Error::badInput("{} is not a crash report: it has no exception, crashed thread or runtime message", name);

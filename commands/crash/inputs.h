@@ -17,6 +17,9 @@ struct Answer {
 // `thread` counts from 1. Without it, the thread that crashed.
 OrError<Answer> examineTarget(Session& session, std::optional<size_t> thread);
 
+// Whether some thread of the session's target has faulted, trapped or aborted.
+bool hasCrashed(Session& session);
+
 // Each thread of ours has one, since neither a Target nor a FileFinder can be shared.
 class Examiner {
 public:

@@ -75,7 +75,8 @@ private:
     }
     // Only this thread may call the host.
     try {
-      while (step(examiners_.front())) call_.session.host().progress("reading crashes", std::min(next.load(), round_.size()), round_.size());
+      while (step(examiners_.front()))
+        call_.session.host().progress("reading crashes", std::min(next.load(), round_.size()), round_.size());
     } catch (...) {
       next = round_.size();
       throw;
@@ -109,7 +110,8 @@ private:
     if (!groups_.empty()) table.add({"count", "cause", "selector", "example"}, Style::Faint);
     for (const auto& [count, entry] : byCount) {
       const auto& [cause, selector] = entry->first;
-      table.add({fmt::to_string(count), std::string(nameOf(cause)), selector.empty() ? "-" : selector, entry->second.example});
+      table.add({fmt::to_string(count), std::string(nameOf(cause)), selector.empty() ? "-" : selector,
+                 entry->second.example});
     }
     table.write(text);
     if (failed_ > kFailuresShown) call_.reply.note("--json lists every file that could not be read");

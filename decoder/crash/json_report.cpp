@@ -12,6 +12,8 @@
 namespace objc_isa::crash {
 namespace {
 
+constexpr size_t kMaxRegisters = 128;
+
 std::vector<uint8_t> fromBase64(std::string_view text) {
   constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::vector<uint8_t> bytes;
@@ -25,6 +27,13 @@ std::vector<uint8_t> fromBase64(std::string_view text) {
     if (count >= 8) bytes.push_back(static_cast<uint8_t>(bits >> (count -= 8)));
   }
   return bytes;
+}
+
+// A tool that has passed the report through doubles writes 16.0, and has rounded anything from 2^53 up.
+std::optional<uint64_t> wholeNumber(std::string_view text) {
+  if (!text.ends_with(".0")) return parseNumber(text);
+  const auto number = parseDigits(text.substr(0, text.size() - 2));
+  return number && (*number >> 53) == 0 ? number : std::nullopt;
 }
 
 struct JsonFrame {
@@ -105,9 +114,10 @@ private:
   void scalar(std::string_view text) {
     const std::string_view section = key(0);
     if (section == "threads") return threadField(text);
-    if (section == "usedImages" && depth_ == 3) return imageField(grownTo(images_, path_[1].index), text);
+    if (section == "usedImages" && depth_ == 3 && path_[1].index < kMaxImages)
+      return imageField(grownTo(images_, path_[1].index), text);
     if (section == "lastExceptionBacktrace") return frameField(exceptionFrames_, 1, text);
-    if (section == "faultingThread") faultingThread_ = parseNumber(text);
+    if (section == "faultingThread") faultingThread_ = wholeNumber(text);
     if (section == "cpuType") cpu_ = text;
     if (section == "osVersion" && key(1) == "isEmbedded") isDevice_ = text == "1";
     if (section == "instructionByteStream" && key(1) == "atPC") instruction_ = text;
@@ -124,12 +134,12 @@ private:
     if (depth_ < 3 || thread_.index.value_or(faultingThread_.value_or(index)) != index) return;
     if (faultingThread_ || (key(2) == "triggered" && text == "1")) thread_.index = index;
     if (key(2) == "frames") return frameField(thread_.frames, 3, text);
-    if (key(2) != "threadState" || depth_ < 5) return;
+    if (key(2) != "threadState" || depth_ < 5 || thread_.registers.size() > kMaxRegisters) return;
     const std::string name = key(3) == "x" ? fmt::format("x{}", path_[4].index) : registerName(key(3));
     const std::string_view field = key(depth_ - 1);
     if (field == "objc-selector") annotated_.selector = text;
     if (field == "symbol") annotated_.symbol = text;
-    if (const auto value = parseNumber(text); value && field == "value") thread_.registers[name].value = *value;
+    if (const auto value = wholeNumber(text); value && field == "value") thread_.registers[name].value = *value;
     // With its keys sorted, a register's annotation comes before its value.
     if (const auto found = thread_.registers.find(name); found != thread_.registers.end()) {
       found->second.selector += std::exchange(annotated_.selector, {});
@@ -142,16 +152,16 @@ private:
     JsonFrame& frame = grownTo(frames, path_[level].index);
     const std::string_view field = key(level + 1);
     if (field == "symbol") frame.symbol = text;
-    if (field == "symbolLocation") frame.symbolLocation = parseNumber(text);
-    if (field == "imageIndex") frame.imageIndex = parseNumber(text);
-    if (field == "imageOffset") frame.imageOffset = parseNumber(text);
+    if (field == "symbolLocation") frame.symbolLocation = wholeNumber(text);
+    if (field == "imageIndex") frame.imageIndex = wholeNumber(text);
+    if (field == "imageOffset") frame.imageOffset = wholeNumber(text);
   }
 
   void imageField(ReportedImage& image, std::string_view text) const {
     const std::string_view field = key(2);
     if (field == "name") image.name = text;
-    if (field == "base") image.text.start = Address(parseNumber(text).value_or(0));
-    if (field == "size") image.text.size = parseNumber(text).value_or(0);
+    if (field == "base") image.text.start = Address(wholeNumber(text).value_or(0));
+    if (field == "size") image.text.size = wholeNumber(text).value_or(0);
     if (field == "uuid") image.uuid = Uuid::parse(std::string(text));
   }
 

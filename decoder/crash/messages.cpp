@@ -20,7 +20,8 @@ std::string unlessRedacted(std::string_view name) {
 std::optional<FatalMessage> findSend(std::string_view text, std::string_view phrase, MessageKind kind) {
   Scanner scanner(text);
   while (const auto before = scanner.seek(phrase)) {
-    const std::string_view near = trimmed(before->substr(before->size() - std::min(before->size(), kLongestMethodName)));
+    const std::string_view near =
+        trimmed(before->substr(before->size() - std::min(before->size(), kLongestMethodName)));
     const size_t open = near.rfind('[');
     if (open == kNowhere || !(near.ends_with("]:") || near.ends_with(']'))) continue;
     FatalMessage message;
@@ -30,7 +31,7 @@ std::optional<FatalMessage> findSend(std::string_view text, std::string_view phr
     const std::string_view className = method.word();
     message.selector = unlessRedacted(method.word());
     if (!message.selector.empty()) message.className = unlessRedacted(className);
-    if (scanner.take("instance") || scanner.take("class")) message.receiver = scanner.hex();
+    if (scanner.take("instance") || scanner.take("class")) message.receiver = scanner.lastAddress();
     return message;
   }
   return std::nullopt;
@@ -81,11 +82,11 @@ std::optional<uint64_t> statedFaultAddress(std::string_view text) {
     Scanner scanner(text);
     while (scanner.seek(trimmed(lead))) {
       scanner.take("at");
-      if (const auto address = scanner.wholeHex()) return address;
+      if (const auto address = scanner.hex()) return address;
     }
   }
   auto codes = after(text, "Codes:");
-  return codes && codes->hex().value_or(0) != 0 && codes->take(",") ? codes->wholeHex() : std::nullopt;
+  return codes && codes->hex().value_or(0) != 0 && codes->take(",") ? codes->hex() : std::nullopt;
 }
 
 void readArmSyndrome(uint64_t syndrome, CrashRecord& record) {
@@ -120,7 +121,8 @@ void readIntelTrap(uint64_t trap, CrashRecord& record) {
 std::optional<FatalMessage> findFatalMessage(std::string_view text) {
   if (const auto lines = after(text, "Method cache corrupted.")) return readBadCache(lines->within(2048).rest());
   FatalMessage message;
-  if (auto scanner = after(text, "Attempt to use unknown class"); scanner && (message.cls = scanner->hex())) {
+  if (auto scanner = after(text, "Attempt to use unknown class")) message.cls = scanner->hex();
+  if (message.cls) {
     message.kind = MessageKind::UnknownClass;
     return message;
   }

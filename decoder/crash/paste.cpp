@@ -18,7 +18,8 @@ std::string fromUtf16(std::string_view bytes) {
   rapidjson::MemoryStream memory(bytes.data(), bytes.size());
   rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(memory);
   rapidjson::StringBuffer output;
-  while (input.Peek() != 0) rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(input, output);
+  while (input.Peek() != 0)
+    rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(input, output);
   return {output.GetString(), output.GetSize()};
 }
 
@@ -29,6 +30,20 @@ void replaceAll(std::string& text, std::string_view from, std::string_view to) {
   for (size_t at = 0; (at = text.find(from, done)) != kNowhere; done = at + from.size())
     result.append(text, done, at - done).append(to);
   text = std::move(result.append(text, done));
+}
+
+// ESC [ digits and semicolons m
+void removeColours(std::string& text) {
+  if (!has(text, "\x1b[")) return;
+  std::string plain;
+  std::string_view rest = text;
+  for (size_t at = 0; (at = rest.find("\x1b[")) != kNowhere;) {
+    plain.append(rest.substr(0, at));
+    rest.remove_prefix(at + 2);
+    rest.remove_prefix(leading(rest, [](char letter) { return isDigit(letter) || letter == ';'; }).size());
+    if (rest.starts_with('m')) rest.remove_prefix(1);
+  }
+  text = plain.append(rest);
 }
 
 Lines splitLines(std::string_view text) {
@@ -56,9 +71,12 @@ bool isCutAtColumn(const Lines& lines, size_t width) {
 // A line can be as long as the column and still be whole.
 bool isWholeLine(std::string_view line, std::string_view next) {
   Scanner start(next);
-  const bool startsFrame = start.decimal() && start.rest().starts_with("  ") && start.take("") &&
-                           !has(start.word(), ":") && !start.atEnd();
-  return startsFrame || trailing(line, isHexDigit).size() == 16 || next.starts_with("objc[");
+  const bool startsFrame =
+      start.decimal() && start.rest().starts_with("  ") && start.take("") && !has(start.word(), ":") && !start.atEnd();
+  const bool endsAddress =
+      trailing(line, isWordLetter).starts_with("0x") && leading(next, isWordLetter) != leading(next, isHexDigit);
+  return startsFrame || endsAddress || line.ends_with(" +") || trailing(line, isHexDigit).size() == 16 ||
+         next.starts_with("objc[");
 }
 
 }  // namespace
@@ -75,6 +93,7 @@ std::string cleanPaste(std::string_view bytes) {
                                                                                               {"\xe2\x80\x99", "'"}});
   const bool isUtf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
   std::string text = isUtf16 ? fromUtf16(bytes) : std::string(bytes);
+  removeColours(text);
   // Inside JSON's own quotes, curly ones are content.
   const bool hasPlainQuotes = has(text, "\"");
   for (const auto& [from, to] : kSubstitutes) {

@@ -6,7 +6,7 @@
 
 namespace objc_isa::crash {
 
-// UTF-8 with plain spaces and line feeds, no quote marks in the margin, and cut lines joined again.
+// UTF-8 with plain spaces and line feeds, no colours, no quote marks in the margin, and cut lines joined again.
 std::string cleanPaste(std::string_view bytes);
 
 // JSON allows no line break inside a string or a number, so a wrapped document is put on one line.

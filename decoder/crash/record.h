@@ -14,6 +14,7 @@
 namespace objc_isa::crash {
 
 constexpr size_t kMaxFrames = 32;
+constexpr size_t kMaxImages = 4096;
 
 enum class Exception : uint8_t {
   Unstated,

@@ -14,7 +14,9 @@ constexpr size_t kNowhere = std::string_view::npos;
 constexpr bool isBlank(char letter) { return static_cast<unsigned char>(letter) <= ' '; }
 constexpr bool isDigit(char letter) { return letter >= '0' && letter <= '9'; }
 constexpr bool isHexDigit(char letter) { return isDigit(letter) || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'f'); }
-constexpr bool isWordLetter(char letter) { return isDigit(letter) || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z'); }
+constexpr bool isWordLetter(char letter) {
+  return isDigit(letter) || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
+}
 constexpr bool has(std::string_view text, std::string_view part) { return text.find(part) != kNowhere; }
 
 template <class Test>
@@ -85,13 +87,16 @@ public:
     return trimmed(run([](char letter) { return letter != '\n'; }));
   }
   std::optional<uint64_t> decimal() { return parseDigits(run(isDigit)); }
-  std::optional<uint64_t> hex() { return take("0x") ? parseDigits(run(isHexDigit), 16) : std::nullopt; }
-  // For a number that is printed in full: a short one at the very end has been cut.
-  std::optional<uint64_t> wholeHex() {
+  // Digits that run into the end of the text may have been cut, unless there are all 16.
+  std::optional<uint64_t> hex() {
     const std::string_view digits = take("0x") ? run(isHexDigit) : "";
-    return digits.size() < 16 && trimmed(rest_.substr(0, 64)).empty() && digits.starts_with('0')
-               ? std::nullopt
-               : parseDigits(digits, 16);
+    return digits.size() < 16 && atEnd() ? std::nullopt : parseDigits(digits, 16);
+  }
+  // For the number that ends a message, which is often pasted with nothing after it.
+  std::optional<uint64_t> lastAddress() {
+    const auto address = take("0x") ? parseDigits(run(isHexDigit), 16) : std::nullopt;
+    return address && atEnd() && (*address % 8 != 0 || (*address >> 32) == 0) && (*address >> 60) == 0 ? std::nullopt
+                                                                                                       : address;
   }
 
 private:

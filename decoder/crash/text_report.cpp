@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kMaxWordsInFrame = 48;
 constexpr size_t kExceptionLinesSize = 700;
 constexpr size_t kRegisterLinesSize = 8192;
-constexpr size_t kMaxImages = 4096;
+constexpr unsigned kMaxHeadingsTried = 64;
 
 using Words = std::span<const std::string_view>;
 
@@ -76,7 +76,9 @@ std::vector<Frame> readFrames(Scanner scanner) {
 
 void readCrashedThread(std::string_view text, CrashRecord& record) {
   Scanner scanner(text);
-  while (const auto before = scanner.seek("Crashed")) {
+  for (unsigned tries = 0; tries < kMaxHeadingsTried; ++tries) {
+    const auto before = scanner.seek("Crashed");
+    if (!before) break;
     if (!scanner.take(":") && !scanner.rest().starts_with('\n')) continue;
     record.frames = readFrames(scanner);
     if (record.frames.empty()) continue;
@@ -88,8 +90,8 @@ void readCrashedThread(std::string_view text, CrashRecord& record) {
 
 // "x0: 0x…", or LLDB's "x0 = 0x…".
 void readRegisters(Scanner scanner, CrashRecord& record) {
-  scanner = Scanner(scanner.within(kRegisterLinesSize).seek("Binary Images").value_or(
-      scanner.within(kRegisterLinesSize).rest()));
+  scanner = Scanner(
+      scanner.within(kRegisterLinesSize).seek("Binary Images").value_or(scanner.within(kRegisterLinesSize).rest()));
   if (auto trap = after(scanner.rest(), "Trap Number:")) {
     if (const auto number = trap->decimal(); number && !trap->atEnd()) record.registers["trapno"].value = *number;
   }
@@ -97,7 +99,7 @@ void readRegisters(Scanner scanner, CrashRecord& record) {
   while (!scanner.atEnd()) {
     const std::string_view name = scanner.run(isWordLetter);
     if (!name.empty() && name.size() <= 10 && (scanner.take(":") || scanner.take("="))) {
-      const auto value = scanner.wholeHex();
+      const auto value = scanner.hex();
       if (value && record.registers.try_emplace(registerName(name), Register{*value, {}, {}}).second) previous = name;
     } else if (name == "objc" && scanner.take("-selector \"") && !previous.empty()) {
       record.registers[registerName(previous)].selector = trimmed(scanner.seek("\"").value_or(""));
@@ -132,7 +134,8 @@ void readExceptionLines(std::string_view text, CrashRecord& record) {
     return readException(Scanner(near).seek("Crashed:").value_or(near), record);
   }
   // Without the label, a name counts only beside a stack or an address.
-  for (size_t at = text.find("EXC_"), tries = 0; at != kNowhere && tries < 16; at = text.find("EXC_", at + 1), ++tries) {
+  for (size_t at = text.find("EXC_"), tries = 0; at != kNowhere && tries < 16;
+       at = text.find("EXC_", at + 1), ++tries) {
     CrashRecord stated;
     readException(text.substr(at, 160), stated);
     if (stated.faultAddress || (stated.exception != Exception::Unstated && !record.frames.empty()))
@@ -158,7 +161,8 @@ void readMessageLines(std::string_view text, CrashRecord& record) {
     const std::string_view word = name->word();
     if (!name->atEnd()) record.selector = word;
   }
-  for (const std::string_view label : {"Terminating app due to", "Fatal Exception:", "Application Specific Information:"}) {
+  for (const std::string_view label :
+       {"Terminating app due to", "Fatal Exception:", "Application Specific Information:"}) {
     if (auto message = after(text, label); message && record.message.empty()) record.message = message->line();
   }
 }

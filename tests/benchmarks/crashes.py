@@ -6,6 +6,7 @@ import subprocess
 import time
 
 from run import FOLDER, milliseconds, table
+
 from support.product import CLI
 from support.reports import all_recorded, crash_of, fill_out
 
@@ -22,7 +23,7 @@ def make_folder(form, count):
             if n >= DISTINCT:
                 os.link(folder / str(n % DISTINCT), folder / str(n))
                 continue
-            threads, images = (22, 300) if form == "ips" else (32, 400)
+            threads, images = (28, 320) if form == "ips" else (35, 400)
             crash = fill_out(crash_of(faults[n % len(faults)]), n, threads, images)
             (folder / str(n)).write_text(getattr(crash, form)())
     return folder
@@ -50,15 +51,26 @@ def rows():
         for count in (1000, 10_000):
             folder = make_folder(form, count)
             one, every = (
-                1000 * count / milliseconds(CLI, "crash", "--json", *jobs, folder, runs=3) for jobs in (["--jobs=1"], [])
+                1000 * count / milliseconds(CLI, "crash", "--json", *jobs, folder, runs=3)
+                for jobs in (["--jobs=1"], [])
             )
             size = sum((folder / str(n)).stat().st_size for n in range(DISTINCT)) / DISTINCT / 1000
             peer = f"{one / python_rate(folder):.1f}×" if form == "ips" else ""
-            yield f"{count:,} {form}, {size:.0f} KB each", f"{one:,.0f}", f"{every:,.0f}", peer, f"{peak_megabytes(folder):.0f} MB"
+            yield (
+                f"{count:,} {form}, {size:.0f} KB each",
+                f"{one:,.0f}",
+                f"{every:,.0f}",
+                peer,
+                f"{peak_megabytes(folder):.0f} MB",
+            )
 
 
 def main():
-    table("`crash`, in reports a second", ["Reports", "One core", "Every core", "Against `json.loads` alone", "Resident"], rows())
+    table(
+        "`crash`, in reports a second",
+        ["Reports", "One core", "Every core", "Against `json.loads` alone", "Resident"],
+        rows(),
+    )
 
 
 if __name__ == "__main__":

@@ -3,17 +3,14 @@
 import base64
 import json
 import random
-import struct
 import uuid
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
-from .core import load_commands
 from .product import BUILD
 
 LIBOBJC, APP = "libobjc.A.dylib", "Notes"
 CRASHES = BUILD / "fixtures" / "crashes"
-LC_UUID = 0x1B
 CALLER = (APP, "-[Importer run]", 212)
 
 
@@ -27,12 +24,6 @@ def recorded(name):
 
 def all_recorded():
     return [recorded(folder.name.removeprefix("objc4-")) for folder in sorted(CRASHES.iterdir())]
-
-
-def uuid_of(path):
-    image = path.read_bytes()
-    at = next(at for kind, at in load_commands(image) if kind == LC_UUID)
-    return uuid.UUID(bytes=struct.unpack_from("16s", image, at + 8)[0])
 
 
 @dataclass
@@ -129,11 +120,7 @@ def crash_of(snapshot):
     """The registers of a real fault, as a crash reporter would have them."""
     truth = snapshot.truth["crash"]
     thread = snapshot.truth["thread"]
-    registers = {
-        name: int(value, 16)
-        for name, value in thread.get("registers", thread).items()
-        if str(value).startswith("0x")
-    }
+    registers = {name: int(value, 16) for name, value in thread.items() if str(value).startswith("0x")}
     symbol, offset = truth["pc_symbol"].split("+")
     fault = int(truth["fault_address"], 16)
     return Crash(
@@ -150,10 +137,17 @@ def fill_out(crash, seed, threads, images):
     """Adds the idle threads and loaded images that make up most of a real report."""
     chance = random.Random(seed)
     names = [f"Framework{n}" for n in range(images)]
-    crash.images = {name: (0x1A0000000 + (n << 20), uuid.UUID(int=chance.getrandbits(128))) for n, name in enumerate(names)}
+    crash.images = {
+        name: (0x1A0000000 + (n << 20), uuid.UUID(int=chance.getrandbits(128)))
+        for n, name in enumerate(names)
+    }
     crash.other_threads = [
         [
-            (chance.choice(names), f"-[Worker{chance.randrange(999)} performTask:withOptions:]", chance.randrange(4000))
+            (
+                chance.choice(names),
+                f"-[Worker{chance.randrange(999)} performTask:withOptions:]",
+                chance.randrange(4000),
+            )
             for _ in range(chance.randrange(4, 30))
         ]
         for _ in range(threads)

@@ -8,8 +8,13 @@ from support.product import ask, snapshots
 from support.reports import all_recorded, recorded
 
 LC_THREAD = 0x4
-PC, FAR, ESR = 16 + 32 * 8, 296, 304
-CAUSES = {"freed": "freed-object", "garbage": "bad-pointer", "corrupt": "corrupt-cache", "unrecognized": "unrecognized-selector"}
+X0, X1, PC, FAR, ESR = 16, 24, 16 + 32 * 8, 296, 304
+CAUSES = {
+    "freed": "freed-object",
+    "garbage": "bad-pointer",
+    "corrupt": "corrupt-cache",
+    "unrecognized": "unrecognized-selector",
+}
 
 
 def arm_core(scenario):
@@ -33,8 +38,12 @@ class Cores(Case):
         core = arm_core("unrecognized-selector")
         at = core.bytes.index(b"Person does not recognize neverImplemented (receiver 0x")
         message = message.format(core.snapshot.truth["crash"]["receiver"]).encode() + b"\0"
-        address = next(start + at - offset for start, size, offset in core.regions if offset <= at < offset + size)
-        core.bytes[:] = core.bytes.replace(struct.pack("<Q", address), struct.pack("<Q", core.allocate(message)))
+        address = next(
+            start + at - offset for start, size, offset in core.regions if offset <= at < offset + size
+        )
+        core.bytes[:] = core.bytes.replace(
+            struct.pack("<Q", address), struct.pack("<Q", core.allocate(message))
+        )
         return core
 
     def test_recorded_faults(self):
@@ -62,9 +71,13 @@ class Cores(Case):
     def test_near_spellings_and_class_methods(self):
         person = class_named(arm_core("unrecognized-selector"), "Person")
         name = max((method["selector"] for method in person["methods"]), key=len)
-        answer = self.explain(self.abort_saying(f"-[Person {name}x]: unrecognized selector sent to instance {{}}"))
+        answer = self.explain(
+            self.abort_saying(f"-[Person {name}x]: unrecognized selector sent to instance {{}}")
+        )
         self.assertEqual(answer["near_selectors"][0], name)
-        answer = self.explain(self.abort_saying("-[Person rootClassOnly]: unrecognized selector sent to instance {}"))
+        answer = self.explain(
+            self.abort_saying("-[Person rootClassOnly]: unrecognized selector sent to instance {}")
+        )
         self.assertIn("exists as a class method", str(answer["evidence"]))
 
     def test_without_an_exception_state(self):
@@ -73,6 +86,33 @@ class Cores(Case):
         set_state(core, ESR, 0)
         answer = self.explain(core)
         self.assertEqual([answer["cause"], answer["confidence"]], ["freed-object", "possible"])
+
+    def test_a_zombie(self):
+        core = arm_core("corrupt-cache")
+        core.write_word(int(class_named(core, "Son")["ro"], 16) + 24, core.allocate(b"_NSZombie_Son\0"))
+        answer = self.explain(core)
+        self.assertEqual([answer["cause"], answer["class"]], ["freed-object", "_NSZombie_Son"])
+
+    def test_a_jump_to_a_bad_imp(self):
+        core = arm_core("garbage-receiver")
+        cache = class_named(core, "Son")["cache"]
+        entry = cache["entries"][0]
+        son = next(each["address"] for each in core.snapshot.truth["objects"] if each["label"] == "son")
+        core.write_word(int(cache["buckets"], 16) + 16 * entry["slot"], 0xDEAD0000)
+        selector = int(entry["selector_address"], 16)
+        for offset, value in {
+            X0: int(son, 16),
+            X1: selector,
+            PC: 0xDEAD0000,
+            FAR: 0xDEAD0000,
+            ESR: 0x82000006,
+        }.items():
+            set_state(core, offset, value)
+        answer = self.explain(core)
+        self.assertEqual(
+            [answer["cause"], answer["load"], answer["selector"]],
+            ["corrupt-cache", "jump", entry["selector"]],
+        )
 
     def test_a_served_page_fault_is_no_crash(self):
         core = arm_core("corrupt-cache")

@@ -1,4 +1,4 @@
-"""`crash` on reports. Those of recorded faults have the runtime's own answers; the others are model-labelled."""
+"""`crash` on reports. Recorded faults have the runtime's own answers; the rest are model-labelled."""
 
 import json
 import random
@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from support.case import Case
 from support.product import run
-from support.reports import APP, CALLER, LIBOBJC, Crash, all_recorded, crash_of, fill_out, recorded, uuid_of
+from support.reports import APP, CALLER, LIBOBJC, Crash, all_recorded, crash_of, fill_out, recorded
 
 RECEIVER = 0x600001205D40
 FIELDS = ("cause", "receiver", "selector", "class_word")
@@ -46,10 +46,13 @@ PASTES = {
     "byte-order mark": lambda text: "\ufeff" + text,
     "UTF-16": lambda text: text.encode("utf-16"),
     "no-break spaces": lambda text: text.replace("  ", " \u00a0"),
+    "coloured": lambda text: text.replace("libobjc", "\x1b[1;32mlibobjc\x1b[0m"),
     "indented": each_line(lambda line: "    " + line),
     "quoted": each_line(lambda line: "> > " + line),
     "double-spaced": each_line(lambda line: line + "\n"),
-    "fenced": lambda text: f'It crashed! An unrecognized selector? Config: {{"a": 1}}\n```\n{text}```\nThanks',
+    "fenced": lambda text: (
+        f'It crashed! An unrecognized selector? Config: {{"a": 1}}\n```\n{text}```\nThanks'
+    ),
     "wrapped": each_line(lambda line: textwrap.fill(line, 72)),
     "wrapped and quoted": each_line(lambda line: textwrap.indent(textwrap.fill(line, 60), "> ")),
     "cut at 80": cut_at(80),
@@ -62,25 +65,40 @@ class Reports(Case):
     def assert_both_forms(self, crash, cause, **fields):
         for report in (crash.text(), crash.ips()):
             answer = explain(report)
-            self.assertEqual({name: answer[name] for name in ["cause", *fields]}, {"cause": cause, **fields}, report)
+            self.assertEqual(
+                {name: answer[name] for name in ["cause", *fields]}, {"cause": cause, **fields}, report
+            )
         return answer
 
     def test_registers_of_real_faults(self):
-        causes = {"freed": {"freed-object"}, "garbage": {"bad-pointer"}, "corrupt": {"corrupt-cache", "freed-object"}}
+        causes = {
+            "freed": {"freed-object"},
+            "garbage": {"bad-pointer"},
+            "corrupt": {"corrupt-cache", "freed-object"},
+        }
         for snapshot in all_recorded():
             truth = snapshot.truth["crash"]
             if truth["signal"] != "SIGSEGV":
                 continue
             crash = crash_of(snapshot)
-            for report in (crash.text(), crash.ips(), crash.ips(indent=2, sort_keys=True), crash.text() + crash.ips()):
+            for report in (
+                crash.text(),
+                crash.ips(),
+                crash.ips(indent=2, sort_keys=True),
+                crash.text() + crash.ips(),
+            ):
                 answer = explain(report)
                 self.assertIn(answer["cause"], causes[truth["cause"].split("-")[0]], snapshot.name)
-                self.assertEqual([answer["receiver"], answer["selector"]], [truth["receiver"], truth["selector"]])
+                self.assertEqual(
+                    [answer["receiver"], answer["selector"]], [truth["receiver"], truth["selector"]]
+                )
                 if truth["cause"] == "corrupt-cache":
                     self.assertEqual([answer["load"], answer["confidence"]], ["bucket", "possible"])
 
     def test_pastes(self):
-        unrecognized = aborted(ABORT, message="-[NSNull length]: unrecognized selector sent to instance 0x206db76c0")
+        unrecognized = aborted(
+            ABORT, message="-[NSNull length]: unrecognized selector sent to instance 0x206db76c0"
+        )
         for crash in (crash_of(recorded("951.1-arm64e-macos-crash-freed-scribbled")), unrecognized):
             for clean in (crash.text().expandtabs(), crash.ips()):
                 want = brief(explain(clean))
@@ -107,13 +125,20 @@ class Reports(Case):
             data = bytearray((crash.text() if n % 2 else crash.ips()).encode())
             for _ in range(chance.randrange(1, 12)):
                 at = chance.randrange(len(data))
-                data[at : at + chance.randrange(12)] = chance.choice([b"", b"[", b"}", b"0x", b'"', b"\xff", b"\n", b" 1 "])
+                data[at : at + chance.randrange(12)] = chance.choice(
+                    [b"", b"[", b"}", b"0x", b'"', b"\xff", b"\n", b" 1 "]
+                )
             (self.folder / str(n)).write_bytes(data)
         lines = run("crash", "--json", self.folder).stdout.splitlines()
         self.assertEqual(len({json.loads(line)["file"] for line in lines}), 600)
 
     def test_marks_of_each_allocator(self):
-        marks = {0: "zero", 0x5555555555555555: "MallocScribble", 0xBADD8A65710BBEAD: "nano", 0x35834D695D40: "nano"}
+        marks = {
+            0: "zero",
+            0x5555555555555555: "MallocScribble",
+            0xBADD8A65710BBEAD: "nano",
+            0x35834D695D40: "nano",
+        }
         for word, mark in (marks | {0x9000060000120600: "tiny"}).items():
             cls = word & 0x7FFFFFFFFFF8
             crash = send(32, cls + 0x10, x0=RECEIVER, x14=word, x16=cls)
@@ -121,8 +146,15 @@ class Reports(Case):
             self.assertIn(mark, json.dumps(answer["evidence"]))
 
     def test_pointers_that_never_were_objects(self):
-        for word, why in {42: "integer 42", 0x6F77206F6C6C6568: "hello wo", 0x1234567: "aligned", 1 << 40: "memory"}.items():
-            answer = self.assert_both_forms(send(8, word, x0=word), "bad-pointer", receiver=hex(word), load="isa")
+        for word, why in {
+            42: "integer 42",
+            0x6F77206F6C6C6568: "hello wo",
+            0x1234567: "aligned",
+            1 << 40: "memory",
+        }.items():
+            answer = self.assert_both_forms(
+                send(8, word, x0=word), "bad-pointer", receiver=hex(word), load="isa"
+            )
             self.assertIn(why, answer["verdict"])
 
     def test_the_instruction_names_the_register(self):
@@ -152,19 +184,34 @@ class Reports(Case):
     def test_other_crashes_blame_no_object(self):
         looks_freed = {"x0": RECEIVER, "x16": 0, "sp": 0x16D000000}
         survived = "-[Dog bark]: unrecognized selector sent to instance 0x1000"
-        forwarded = [*THROW, ("CoreFoundation", "-[NSArray objectAtIndex:]", 8), ("CoreFoundation", "__invoking___", 8)]
+        forwarded = [
+            *THROW,
+            ("CoreFoundation", "-[NSArray objectAtIndex:]", 8),
+            ("CoreFoundation", "__invoking___", 8),
+        ]
         for crash in (
             Crash([CALLER], looks_freed, 0x10),
             Crash([CALLER], looks_freed, 0x10, message=survived),
-            Crash([("libsystem_platform.dylib", "_platform_strlen", 4), (LIBOBJC, "objc_release", 16)], looks_freed, 0),
+            Crash(
+                [("libsystem_platform.dylib", "_platform_strlen", 4), (LIBOBJC, "objc_release", 16)],
+                looks_freed,
+                0,
+            ),
             Crash([(APP, "objc_release_helper", 16)], looks_freed, 0x20),
-            Crash([(LIBOBJC, "lookUpImpOrForward", 4), (LIBOBJC, "_objc_msgSend_uncached", 68)], looks_freed, 0x16CFFFFF0),
+            Crash(
+                [(LIBOBJC, "lookUpImpOrForward", 4), (LIBOBJC, "_objc_msgSend_uncached", 68)],
+                looks_freed,
+                0x16CFFFFF0,
+            ),
             Crash([CALLER], looks_freed, exception="EXC_BREAKPOINT", signal="SIGTRAP"),
             replace(send(32, None, **looks_freed), exception="EXC_CRASH", signal="SIGKILL"),
             aborted([*ABORT, ("libsystem_c.dylib", "__assert_rtn", 284), CALLER]),
             aborted([*ABORT, ("libsystem_malloc.dylib", "malloc_vreport", 896), CALLER]),
             aborted(ABORT, thrown=[*forwarded, ("CoreFoundation", "___forwarding___", 8), CALLER]),
-            aborted([*ABORT, (LIBOBJC, "_objc_terminate()", 8)], message="uncaught exception of type std::bad_alloc"),
+            aborted(
+                [*ABORT, (LIBOBJC, "_objc_terminate()", 8)],
+                message="uncaught exception of type std::bad_alloc",
+            ),
         ):
             self.assert_both_forms(crash, "not-objc", receiver=None)
 
@@ -172,9 +219,17 @@ class Reports(Case):
         for crash in (
             send(200, 0x12345678),
             Crash([(LIBOBJC, "", 9332)], fault=0x10),
+            aborted([*ABORT, CALLER, ("libsystem_platform.dylib", "_sigtramp", 56)]),
+            aborted([*ABORT, (APP, "", 64), (LIBOBJC, "", 9332), ("libc++abi.dylib", "", 64)]),
             aborted([*ABORT, (LIBOBJC, "_objc_terminate()", 144), CALLER]),
         ):
             self.assertTrue(self.assert_both_forms(crash, "unknown")["notes"])
+
+    def test_without_symbols(self):
+        crash = Crash([(LIBOBJC, "", 9332)], {"x0": RECEIVER, "x16": 0x4000}, 0x4010)
+        self.assert_both_forms(crash, "freed-object", class_word="0x4000")
+        named = replace(crash, fault=0x1C, selector="bark").text()
+        self.assertEqual(brief(explain(named)), ["freed-object", hex(RECEIVER), "bark", None])
 
     def test_lldb_transcript(self):
         answer = explain(
@@ -186,7 +241,14 @@ class Reports(Case):
         self.assertEqual(brief(answer), ["freed-object", hex(RECEIVER), None, "0x0"])
 
     def test_what_is_no_report(self):
-        for data in (b"", b"Is EXC_BAD_ACCESS bad?\n", b'{"name": "x"}', bytes(range(256)), b"[" * 99999, b"a" * (17 << 20)):
+        for data in (
+            b"",
+            b"Is EXC_BAD_ACCESS bad?\n",
+            b'{"name": "x"}',
+            bytes(range(256)),
+            b"[" * 99999,
+            b"a" * (17 << 20),
+        ):
             (self.folder / "input").write_bytes(data)
             done = run("crash", self.folder / "input")
             self.assertEqual((done.returncode, done.stdout, done.stderr.count("\n")), (2, "", 1))
@@ -195,10 +257,11 @@ class Reports(Case):
         snapshot = recorded("951.1-arm64e-macos-crash-corrupt-cache")
         son = next(cls for cls in snapshot.truth["classes"] if cls["name"] == "Son")
         method = next(method for method in son["methods"] if method.get("imp_symbol"))
-        base = next(int(image["address"], 16) for image in snapshot.truth["images"] if "Scenario" in image["path"].split("/"))
+        app = snapshot.truth["runtime"]["images"][0]
+        base = int(app["address"], 16)
         crash = crash_of(snapshot)
         crash.frames[1] = (APP, "", int(method["imp"], 16) - base + 4)
-        crash.images, crash.selector = {APP: (base, uuid_of(snapshot.folder / "Scenario"))}, ""
+        crash.images, crash.selector = {APP: (base, app["uuid"])}, ""
         shutil.copy(snapshot.folder / "Scenario", self.folder / "renamed")
         self.assertIsNone(explain(crash.text())["selector"])
         answer = explain(crash.text(), "--images", self.folder)
@@ -208,12 +271,21 @@ class Reports(Case):
     def test_many(self):
         freed = fill_out(replace(send(32, 0x10, x0=RECEIVER, x16=0), selector="bark"), 1, 3, 10)
         for n in range(300):
-            (self.folder / f"{n:03}.ips").write_text(freed.ips() if n % 3 else Crash([CALLER], fault=0).text())
+            (self.folder / f"{n:03}.ips").write_text(
+                freed.ips() if n % 3 else Crash([CALLER], fault=0).text()
+            )
         (self.folder / "notes.txt").write_text("no report")
-        words = ["crash", self.folder, self.folder / "missing", recorded("951.1-arm64e-macos-crash-freed-zeroed").core]
+        words = [
+            "crash",
+            self.folder,
+            self.folder / "missing",
+            recorded("951.1-arm64e-macos-crash-freed-zeroed").core,
+        ]
         one, four = (run(*words, "--json", "--jobs", jobs).stdout for jobs in (1, 4))
         self.assertEqual(one, four)
         answers = [json.loads(line) for line in one.splitlines()]
         self.assertEqual((len(answers), sum("error" in answer for answer in answers)), (303, 2))
         table = [line.split()[:3] for line in run(*words).stdout.splitlines()[2:5]]
-        self.assertEqual(table, [["200", "freed-object", "bark"], ["100", "not-objc", "-"], ["1", "freed-object", "speak"]])
+        self.assertEqual(
+            table, [["200", "freed-object", "bark"], ["100", "not-objc", "-"], ["1", "freed-object", "speak"]]
+        )

@@ -26,7 +26,8 @@ std::string_view selectorIn(const BinaryFile& file, Address linked) {
   const macho::Section* names = file.header.section("__objc_methname");
   if (names == nullptr || !names->range.contains(linked)) return {};
   for (const macho::Segment& segment : file.header.segments) {
-    if (segment.range.contains(linked)) return textAt(file.slice, segment.file.offset + (linked - segment.range.start), 1024);
+    if (segment.range.contains(linked))
+      return textAt(file.slice, segment.file.offset + (linked - segment.range.start), 1024);
   }
   return {};
 }
@@ -87,7 +88,8 @@ void ReportBinaries::nameRegister(const CrashRecord& record, Register& held) {
   if (image == nullptr) return;
   const Files& files = filesOf(*image);
   const uint64_t offset = Address(held.value) - image->text.start;
-  if (files.mapped && held.selector.empty()) held.selector = selectorIn(*files.mapped, files.mapped->header.base() + offset);
+  if (files.mapped && held.selector.empty())
+    held.selector = selectorIn(*files.mapped, files.mapped->header.base() + offset);
   if (files.symbols && held.symbol.empty())
     held.symbol = withoutUnderscore(files.symbols->nameAt(files.symbolFile->header.base() + offset));
 }

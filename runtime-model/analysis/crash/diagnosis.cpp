@@ -40,25 +40,36 @@ std::optional<FatalMessage> decidingMessage(const CrashRecord& record, const Run
   return runtime != nullptr && !diedOtherwise ? findForwardedSend(*runtime, record.message) : std::nullopt;
 }
 
+// libc++abi ends the process for an exception of either language.
+bool isUncaughtException(const CrashRecord& record) {
+  return !record.exceptionFrames.empty() || has(record.message, "uncaught exception") ||
+         anySymbolHas(record.frames, "objc_terminate") || anySymbolHas(record.frames, "objc_exception_") ||
+         std::ranges::any_of(record.frames, [](const Frame& frame) { return frame.image.starts_with("libc++abi"); });
+}
+
+// An unrecognized selector is an exception too, so another kind needs evidence of its own.
+void explainException(const CrashRecord& record, Diagnosis& diagnosis) {
+  diagnosis.nextStep = "read the exception's reason, and the code that threw it";
+  const auto& thrown = record.exceptionFrames;
+  const bool showsThrower = thrown.size() >= 4 && anySymbolHas(thrown, "objc_exception_throw");
+  const std::string_view message = trimmed(record.message);
+  if (showsThrower || (has(message, "reason:") && (message.ends_with('\'') || has(message, "'\n"))))
+    return acquit(diagnosis, Confidence::Likely, "code threw an exception, and nothing caught it");
+  const auto cxxThrow = std::ranges::adjacent_find(record.frames, [](const Frame& callee, const Frame& caller) {
+    return bareSymbol(callee) == "cxa_throw" && siteOf(caller) == Site::Outside;
+  });
+  if (cxxThrow != record.frames.end() || (has(message, "of type") && has(message, "::")))
+    return acquit(diagnosis, Confidence::Likely, "a C++ exception was not caught");
+  diagnosis.giveUp("an exception was not caught, and its reason is not here");
+}
+
 void explainAbort(const CrashRecord& record, Diagnosis& diagnosis) {
   const auto& frames = record.frames;
   if (anySymbolHas(frames, "_forwarding__", 1)) {
     return diagnosis.conclude(Cause::FreedObject, Confidence::Possible,
                               "use after free: forwarding traps when it is given a zombie or a broken object");
   }
-  if (has(record.message, "uncaught exception") || has(record.message, "Exception") ||
-      anySymbolHas(record.exceptionFrames, "objc_exception_throw")) {
-    diagnosis.nextStep = "read the exception's reason, and the code that threw it";
-    if (anySymbolHas(record.exceptionFrames, "objc_exception_throw") && record.exceptionFrames.size() >= 4)
-      return acquit(diagnosis, Confidence::Likely, "code threw an exception, and nothing caught it");
-    if (has(record.message, "reason:") && record.message.ends_with('\''))
-      return acquit(diagnosis, Confidence::Likely, "code threw an exception, and nothing caught it");
-    if (has(record.message, "of type") && !has(record.message, "NSException"))
-      return acquit(diagnosis, Confidence::Likely, "a C++ exception was not caught");
-  }
-  if (!record.exceptionFrames.empty() || anySymbolHas(frames, "objc_terminate") ||
-      anySymbolHas(frames, "objc_exception_") || has(record.message, "NSException"))
-    return diagnosis.giveUp("an exception was not caught, and its reason is not here");
+  if (isUncaughtException(record)) return explainException(record, diagnosis);
   const Frame* caller = firstCaller(frames);
   if (caller == nullptr) return diagnosis.giveUp("the process stopped itself, but the stack that says why is missing");
   if (std::any_of(frames.data(), caller, [](const Frame& frame) { return isInRuntime(siteOf(frame)); }))
@@ -68,8 +79,9 @@ void explainAbort(const CrashRecord& record, Diagnosis& diagnosis) {
     diagnosis.unknowns.emplace_back("what damaged the heap, or freed a block twice");
     return acquit(diagnosis, Confidence::Possible, "malloc found the heap damaged");
   }
-  acquit(diagnosis, Confidence::Likely,
-         record.exception == Exception::Abort ? "the process called abort" : "the code trapped, as a failed check does");
+  acquit(
+      diagnosis, Confidence::Likely,
+      record.exception == Exception::Abort ? "the process called abort" : "the code trapped, as a failed check does");
 }
 
 // Deeper in the runtime, the registers no longer hold the receiver.
@@ -107,6 +119,11 @@ void explainFault(const CrashRecord& record, Site site, const Runtime* runtime, 
                                 ? "the pc is in no known image: a bad function pointer, block or IMP was called"
                                 : "the list of images, which says whose code faulted, is missing");
   }
+  const std::string_view symbol = bareSymbol(record.frames.front());
+  const bool countsReferences = symbol == "CFRelease" || symbol == "CFRetain" || symbol == "Block_release" ||
+                                (symbol.starts_with("swift_") && (has(symbol, "elease") || has(symbol, "etain")));
+  if (countsReferences)
+    diagnosis.nextStep = "it counts references, so suspect an over-release: run with Address Sanitizer";
   diagnosis.unknowns.emplace_back("whether a freed object supplied the bad address");
   acquit(diagnosis, Confidence::Likely, fmt::format("the fault is in {}", record.frames.front().image));
 }
@@ -115,11 +132,15 @@ void findCause(const CrashRecord& record, const Runtime* runtime, Diagnosis& dia
   if (const auto message = decidingMessage(record, runtime)) return explainFatalMessage(*message, diagnosis);
   if (record.exception == Exception::Killed)
     return acquit(diagnosis, Confidence::Certain, "the process was ended from outside, wherever it happened to be");
-  if (record.exception == Exception::Abort || record.exception == Exception::Trap || !record.exceptionFrames.empty()) {
-    if (!isMemoryFault(record.exception)) return explainAbort(record, diagnosis);
-  }
+  if (anySymbolHas(record.frames, "_sigtramp") && !isInRuntime(siteOf(record.frames.front())))
+    return diagnosis.giveUp("the thread is in a signal handler, so its registers are not those of the first fault");
+  const bool stoppedItself = record.exception == Exception::Abort || record.exception == Exception::Trap;
+  if (stoppedItself || (record.exception == Exception::Unstated && !record.exceptionFrames.empty()))
+    return explainAbort(record, diagnosis);
   if (record.frames.empty()) return diagnosis.giveUp("the crashed thread's stack is missing");
-  const Site site = siteOf(record.frames.front());
+  Site site = siteOf(record.frames.front());
+  // The crash reporter names a selector only for a crash in the messenger.
+  if (site == Site::Unnamed && !record.selector.empty()) site = Site::Messenger;
   if (isMemoryFault(record.exception)) return explainFault(record, site, runtime, diagnosis);
   if (runtime == nullptr) return diagnosis.giveUp("the exception's type is missing, so this may be no fault at all");
   // A debugger may not give the exception state, but a receiver that is no object speaks for itself.
@@ -134,7 +155,8 @@ std::string_view usualNextStep(const Diagnosis& diagnosis, bool hasMemory) {
   case Cause::BadPointer:
     return "see where the caller got it: a wrong cast or format, an unset variable, or a race on a collection";
   case Cause::CorruptCache: return "run with Address Sanitizer or Guard Malloc, to catch the stray write";
-  case Cause::UnrecognizedSelector: return "see where the caller got the receiver; for a category's method, link with -ObjC";
+  case Cause::UnrecognizedSelector:
+    return "see where the caller got the receiver; for a category's method, link with -ObjC";
   case Cause::NotObjc: return "debug it as ordinary code, starting from the frames above";
   case Cause::Unknown: break;
   }
@@ -147,12 +169,15 @@ void addContext(const CrashRecord& record, bool hasMemory, Diagnosis& diagnosis)
   const Frame* caller = firstCaller(record.exceptionFrames.empty() ? record.frames : record.exceptionFrames);
   if (caller != nullptr && caller != record.frames.data())
     diagnosis.evidence.push_back({"called from", "", "", describe(*caller)});
-  if (!diagnosis.load && record.faultAddress) diagnosis.evidence.push_back({"fault", "", hex(*record.faultAddress), ""});
+  if (!diagnosis.load && record.faultAddress)
+    diagnosis.evidence.push_back({"fault", "", hex(*record.faultAddress), ""});
   if (!record.message.empty() && !isMemoryFault(record.exception))
-    diagnosis.evidence.push_back({"message", "", "", std::string(Scanner(record.message).within(kLongestMessageShown).line())});
+    diagnosis.evidence.push_back(
+        {"message", "", "", std::string(Scanner(record.message).within(kLongestMessageShown).line())});
   diagnosis.harmless = harmlessSigns(record);
   if (diagnosis.cause == Cause::FreedObject)
-    diagnosis.unknowns.emplace_back(diagnosis.className ? "who released it" : "the object's class, and who released it");
+    diagnosis.unknowns.emplace_back(diagnosis.className ? "who released it"
+                                                        : "the object's class, and who released it");
   if (diagnosis.load && !hasMemory && record.registers.empty())
     diagnosis.unknowns.emplace_back("the registers, which the report lacks");
   if (record.isCutShort) diagnosis.unknowns.emplace_back("the rest of the report, whose JSON is cut short or damaged");

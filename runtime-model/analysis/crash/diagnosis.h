@@ -9,7 +9,15 @@ class Runtime;
 
 namespace objc_isa::crash {
 
-enum class Cause : uint8_t { FreedObject, BadPointer, CorruptCache, UnrecognizedSelector, UnknownClass, NotObjc, Unknown };
+enum class Cause : uint8_t {
+  FreedObject,
+  BadPointer,
+  CorruptCache,
+  UnrecognizedSelector,
+  UnknownClass,
+  NotObjc,
+  Unknown
+};
 
 enum class Confidence : uint8_t {
   None,      // There is no verdict.

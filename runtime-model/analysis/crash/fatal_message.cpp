@@ -17,7 +17,8 @@ void copyFields(const FatalMessage& message, Diagnosis& diagnosis) {
 
 void explainUnrecognized(const FatalMessage& message, Diagnosis& diagnosis) {
   if (message.selector.empty()) {
-    diagnosis.unknowns.emplace_back("the receiver's class and the selector: the exception's reason is not in the report");
+    diagnosis.unknowns.emplace_back(
+        "the receiver's class and the selector: the exception's reason is not in the report");
     diagnosis.nextStep = "find the reason in the console log, or log it from an uncaught-exception handler";
     return diagnosis.conclude(Cause::UnrecognizedSelector, Confidence::Likely,
                               "unrecognized selector: an object was sent a message that it has no method for");
@@ -46,7 +47,8 @@ void explainFatalMessage(const FatalMessage& message, Diagnosis& diagnosis) {
                               fmt::format("dying object: a weak reference was made to a deallocating {}", name));
   case FatalMessage::Kind::BadCache:
     diagnosis.unknowns.emplace_back("what overwrote it; a message to a freed object can end the same way");
-    return diagnosis.conclude(Cause::CorruptCache, message.className.empty() ? Confidence::Possible : Confidence::Likely,
+    return diagnosis.conclude(Cause::CorruptCache,
+                              message.className.empty() ? Confidence::Possible : Confidence::Likely,
                               fmt::format("corrupt method cache: the runtime gave up on the cache of {}",
                                           diagnosis.className.value_or("the receiver's class")));
   case FatalMessage::Kind::UnknownClass:
@@ -54,7 +56,8 @@ void explainFatalMessage(const FatalMessage& message, Diagnosis& diagnosis) {
     return diagnosis.conclude(Cause::UnknownClass, message.cls ? Confidence::Certain : Confidence::Likely,
                               "unknown class: an isa led to readable memory that the runtime never registered");
   case FatalMessage::Kind::BadPool:
-    diagnosis.nextStep = "look for pools that are popped twice, out of order or on another thread; then use Address Sanitizer";
+    diagnosis.nextStep =
+        "look for pools that are popped twice, out of order or on another thread; then use Address Sanitizer";
     return diagnosis.giveUp("the runtime found an autorelease pool damaged or already popped");
   }
 }

@@ -138,8 +138,8 @@ private:
     for (const auto& [name, otherName] : {std::pair("r10", "r11"), std::pair("r11", "r10")}) {
       const uint64_t other = record_.value(otherName).value_or(0);
       if (isCanonical(record_.value(name).value_or(0))) continue;
-      const bool otherIsClass = other != record_.value(load_.selectorRegister) && other % 8 == 0 &&
-                                (other >> 32) != 0 && isCanonical(other);
+      const bool otherIsClass =
+          other != record_.value(load_.selectorRegister) && other % 8 == 0 && (other >> 32) != 0 && isCanonical(other);
       return otherIsClass ? takeBucket(name) : takeClass(LoadKind::ClassField, name, 0);
     }
   }
@@ -187,7 +187,8 @@ private:
       const auto word = record_.value(name);
       if (!word || name == load_.classRegister || (classWord == 0 && *word != 0 && *word < 8)) continue;
       const auto masksDown = [&](unsigned bits) { return (*word & lowBits(bits) & ~uint64_t{7}) == classWord; };
-      if (!(masksDown(47) || (!isIntel_ && (masksDown(36) || masksDown(39))))) continue;
+      const bool fitsDevice = !isIntel_ && (masksDown(36) || masksDown(39));
+      if (!masksDown(47) && !fitsDevice) continue;
       if (load_.isaWord && load_.isaWord != classWord) return;
       load_.isaRegister = name;
       load_.isaWord = word;

@@ -3,6 +3,7 @@
 #include "decoder/crash/scanner.h"
 #include "decoder/support/registers.h"
 #include "runtime-model/analysis/cache_view.h"
+#include "runtime-model/analysis/crash/site.h"
 #include "runtime-model/analysis/identity.h"
 #include "runtime-model/analysis/near_names.h"
 #include "runtime-model/analysis/verify.h"
@@ -80,6 +81,11 @@ void explainMissingMethod(const Runtime& runtime, const Identity& receiver, Diag
   }
 }
 
+// What the autorelease pools say of a dead receiver.
+void addPoolFindings(const Runtime& /*runtime*/, const CrashRecord& record, Diagnosis& diagnosis) {
+  if (isDrainingPool(record.frames)) diagnosis.evidence.push_back({"pool", "", "", "was releasing this object"});
+}
+
 }  // namespace
 
 ReceiverFindings inspectReceiver(const Runtime& runtime, uint64_t receiver) {
@@ -94,9 +100,10 @@ ReceiverFindings inspectReceiver(const Runtime& runtime, uint64_t receiver) {
       found.freed = "its address XOR a cookie, like the free blocks round it";
     // An isa with all of the runtime's marks, to a class whose header is there: it is the class that is broken.
     const Abi& abi = runtime.abi();
-    found.isObject = identity.isa && identity.isa->nonpointer && identity.isa->defect == nullptr && !found.freed &&
-                     runtime.target().imageContaining(identity.classAddress) != nullptr && abi.wordSize == 8 &&
-                     std::ranges::count(runtime.classes().all().classes, identity.classAddress, &ListedClass::address) != 0;
+    found.isObject =
+        identity.isa && identity.isa->nonpointer && identity.isa->defect == nullptr && !found.freed &&
+        runtime.target().imageContaining(identity.classAddress) != nullptr && abi.wordSize == 8 &&
+        std::ranges::count(runtime.classes().all().classes, identity.classAddress, &ListedClass::address) != 0;
     if (found.isObject) found.brokenInvariant = firstBrokenInvariant(runtime, identity.classAddress);
   } else if (identity.cls) {
     found.isObject = true;
@@ -118,7 +125,8 @@ std::optional<std::string> selectorName(const Runtime& runtime, uint64_t selecto
 
 std::optional<FatalMessage> findForwardedSend(const Runtime& runtime, std::string_view message) {
   const auto names = [&](std::string_view selector) {
-    for (Scanner words(message); !words.atEnd(); words.run([](char letter) { return !isWordLetter(letter) && letter != '_'; })) {
+    for (Scanner words(message); !words.atEnd();
+         words.run([](char letter) { return !isWordLetter(letter) && letter != '_'; })) {
       if (words.run([](char letter) { return isWordLetter(letter) || letter == '_' || letter == ':'; }) == selector)
         return true;
     }
@@ -156,11 +164,13 @@ bool jumpedThroughCache(const Runtime& runtime, const CrashRecord& record, Diagn
   diagnosis.classWord = identity.classAddress.value();
   diagnosis.className = identity.cls->ref().label();
   diagnosis.evidence.push_back({"receiver", "", hex(identity.word), describe(identity)});
-  diagnosis.evidence.push_back({"selector", "", diagnosis.selector.value_or(hex(selector)), "cached with the pc as its IMP"});
+  diagnosis.evidence.push_back(
+      {"selector", "", diagnosis.selector.value_or(hex(selector)), "cached with the pc as its IMP"});
   return true;
 }
 
 void addMemoryFindings(const Runtime& runtime, const CrashRecord& record, Diagnosis& diagnosis) {
+  if (diagnosis.cause == Cause::FreedObject) addPoolFindings(runtime, record, diagnosis);
   if (diagnosis.cause == Cause::FreedObject && diagnosis.selector && !diagnosis.className)
     findCandidates(runtime, *diagnosis.selector, diagnosis);
 

@@ -61,7 +61,7 @@ private:
   }
 
   Confidence sureness() const {
-    const bool isGuess = load_.basis == FaultingLoad::Basis::Offset && !out_.classWord;
+    const bool isGuess = load_.basis == FaultingLoad::Basis::Offset && (!out_.classWord || !out_.receiver);
     return isGuess || record_.exception == Exception::Unstated ? Confidence::Possible : Confidence::Likely;
   }
 
@@ -69,7 +69,8 @@ private:
     out_.conclude(Cause::FreedObject, confidence,
                   fmt::format("{}: the object was already freed {}",
                               isDrainingPool(record_.frames) ? "over-release" : "use after free", occasion()));
-    if (!freed_) out_.unknowns.emplace_back("whether it was freed or overwritten: its first word has no mark of free()");
+    if (!freed_)
+      out_.unknowns.emplace_back("whether it was freed or overwritten: its first word has no mark of free()");
   }
 
   void blamePointer(Confidence confidence, std::string_view why) {
@@ -99,7 +100,8 @@ private:
   void giveUpOnLoad() {
     if (record_.exception == Exception::Unstated)
       return out_.giveUp("the thread is in the runtime, but nothing says that it faulted there");
-    out_.giveUp("the runtime faulted on an object, but without the registers a freed one cannot be told from a bad pointer");
+    out_.giveUp(
+        "the runtime faulted on an object, but without the registers a freed one cannot be told from a bad pointer");
   }
 
   // The class word was readable. That makes it a class only if something else says so.

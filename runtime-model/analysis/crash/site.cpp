@@ -35,8 +35,9 @@ Site siteOf(const Frame& frame) {
   if (startsWithAny(name, {"objc_msgSend", "objc_msgLookup"}) && !has(name, "uncached") && !has(name, "$"))
     return Site::Messenger;
   if (isPoolPop(frame)) return Site::PoolPop;
-  const bool takesObject = startsWithAny(name, {"objc_retain", "objc_release", "objc_opt_", "objc_autorelease",
-                                                "objc_unsafeClaim", "objc_claim", "object_getClass"});
+  const bool takesObject = startsWithAny(
+      name, {"objc_retain", "objc_release", "objc_opt_", "objc_autorelease", "objc_unsafeClaim", "objc_claim",
+             "object_getClass", "object_isClass", "objc_object::release", "objc_object::retain"});
   if (takesObject && !has(name, "Pool") && frame.offset.value_or(0) <= kFastPathSize) return Site::FastPath;
   if (hasImage || startsWithAny(name, {"objc_", "object_", "class_", "cache_getImp", "lookUpImp", "realizeClass"}))
     return Site::OtherRuntime;

@@ -43,7 +43,8 @@ bool wasHarmlessFault(const Runtime& runtime, const CrashRecord& record) {
   if (target.readSome(address).empty()) return false;
   const bool isWrite = (record.value("esr").value_or(0) & 0x40) != 0 || (record.value("err").value_or(0) & 2) != 0;
   const std::vector<Region> regions = isWrite ? target.source().regions() : std::vector<Region>();
-  return std::ranges::none_of(regions, [&](const Region& region) { return region.range.contains(address) && !region.writable; });
+  return std::ranges::none_of(regions,
+                              [&](const Region& region) { return region.range.contains(address) && !region.writable; });
 }
 
 // Only what it takes to tell whether the thread crashed: on a device, each register may be a round trip.
@@ -55,7 +56,8 @@ CrashRecord glanceAt(const Runtime& runtime, size_t thread) {
   record.cpu = variant.cpu;
   record.isDevice = variant.isDevice();
   record.thread = thread + 1;
-  readState(runtime, thread, variant.cpu == Cpu::X86_64 ? std::span<const std::string_view>(kIntelState) : kArmState, record);
+  readState(runtime, thread, variant.cpu == Cpu::X86_64 ? std::span<const std::string_view>(kIntelState) : kArmState,
+            record);
   readExceptionState(record);
   if (wasHarmlessFault(runtime, record)) {
     record.exception = Exception::Unstated;
@@ -125,7 +127,8 @@ std::optional<size_t> crashedThread(const Runtime& runtime) {
     const CrashRecord record = glanceAt(runtime, thread);
     if (record.exception == Exception::Unstated) continue;
     // A partial core may merely lack the page of a fault that was served.
-    if (!record.faultAddress || runtime.target().absenceAt(Address(*record.faultAddress)) == Absence::Unmapped) return thread;
+    if (!record.faultAddress || runtime.target().absenceAt(Address(*record.faultAddress)) == Absence::Unmapped)
+      return thread;
     if (!doubtful) doubtful = thread;
   }
   return doubtful;
