@@ -2,7 +2,6 @@
 
 #include <rapidjson/encodedstream.h>
 #include <rapidjson/memorystream.h>
-#include <rapidjson/stringbuffer.h>
 
 #include <array>
 #include <vector>
@@ -14,13 +13,20 @@ namespace {
 
 using Lines = std::vector<std::string_view>;
 
+// RapidJSON's own StringBuffer does arithmetic on a null pointer.
+struct Utf8Sink {
+  using Ch = char;
+  void Put(char letter) { text.push_back(letter); }  // NOLINT(readability-identifier-naming): RapidJSON's name.
+  std::string text;
+};
+
 std::string fromUtf16(std::string_view bytes) {
   rapidjson::MemoryStream memory(bytes.data(), bytes.size());
   rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(memory);
-  rapidjson::StringBuffer output;
+  Utf8Sink output;
   while (input.Peek() != 0)
     rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(input, output);
-  return {output.GetString(), output.GetSize()};
+  return std::move(output.text);
 }
 
 void replaceAll(std::string& text, std::string_view from, std::string_view to) {
