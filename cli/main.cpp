@@ -21,11 +21,6 @@ class Shell final : public Host {
 public:
   bool isShell() const override { return true; }
 
-  OrError<OpenedSource> openSource(const std::string& path) override {
-    if (path.empty()) return Error::badInput("this command needs a target: add -t CORE");
-    return openCoreAt(path);
-  }
-
   std::filesystem::path programPath() const override {
 #ifdef __APPLE__
     std::array<char, 4096> path{};

@@ -2,8 +2,12 @@
 
 #include "commands/command_table.h"
 #include "commands/framework/operands.h"
+#include "commands/framework/send_operands.h"
 #include "commands/output/chain_diagram.h"
 #include "commands/output/common.h"
+#include "commands/output/problems.h"
+#include "commands/pictures/chain_pictures.h"
+#include "commands/pictures/deliver.h"
 
 namespace objc_isa {
 namespace {
@@ -35,20 +39,33 @@ void writeJson(JsonWriter& json, const Target& target, const Identity& object, c
   if (chain.external != nullptr) json.field("continues_in", chain.external->label());
 }
 
+OrError<Status> drawPicture(const Invocation& call, std::optional<Address> instance, const Chain& chain) {
+  const Target& target = TRY(call.session.runtime())->target();
+  for (const Problem& problem : chain.verification.causesFirst())
+    call.reply.note(fmt::format("{}: {}", problem.cls.label(), problem.message));
+  for (const Fault& fault : chain.verification.unchecked) call.reply.note("not checked: " + target.explain(fault));
+  if (call.arguments["--dot"]) return deliverDot(call, chainGraph(instance, chain));
+  return deliverPicture(call, [&](const std::vector<std::string>& notes) { return chainSvg(instance, chain, notes); });
+}
+
 OrError<Status> runChain(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
-  const std::string operand = call.arguments["OBJECT"].value_or("$arg1");
+  const std::string operand = TRY(objectOrDefault(call, call.arguments["OBJECT"]));
   const Chain chain = buildChain(runtime, nonMetaClass(runtime, TRY(classOperand(call, operand))));
   const Identity object = identify(runtime, TRY(wordOperand(call, operand)));
   const Verification& verification = chain.verification;
   if (object.kind == ObjectKind::Invalid && object.cls && !object.cls->isMeta())
     call.reply.note("the object is suspect: " + object.reason);
 
+  const auto instance = isInstanceOf(object, chain) ? std::optional(object.address) : std::nullopt;
+  if (TRY(wantsPicture(call, call.arguments["--dot"] || call.arguments["--svg"])))
+    return drawPicture(call, instance, chain);
+
   if (call.reply.isJson()) {
     writeJson(call.reply.json(), runtime.target(), object, chain);
   } else {
     TextWriter& text = call.reply.text();
-    drawChain(text, isInstanceOf(object, chain) ? std::optional(object.address) : std::nullopt, chain);
+    drawChain(text, instance, chain);
     text.endLine();
     if (verification.problems.empty() && chain.external != nullptr && verification.incomplete == 0) {
       text.line(Style::Strong, "✓ The chain is whole as far as {}.", chain.external->label());
@@ -58,12 +75,14 @@ OrError<Status> runChain(const Invocation& call) {
           verification.incomplete == 0 ? "✓ The chain is whole." : "The part of the chain that can be read is whole.");
     }
   }
-  writeProblems(call.reply, runtime.target(), verification);
+  writeProblems(call.reply, runtime, verification);
   return Status::Answered;
 }
 
 constexpr std::array kChainParameters{
-    Parameter{Parameter::Kind::Optional, "OBJECT", "An object, a class or a metaclass; $arg1 if left out"}};
+    Parameter{Parameter::Kind::Optional, "OBJECT",
+              "An object, a class or a metaclass. Left out: the receiver at hand, or self"},
+    Parameter{Parameter::Kind::Flag, "--svg", "Write a picture, as SVG"}, kDotParameter, kPictureFileParameter};
 
 }  // namespace
 

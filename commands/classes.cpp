@@ -1,5 +1,6 @@
 #include "commands/command_table.h"
 #include "commands/output/common.h"
+#include "commands/pictures/deliver.h"
 #include "decoder/objc/swift_name.h"
 #include "runtime-model/analysis/class_tree.h"
 
@@ -57,10 +58,22 @@ void writeText(TextWriter& text, const Target& target, const std::vector<ClassRo
   }
 }
 
+Graph treeGraph(const std::vector<ClassRow>& rows) {
+  Graph graph;
+  graph.direction = "RL";
+  for (const ClassRow& row : rows) {
+    const std::string id = row.listed.address.text();
+    graph.nodes.push_back({id, {ClassRef{row.listed.address, row.listed.name}.label()}});
+    if (row.depth != 0) graph.edges.push_back({id, row.superclass.text(), ""});
+  }
+  return graph;
+}
+
 OrError<Status> runClasses(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const std::string pattern = call.arguments["PATTERN"].value_or("");
-  const bool isTree = call.arguments["--tree"].has_value();
+  const bool isPicture = TRY(wantsPicture(call, call.arguments["--dot"].has_value()));
+  const bool isTree = call.arguments["--tree"] || isPicture;
   const std::vector<ClassRow> rows =
       isTree ? classTree(runtime, matcherFor(pattern)) : classList(runtime, matcherFor(pattern));
 
@@ -75,6 +88,7 @@ OrError<Status> runClasses(const Invocation& call) {
     if (!cls) call.reply.note("some classes are unreadable; the first: " + runtime.target().explain(cls.failure()));
   }
 
+  if (isPicture) return deliverDot(call, treeGraph(rows));
   if (call.reply.isJson()) {
     writeJson(call.reply.json(), runtime.target(), rows, isTree);
   } else {
@@ -87,6 +101,8 @@ OrError<Status> runClasses(const Invocation& call) {
 constexpr std::array kClassesParameters{
     Parameter{Parameter::Kind::Optional, "PATTERN", "Part of a name, or a pattern with * and ?; case is ignored"},
     Parameter{Parameter::Kind::Flag, "--tree", "Put each class under its superclass"},
+    kDotParameter,
+    kPictureFileParameter,
 };
 
 }  // namespace

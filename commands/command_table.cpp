@@ -2,11 +2,6 @@
 
 #include <array>
 
-#include "commands/crash/table.h"
-#include "commands/files/table.h"
-#include "commands/heap/table.h"
-#include "commands/live/table.h"
-
 namespace objc_isa {
 namespace {
 
@@ -17,23 +12,15 @@ constexpr Command kBatchCommand{"batch",
                                 nullptr,
                                 Command::Place::Shell};
 
-constexpr std::array kRuntimeCommands{&kObjectCommand, &kDispatchCommand, &kChainCommand,
-                                      &kClassCommand,  &kClassesCommand,  &kProtocolCommand,
-                                      &kCacheCommand,  &kKindCommand,     &kVerifyCommand};
-constexpr std::array kGeneralCommands{&kDecodeCommand, &kInfoCommand, &kBatchCommand};
-
-template <size_t... Sizes>
-constexpr auto concatenate(const std::array<const Command*, Sizes>&... families) {
-  std::array<const Command*, (Sizes + ...)> all{};
-  auto next = all.begin();
-  ((next = std::ranges::copy(families, next).out), ...);
-  return all;
-}
-
-constexpr auto kCommands =
-    concatenate(kRuntimeCommands, kCrashCommands, kHeapCommands, kFileCommands, kLiveCommands, kGeneralCommands);
+constexpr std::array kCommands{&kObjectCommand, &kDispatchCommand, &kStepCommand,        &kCrashCommand,
+                               &kChainCommand,  &kClassCommand,    &kClassesCommand,     &kProtocolCommand,
+                               &kCacheCommand,  &kKindCommand,     &kVerifyCommand,      &kDumpCommand,
+                               &kDecodeCommand, &kCaptureCommand,  &kSummaryCommand,     &kInfoCommand,
+                               &kDoctorCommand, &kBatchCommand,    &kInstallLldbCommand, &kGenerateCommand};
 
 }  // namespace
+
+const char* const kProductVersion = OBJC_ISA_VERSION;
 
 std::span<const Command* const> commandTable() { return kCommands; }
 

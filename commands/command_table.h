@@ -4,6 +4,7 @@
 
 namespace objc_isa {
 
+extern const char* const kProductVersion;
 constexpr const char* kProductSummary = "Read Apple's Objective-C runtime out of memory, without running any code.";
 
 // In the order that help lists them.
@@ -11,7 +12,8 @@ std::span<const Command* const> commandTable();
 const Command* findCommand(std::string_view name);
 
 // Each is defined in the file of its name.
-extern const Command kCacheCommand, kChainCommand, kClassCommand, kClassesCommand, kDecodeCommand, kDispatchCommand,
-    kInfoCommand, kKindCommand, kObjectCommand, kProtocolCommand, kVerifyCommand;
+extern const Command kCacheCommand, kCaptureCommand, kChainCommand, kClassCommand, kClassesCommand, kCrashCommand,
+    kDecodeCommand, kDispatchCommand, kDoctorCommand, kDumpCommand, kGenerateCommand, kInfoCommand, kInstallLldbCommand,
+    kKindCommand, kObjectCommand, kProtocolCommand, kStepCommand, kSummaryCommand, kVerifyCommand;
 
 }  // namespace objc_isa

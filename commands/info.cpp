@@ -1,6 +1,6 @@
 #include "commands/command_table.h"
-#include "commands/files/table.h"
 #include "commands/output/common.h"
+#include "commands/output/findings.h"
 #include "decoder/objc/releases.h"
 #include "runtime-model/analysis/evidence.h"
 
@@ -9,25 +9,15 @@ namespace {
 
 constexpr size_t kMissingShown = 10;
 
-std::string_view nameOf(Standing standing) {
-  constexpr std::array<std::string_view, 5> kNames{"given", "read", "confirmed", "assumed", "contradicted"};
-  return kNames.at(static_cast<size_t>(standing));
-}
-
 void writeJson(JsonWriter& json, const Runtime& runtime, const Detection& detection, const Evidence& evidence) {
   const Target& target = runtime.target();
   const Abi& abi = runtime.abi();
   json.field("target", target.source().info().description);
-  json.field("variant", objc_isa::nameOf(abi.variant));
+  json.field("variant", nameOf(abi.variant));
   json.field("objc4", detection.statedVersion ? std::optional(detection.statedVersion->text()) : std::nullopt);
   json.field("layouts_of", abi.version.text());
   json.field("rosetta", target.dyld() ? std::optional(target.dyld()->translated) : std::nullopt);
-  json.objects("evidence", evidence.findings, [&](const Finding& finding) {
-    json.field("subject", finding.subject);
-    json.field("value", finding.value);
-    json.field("standing", nameOf(finding.standing));
-    json.field("basis", finding.basis);
-  });
+  writeFindings(json, evidence.findings);
   json.key("shared_cache");
   if (const SharedCache* cache = target.sharedCache()) {
     json.object([&] {
@@ -54,7 +44,7 @@ void writeText(TextWriter& text, const Runtime& runtime, const Detection& detect
   const std::string_view doubt =
       detection.statedVersion || detection.versionBasis == Detection::Basis::User ? "" : "Probably like ";
   const std::string systems = version > newestVersion() ? "" : fmt::format(" ({})", releaseOf(version).systems);
-  text.line(Style::Strong, "{}objc4-{}{} on {}", doubt, version.text(), systems, objc_isa::nameOf(abi.variant));
+  text.line(Style::Strong, "{}objc4-{}{} on {}", doubt, version.text(), systems, nameOf(abi.variant));
 
   Table facts;
   const bool isTranslated = target.dyld() && target.dyld()->translated;
@@ -67,14 +57,7 @@ void writeText(TextWriter& text, const Runtime& runtime, const Detection& detect
              cache != nullptr ? fmt::format("{}  UUID {}", cache->base(), cache->uuid().text()) : "none found"});
   facts.write(text);
 
-  Table findings;
-  for (const Finding& finding : evidence.findings) {
-    const Style style = finding.standing == Standing::Assumed ? Style::Caution : Style::Plain;
-    findings.add(
-        {std::string(finding.subject), finding.value, fmt::format("{}: {}", nameOf(finding.standing), finding.basis)},
-        finding.standing == Standing::Contradicted ? Style::Bad : style);
-  }
-  findings.writeSection(text, "Evidence");
+  writeFindings(text, evidence.findings);
 
   Table lacks;
   for (const std::string& lack : evidence.lacks) lacks.add({lack});

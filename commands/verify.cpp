@@ -1,6 +1,7 @@
 #include "commands/command_table.h"
 #include "commands/framework/operands.h"
 #include "commands/output/common.h"
+#include "commands/output/problems.h"
 #include "runtime-model/analysis/chain.h"
 #include "runtime-model/analysis/files/clashes.h"
 #include "runtime-model/objc/class_index.h"
@@ -46,8 +47,8 @@ OrError<Status> runVerify(const Invocation& call) {
                            verdict, counted(result.checked, "class", "classes"), hasRun ? " and caches" : "",
                            incomplete, warnings.empty() ? "" : "; " + counted(warnings.size(), "warning"));
   }
-  writeProblems(call.reply, runtime.target(), result);
-  if (!hasRun) writeProblems(call.reply, "warnings", warnings, Style::Caution, runtime.target());
+  writeProblems(call.reply, runtime, result);
+  if (!hasRun) writeWarnings(call.reply, runtime.target(), warnings);
   return result.problems.empty() ? Status::Answered : Status::Negative;
 }
 

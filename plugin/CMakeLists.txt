@@ -8,4 +8,6 @@ else()
   target_link_options(objc-isa-plugin PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 endif()
 
-configure_file(objc_isa.py "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/objc_isa.py" COPYONLY)
+foreach(script objc_isa.py objc_isa_load.py)
+  configure_file(${script} "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${script}" COPYONLY)
+endforeach()

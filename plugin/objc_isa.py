@@ -202,9 +202,7 @@ class ParsedCommand(RawCommand):
 
     def get_options_definition(self) -> dict[str, object]:
         definitions: dict[str, object] = {}
-        for number, (names, value_name, text) in enumerate(
-            [["--help", "", "Show an example"], *self.options], 1
-        ):
+        for number, (names, value_name, text) in enumerate(self.options, 1):
             *short, long = (name.lstrip("-") for name in names.split(","))
             # An unprintable letter stands for none.
             definition: dict[str, object] = {"help": text, "short_option": short[0] if short else chr(number)}

@@ -43,7 +43,7 @@ bool registerCommands(lldb::SBDebugger& debugger) {
   for (const CommandDescription& command : describeCommands()) {
     // LLDB takes ownership, and prints the last argument after "Syntax: ".
     root.AddCommand(command.name.c_str(), new Subcommand(command.name, memo), command.summary.c_str(),
-                    command.help.c_str());
+                    command.usage.c_str());
   }
   if (!interpreter.CommandExists("isa") && !interpreter.AliasExists("isa") && !interpreter.UserCommandExists("isa")) {
     lldb::SBCommandReturnObject ignored;

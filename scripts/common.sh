@@ -16,9 +16,10 @@ install_debian() {
 
 install_build_tools() {
   if [[ $(uname) == Darwin ]]; then
-    brew install --quiet cmake ninja llvm cli11 fmt rapidjson googletest python
+    brew install --quiet cmake ninja llvm lld cli11 fmt rapidjson googletest python
+    export CLANG=${CLANG:-$(brew --prefix llvm)/bin/clang} LD64=${LD64:-$(brew --prefix lld)/bin/ld64.lld}
   else
-    install_debian cmake ninja-build clang-19 lld-19 lldb-19 liblldb-19-dev llvm-19-dev \
+    install_debian cmake ninja-build clang-19 lld-19 lldb-19 liblldb-19-dev llvm-19 llvm-19-dev \
       libcli11-dev libfmt-dev rapidjson-dev libgtest-dev python3
     export CXX=${CXX:-clang++-19}
   fi

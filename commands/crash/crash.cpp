@@ -1,8 +1,8 @@
 #include <thread>
 
+#include "commands/command_table.h"
 #include "commands/crash/answer_output.h"
 #include "commands/crash/many.h"
-#include "commands/crash/table.h"
 
 namespace objc_isa {
 namespace {
@@ -21,6 +21,8 @@ OrError<crash::Answer> examineOne(const Invocation& call, const std::vector<std:
   Host& host = call.session.host();
   if (paths.empty() && (call.session.hasTarget() || !host.isShell()))
     return crash::examineTarget(call.session, call.thread);
+  if (call.isInBatch && (paths.empty() || paths.front() == "-"))
+    return Error::badInput("in a batch, crash needs a file or a target");
   crash::Examiner examiner(call.session.options(), call.thread);
   return paths.empty() || paths.front() == "-" ? examiner.standardInput(host) : examiner.file(paths.front());
 }
@@ -33,9 +35,10 @@ OrError<Status> runCrash(const Invocation& call) {
     if (!std::filesystem::exists(path, error)) return Error::badInput("--images {}: no such file or folder", path);
   }
   if (call.arguments["--each"] && paths.empty()) return Error::badInput("--each needs files or folders");
-  if (paths.size() > 1 || call.arguments["--each"] ||
-      (paths.size() == 1 && std::filesystem::is_directory(paths.front(), error)))
-    return crash::examineMany(call, paths, jobs);
+  const bool isMany = paths.size() > 1 || call.arguments["--each"] ||
+                      (paths.size() == 1 && std::filesystem::is_directory(paths.front(), error));
+  if (isMany && call.isInBatch) return Error::badInput("in a batch, crash takes one file a line");
+  if (isMany) return crash::examineMany(call, paths, jobs);
   crash::writeAnswer(call.reply, TRY(examineOne(call, paths)));
   return Status::Answered;
 }

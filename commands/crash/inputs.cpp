@@ -15,8 +15,7 @@ constexpr size_t kReadSize = size_t{1} << 17;
 class CoreHost final : public Host {
 public:
   bool isShell() const override { return true; }
-  OrError<OpenedSource> openSource(const std::string& path) override { return openCoreAt(path); }
-  Colour colour() const override { return Colour::Off; }
+  Screen screen() const override { return {}; }
   void writeOutput(std::string_view /*text*/) override {}
   void writeError(std::string_view /*message*/) override {}
 };

@@ -29,8 +29,7 @@ public:
   void writeError(std::string_view message) override { answer_.error = message; }
 
   // A core is read directly where it can be: LLDB does not say what a partial one lacks, or fill its gaps.
-  OrError<OpenedSource> openSource(const std::string& path) override {
-    if (!path.empty()) return openCoreAt(path);
+  OrError<OpenedSource> openOwnTarget() override {
     if (!hasOwnTarget()) return Error::badInput("there is no process: run or attach to one, or open a core");
     if (state_.process == DebuggerState::Process::Running)
       return Error::badInput("the process is running: stop it first");
@@ -120,26 +119,7 @@ std::vector<std::string> completeClassName(Debugger& debugger, StopMemo& memo, s
 std::vector<CommandDescription> describeCommands() {
   StopMemo memo;
   const DebuggerHost host(nullptr, memo, {});
-  CommandLine commandLine(host);
-  std::vector<CommandDescription> descriptions;
-  for (const Command* command : commandTable()) {
-    if (command->isShellOnly()) continue;
-    const std::string help = commandLine.helpFor(*command);
-    CommandDescription& description = descriptions.emplace_back();
-    description.name = command->name;
-    description.summary = command->summary;
-    description.help = help.substr(help.find("objc-isa " + description.name));
-    description.options = {{"--json", "", "Answer with one line of JSON"},
-                           {"--images", "PATH", "Where to find binaries"},
-                           {"--variant", "NAME", "x"},
-                           {"--objc4", "VERSION", "x"}};
-    for (const Parameter& parameter : command->parameters) {
-      if (parameter.name.starts_with('-'))
-        description.options.push_back(
-            {std::string(parameter.name), std::string(parameter.valueName), std::string(parameter.help)});
-    }
-  }
-  return descriptions;
+  return CommandLine(host).describe();
 }
 
 }  // namespace objc_isa

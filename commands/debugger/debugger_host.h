@@ -1,6 +1,7 @@
 // One command inside a debugger, however the debugger is reached.
 #pragma once
 
+#include "commands/framework/description.h"
 #include "commands/framework/progress_meter.h"
 #include "commands/output/text_writer.h"
 #include "runtime-model/target/live_source.h"
@@ -25,19 +26,6 @@ DebuggerAnswer runInDebugger(Debugger& debugger, StopMemo& memo, Console console
 
 // The names of the loaded classes that start with `prefix`.
 std::vector<std::string> completeClassName(Debugger& debugger, StopMemo& memo, std::string_view prefix);
-
-struct CommandDescription {
-  struct Option {
-    std::string name;
-    std::string valueName;  // Empty for a flag.
-    std::string help;
-  };
-
-  std::string name;
-  std::string summary;
-  std::string help;  // From the usage line on.
-  std::vector<Option> options;
-};
 
 std::vector<CommandDescription> describeCommands();
 

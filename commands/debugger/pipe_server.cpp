@@ -1,5 +1,7 @@
 #include "commands/debugger/pipe_server.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "commands/command_table.h"
@@ -87,9 +89,9 @@ private:
 Fields describe() {
   Fields fields{kProductSummary};
   for (const CommandDescription& command : describeCommands()) {
-    fields.insert(fields.end(), {command.name, command.summary, command.help, fieldOf(command.options.size())});
-    for (const auto& option : command.options)
-      fields.insert(fields.end(), {option.name, option.valueName, option.help});
+    fields.insert(fields.end(), {command.name, command.summary, command.usage, fieldOf(command.options().size())});
+    for (const auto& option : command.options())
+      fields.insert(fields.end(), {fmt::format("{}", fmt::join(option.names, ",")), option.valueName, option.help});
   }
   return fields;
 }

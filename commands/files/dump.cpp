@@ -1,8 +1,9 @@
+#include "commands/command_table.h"
 #include "commands/files/header_folder.h"
 #include "commands/files/header_writer.h"
-#include "commands/files/table.h"
 #include "commands/framework/operands.h"
 #include "commands/output/common.h"
+#include "commands/output/new_file.h"
 
 namespace objc_isa {
 namespace {
@@ -74,7 +75,6 @@ public:
       : runtime_(runtime), target_(runtime.target()), filter_(std::move(filter)), reply_(reply) {}
 
   size_t count() const { return count_; }
-  const std::vector<std::string>& notes() const { return notes_; }
 
   void toJson() {
     JsonWriter& json = reply_.json();
@@ -93,10 +93,10 @@ public:
   }
 
   std::optional<Error> toFolder(const std::string& path) {
-    HeaderFolder folder = TRY(HeaderFolder::create(path));
+    HeaderFolder folder = TRY(HeaderFolder::create(expandHome(path)));
     std::string contents;
     Buffer buffer([&](std::string_view piece) { contents += piece; });
-    TextWriter text(buffer, Colour::Off);
+    TextWriter text(buffer, {});
     HeaderWriter writer(text, target_, std::bind_front(&HeaderFolder::fileOf, &folder));
     std::vector<std::string> names;
     std::optional<Error> error;
@@ -125,9 +125,9 @@ private:
       if (interface.fault && incomplete++ == 0) first = interface.fault;
       visit(interface);
     });
-    if (fault) notes_.push_back(fmt::format("some {} may be missing: {}", key, target_.explain(*fault)));
+    if (fault) reply_.note(fmt::format("some {} may be missing: {}", key, target_.explain(*fault)));
     if (first)
-      notes_.push_back(fmt::format("incomplete {}: {}; in the first, {}", key, incomplete, target_.explain(*first)));
+      reply_.note(fmt::format("incomplete {}: {}; in the first, {}", key, incomplete, target_.explain(*first)));
   }
 
   const Runtime& runtime_;
@@ -135,7 +135,6 @@ private:
   InterfaceFilter filter_;
   Reply& reply_;
   size_t count_ = 0;
-  std::vector<std::string> notes_;
 };
 
 OrError<Status> runDump(const Invocation& call) {
@@ -150,13 +149,9 @@ OrError<Status> runDump(const Invocation& call) {
     dump.toText();
   }
   const auto& pattern = call.arguments["PATTERN"];
-  std::vector<std::string> notes = call.session.takeCaveats();
-  notes.insert(notes.begin(), dump.notes().begin(), dump.notes().end());
+  if (!folder) call.reply.commentNotes();
   if (dump.count() == 0)
-    notes.push_back(pattern ? "nothing matches " + *pattern : "there is no class, category or protocol");
-  // Among headers, a note must be a comment.
-  for (const std::string& note : notes)
-    folder || call.reply.isJson() ? call.reply.note(note) : call.reply.text().line("// note: {}", note);
+    call.reply.note(pattern ? "nothing matches " + *pattern : "there is no class, category or protocol");
   return dump.count() == 0 && pattern ? Status::Negative : Status::Answered;
 }
 

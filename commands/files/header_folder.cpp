@@ -1,11 +1,7 @@
 #include "commands/files/header_folder.h"
 
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdio>
-
 #include "commands/files/header_needs.h"
+#include "commands/output/new_file.h"
 #include "decoder/objc/swift_name.h"
 
 namespace objc_isa {
@@ -51,18 +47,9 @@ std::string HeaderFolder::fileOf(Interface::Kind kind, std::string_view name) co
 
 // The rename replaces a link that has the file's name, where a write would follow it.
 std::optional<Error> HeaderFolder::write(const std::string& name, std::string_view contents) const {
-  const std::filesystem::path path = path_ / name;
-  const std::filesystem::path draft = path_ / fmt::format(".objc-isa-{}.tmp", ::getpid());
-  const auto failure = [&] {
-    return Error::badInput("cannot write {}: {}", path.string(), std::generic_category().message(errno));
-  };
-  std::FILE* file = std::fopen(draft.c_str(), "wx");
-  if (file == nullptr) return failure();
-  const bool isWritten = std::fwrite(contents.data(), 1, contents.size(), file) == contents.size();
-  if (std::fclose(file) == 0 && isWritten && std::rename(draft.c_str(), path.c_str()) == 0) return std::nullopt;
-  Error error = failure();
-  ::unlink(draft.c_str());
-  return error;
+  const auto file = TRY(NewFile::create(path_ / name, NewFile::Existing::Replace, NewFile::Readers::Anyone));
+  file->write(asBytes(contents));
+  return file->commit();
 }
 
 }  // namespace objc_isa

@@ -1,5 +1,7 @@
-#include "commands/files/table.h"
+#include "commands/command_table.h"
+#include "commands/crash/answer_output.h"
 #include "commands/output/common.h"
+#include "decoder/crash/report.h"
 #include "runtime-model/analysis/files/clashes.h"
 #include "runtime-model/analysis/files/inventory.h"
 
@@ -56,7 +58,21 @@ void writeSummary(TextWriter& text, const Target& target, const Inventory& inven
   linked.writeSection(text, "Linked but not here; --images follows classes into them");
 }
 
+// Nothing unless the target is a crash report, or a process that crashed.
+std::optional<OrError<crash::Answer>> examineIfCrash(const Invocation& call) {
+  const TargetOptions& options = call.session.options();
+  if (const auto file = MappedFile::open(options.path); file && crash::isReport(file->bytes())) {
+    return crash::Examiner(options, call.thread).file(options.path);
+  }
+  if (!call.session.runtime() || !crash::hasCrashed(call.session)) return std::nullopt;
+  return crash::examineTarget(call.session, call.thread);
+}
+
 OrError<Status> runSummary(const Invocation& call) {
+  if (const auto answer = call.arguments["--or-crash"] ? examineIfCrash(call) : std::nullopt) {
+    crash::writeAnswer(call.reply, TRY(*answer));
+    return Status::Answered;
+  }
   const Runtime& runtime = *TRY(call.session.runtime());
   const Target& target = runtime.target();
   const Inventory inventory = takeInventory(runtime);
@@ -84,12 +100,12 @@ OrError<Status> runSummary(const Invocation& call) {
   return Status::Answered;
 }
 
+constexpr std::array kSummaryParameters{Parameter{
+    Parameter::Kind::Flag, "--or-crash", "Explain a crash report or a crashed core instead, as `objc-isa FILE` does"}};
+
 }  // namespace
 
-const Command kSummaryCommand{"summary",
-                              "Say what a target is and what it holds; `objc-isa FILE` does the same",
-                              "summary -t MyApp.app",
-                              {},
-                              runSummary};
+const Command kSummaryCommand{"summary", "Say what a target is and what it holds", "summary -t MyApp.app",
+                              kSummaryParameters, runSummary};
 
 }  // namespace objc_isa

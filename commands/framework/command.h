@@ -53,6 +53,7 @@ struct Invocation {
   const Arguments& arguments;
   Reply& reply;
   std::optional<size_t> thread;  // Of a core, from 1.
+  bool isInBatch = false;
 };
 
 struct Command {

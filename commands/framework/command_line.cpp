@@ -33,19 +33,23 @@ void protectMethodName(std::vector<std::string>& words) {
   words.insert(words.end(), {"--", std::move(name)});
 }
 
-// `objc-isa FILE` is `objc-isa summary -t FILE`. A word with a dot or a slash is a file even if it is missing.
+// `objc-isa FILE` is `objc-isa summary --or-crash -t FILE`. A word with a dot or a slash is a file even if it is
+// missing.
 void summarizeLoneFile(std::vector<std::string>& words) {
   const auto word = firstOperand(words);
   if (word == words.end() || findCommand(*word) != nullptr || *word == "help") return;
   std::error_code error;
   if (word->find_first_of("./") != std::string::npos || std::filesystem::exists(*word, error))
-    words.insert(word, {"summary", "-t"});
+    words.insert(word, {"summary", "--or-crash", "-t"});
 }
 
-std::string variantNames() {
-  std::vector<std::string_view> names;
-  for (const NamedVariant& row : namedVariants()) names.push_back(row.name);
-  return fmt::format("{}", fmt::join(names, ", "));
+OptionDescription describeOption(const CLI::Option& option) {
+  OptionDescription description{
+      {}, option.get_expected_max() == 0 ? "" : option.get_type_name(), option.get_description()};
+  for (const std::string& name : option.get_snames()) description.names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) description.names.push_back("--" + name);
+  if (description.names.empty()) description.names.push_back(option.get_name());
+  return description;
 }
 
 }  // namespace
@@ -61,7 +65,7 @@ struct CommandLine::Parser {
     if (isShell) thread = add({Kind::Option, "--thread", "Whose registers $x0 and the like are, from 1", "NUMBER"});
     images = add({Kind::Option, "--images", "Where to find binaries and shared caches, by UUID; repeatable", "PATH"})
                  ->take_all();
-    variant = add({Kind::Option, "--variant", "Override the detected CPU and platform: " + variantNames(), "NAME"});
+    variant = add({Kind::Option, "--variant", "Override the detected CPU and platform: " + variantNames(", "), "NAME"});
     version = add({Kind::Option, "--objc4", "Override the detected runtime version, such as 818.2", "VERSION"});
     json = add({Kind::Flag, "--json", "Answer with one line of JSON"});
     app.footer(fmt::format("Example:\n  objc-isa {}", command.example));
@@ -92,7 +96,7 @@ struct CommandLine::Parser {
     Overrides& overrides = options.target.overrides;
     if (const std::string* name = given(variant)) {
       overrides.variant = parseVariant(*name);
-      if (!overrides.variant) return Error::badInput("--variant {}: it is one of {}", *name, variantNames());
+      if (!overrides.variant) return Error::badInput("--variant {}: it is one of {}", *name, variantNames(", "));
     }
     if (const std::string* text = given(version)) {
       overrides.version = Version::parse(*text);
@@ -124,11 +128,31 @@ CommandLine::Parser& CommandLine::parserFor(const Command& command) {
 
 std::string CommandLine::helpFor(const Command& command) { return parserFor(command).app.help(); }
 
+std::vector<CommandDescription> CommandLine::describe() {
+  std::vector<CommandDescription> descriptions;
+  for (const Command* command : commandTable()) {
+    if (!isShell_ && command->isShellOnly()) continue;
+    const Parser& parser = parserFor(*command);
+    const std::string help = helpFor(*command);
+    CommandDescription& description = descriptions.emplace_back();
+    description.name = command->name;
+    description.summary = command->summary;
+    description.example = command->example;
+    description.usage = help.substr(help.find("objc-isa " + description.name));
+    for (const CLI::Option* option : parser.app.get_options()) {
+      const bool isOwn = std::ranges::find(parser.own, option) != parser.own.end();
+      auto& own = option->get_positional() ? description.operands : description.ownOptions;
+      (isOwn ? own : description.commonOptions).push_back(describeOption(*option));
+    }
+  }
+  return descriptions;
+}
+
 std::string CommandLine::overview() const {
   std::string text = fmt::format("{}\nUsage: objc-isa COMMAND [ARGUMENTS]{} [--json]\n{}\nCommands:\n", kProductSummary,
                                  isShell_ ? " -t TARGET" : "", isShell_ ? "       objc-isa FILE\n" : "");
   for (const Command* command : commandTable()) {
-    if (isShell_ || !command->isShellOnly()) text += fmt::format("  {:10}{}\n", command->name, command->summary);
+    if (isShell_ || !command->isShellOnly()) text += fmt::format("  {:14}{}\n", command->name, command->summary);
   }
   return text +
          "\nAn operand is an address, a class name or a register ('$x0', '$arg1').\n"
@@ -140,7 +164,7 @@ OrError<std::variant<CommandLine::Call, CommandLine::Help>> CommandLine::answerW
   using Answer = std::variant<Call, Help>;
   const auto has = [&](std::string_view word) { return std::ranges::find(words, word) != words.end(); };
   const auto operand = firstOperand(words);
-  if (has("--version")) return Answer(Help{"objc-isa " OBJC_ISA_VERSION "\n"});
+  if (has("--version")) return Answer(Help{fmt::format("objc-isa {}\n", kProductVersion)});
   if (operand == words.end()) {
     if (words.empty() || has("--help") || has("-h")) return Answer(Help{overview()});
     return Error::badInput("name a command; `objc-isa --help` lists them");

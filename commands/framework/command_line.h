@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "commands/framework/command.h"
+#include "commands/framework/description.h"
 
 namespace objc_isa {
 
@@ -31,11 +32,12 @@ public:
 
   // What the words say is laid over `options`.
   OrError<std::variant<Call, Help>> parse(std::vector<std::string> words, CommonOptions& options);
-  std::string helpFor(const Command& command);
+  std::vector<CommandDescription> describe();
 
 private:
   struct Parser;
 
+  std::string helpFor(const Command& command);
   Parser& parserFor(const Command& command);
   OrError<std::variant<Call, Help>> answerWithoutCommand(const std::vector<std::string>& words);
   std::string overview() const;

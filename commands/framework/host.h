@@ -26,7 +26,9 @@ public:
   virtual bool hasOwnTarget() const { return false; }
   virtual std::filesystem::path programPath() const { return {}; }
   virtual Debugger* debugger() { return nullptr; }
-  virtual OrError<OpenedSource> openSource(const std::string& path) = 0;
+  virtual OrError<OpenedSource> openOwnTarget() {
+    return Error::badInput("this command needs a target: add -t TARGET");
+  }
   // A register or a variable path in the debugger's selected frame. Nothing if it is neither.
   virtual std::optional<OrError<uint64_t>> frameValue(std::string_view /*operand*/) { return std::nullopt; }
 

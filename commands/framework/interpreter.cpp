@@ -46,7 +46,7 @@ Status Interpreter::execute(std::vector<std::string> words, CommonOptions option
   if ((call.command->isShellOnly() && !host_.isShell()) || (isBatch && context == Context::Batch)) {
     return fail(Error::badInput("{} cannot be used here", call.command->name), options.format);
   }
-  if (!isBatch) return answer(call, options);
+  if (!isBatch) return answer(call, options, context);
   return runBatch(options);
 }
 
@@ -81,9 +81,9 @@ Status Interpreter::runBatch(const CommonOptions& options) {
 }
 // NOLINTEND(misc-no-recursion)
 
-Status Interpreter::answer(const CommandLine::Call& call, const CommonOptions& options) {
+Status Interpreter::answer(const CommandLine::Call& call, const CommonOptions& options, Context context) {
   Reply reply(options.format, text_, json_);
-  auto status = call.command->run({session_, *call.arguments, reply, options.thread});
+  auto status = call.command->run({session_, *call.arguments, reply, options.thread, context == Context::Batch});
   if (!status) {
     Error error = status.failure();
     // A truncated core is likely the real cause of whatever was not found in it.

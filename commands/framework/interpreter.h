@@ -16,7 +16,7 @@ private:
   enum class Context : bool { TopLevel, Batch };
 
   Status execute(std::vector<std::string> words, CommonOptions options, Context context);
-  Status answer(const CommandLine::Call& call, const CommonOptions& options);
+  Status answer(const CommandLine::Call& call, const CommonOptions& options, Context context);
   Status runBatch(const CommonOptions& options);
   Status runLine(std::string_view line, const CommonOptions& options);
   Status fail(const Error& error, Format format);

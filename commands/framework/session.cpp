@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "commands/output/new_file.h"
 #include "runtime-model/target/files/file_source.h"
 
 namespace objc_isa {
@@ -16,7 +17,6 @@ OrError<OpenedSource> openFileAt(const std::filesystem::path& path, const FileOp
 OrError<OpenedSource> openCoreAt(const std::filesystem::path& path) { return openFileAt(path, {}); }
 
 void Session::use(const TargetOptions& options) {
-  areCaveatsTaken_ = false;
   if (options == options_) return;
   options_ = options;
   opened_.reset();
@@ -25,12 +25,11 @@ void Session::use(const TargetOptions& options) {
 std::optional<Error> Session::open(Opened& opened) {
   SearchPaths paths;
   for (const std::string& path : options_.images) {
-    std::error_code error;
-    if (!std::filesystem::exists(path, error)) return Error::badInput("--images {}: no such file or folder", path);
-    paths.given.emplace_back(path);
+    if (std::error_code error; !std::filesystem::exists(paths.given.emplace_back(expandHome(path)), error))
+      return Error::badInput("--images {}: no such file or folder", path);
   }
-  OpenedSource source = TRY(options_.path.empty() ? host_.openSource(options_.path)
-                                                  : openFileAt(options_.path, {options_.arch, paths.given}));
+  OpenedSource source =
+      TRY(options_.path.empty() ? host_.openOwnTarget() : openFileAt(options_.path, {options_.arch, paths.given}));
   paths.beside = source.folder;
   if (const char* home = std::getenv("HOME")) paths.home = home;  // NOLINT(concurrency-mt-unsafe): never set by us.
 
@@ -49,14 +48,8 @@ OrError<const Runtime*> Session::runtime() {
   return opened_->error.value_or(Error{});
 }
 
-std::vector<std::string> Session::takeCaveats() {
-  std::vector<std::string> taken = caveats();
-  areCaveatsTaken_ = true;
-  return taken;
-}
-
 std::vector<std::string> Session::caveats() const {
-  if (areCaveatsTaken_ || !opened_ || !opened_->target || !opened_->detection) return {};
+  if (!opened_ || !opened_->target || !opened_->detection) return {};
   std::vector<std::string> caveats = opened_->target->source().info().warnings;
   if (const auto& caveat = opened_->detection->caveat) caveats.push_back(*caveat);
   return caveats;

@@ -30,8 +30,6 @@ public:
   const Detection* detection() const { return opened_ && opened_->detection ? &*opened_->detection : nullptr; }
   // What every answer from this target should be read with.
   std::vector<std::string> caveats() const;
-  // For a command that shows them in its own way. There are then none until the next command.
-  std::vector<std::string> takeCaveats();
 
 private:
   struct Opened {
@@ -46,7 +44,6 @@ private:
   Host& host_;
   TargetOptions options_;
   std::unique_ptr<Opened> opened_;
-  bool areCaveatsTaken_ = false;
 };
 
 }  // namespace objc_isa

@@ -1,6 +1,6 @@
 #include "runtime-model/analysis/live/capture.h"
 
-#include "commands/live/table.h"
+#include "commands/command_table.h"
 #include "commands/output/new_file.h"
 
 namespace objc_isa {
@@ -13,7 +13,8 @@ OrError<Status> runCapture(const Invocation& call) {
   const CaptureScope scope = call.arguments["--heap"] ? CaptureScope::WholeHeap : CaptureScope::Reachable;
   const auto file = TRY(NewFile::create(path, existing, NewFile::Readers::Owner));
   const size_t threads = TRY(capture(runtime, scope, [&](Bytes bytes) { file->write(bytes); }));
-  const uint64_t size = TRY(file->commit());
+  if (auto error = file->commit()) return *error;
+  const uint64_t size = file->size();
 
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();

@@ -1,7 +1,7 @@
 #include "runtime-model/analysis/live/step.h"
 
+#include "commands/command_table.h"
 #include "commands/framework/send_operands.h"
-#include "commands/live/table.h"
 
 namespace objc_isa {
 namespace {

@@ -38,11 +38,6 @@ private:
   size_t column_ = 0;
 };
 
-std::string labelOf(const ChainNode& node) {
-  if (!node.cls.name.empty()) return node.cls.label();
-  return node.links ? "(no name)" : "(unreadable)";
-}
-
 class Diagram {
 public:
   Diagram(TextWriter& text, std::optional<Address> instance, const Chain& chain)
@@ -50,8 +45,8 @@ public:
     size_t classWidth = kAddressWidth;
     size_t metaclassWidth = kAddressWidth;
     for (const Chain::Row& row : chain.rows) {
-      classWidth = std::max(classWidth, displayWidth(labelOf(row.cls)));
-      if (row.metaclass) metaclassWidth = std::max(metaclassWidth, displayWidth(labelOf(*row.metaclass)));
+      classWidth = std::max(classWidth, displayWidth(row.cls.label()));
+      if (row.metaclass) metaclassWidth = std::max(metaclassWidth, displayWidth(row.metaclass->label()));
     }
     classColumn_ = instance ? fmt::formatted_size("{}", *instance) + kArrowWidth : 0;
     metaclassColumn_ = classColumn_ + classWidth + kArrowWidth;
@@ -96,10 +91,10 @@ private:
     Pen pen(text_);
     if (instance_ && &row == chain_.rows.data())
       pen.put(fmt::format("{} ", *instance_)).fillTo(classColumn_ - 2, "╌").put("▶");
-    pen.fillTo(classColumn_).put(labelOf(row.cls), styleOf(row.cls));
+    pen.fillTo(classColumn_).put(row.cls.label(), styleOf(row.cls));
     if (!row.metaclass) return endWithRail(pen);
     pen.put(" ").fillTo(metaclassColumn_ - 2, "╌").link("▶", isBroken(row.cls, Link::Isa)).put(" ");
-    pen.put(labelOf(*row.metaclass), styleOf(*row.metaclass));
+    pen.put(row.metaclass->label(), styleOf(*row.metaclass));
     if (!hasMetaclassLinks(row)) return endWithRail(pen);
 
     const bool isaIsBroken = isBroken(row.metaclass, Link::Isa);

@@ -133,29 +133,4 @@ void writeTagged(JsonWriter& json, const TaggedPointer& pointer, const std::opti
   json.field("description", value->description);
 }
 
-void writeProblems(Reply& reply, std::string_view key, const std::vector<Problem>& problems, Style style,
-                   const Target& target) {
-  if (reply.isJson()) {
-    JsonWriter& json = reply.json();
-    return json.objects(key, problems, [&](const Problem& problem) {
-      nameField(json, "name", problem.cls.name);
-      json.field("address", knownAddress(target, problem.cls.address));
-      json.field("meta", problem.cls.isMeta);
-      json.field("rule", problem.rule);
-      json.field("message", problem.message);
-    });
-  }
-  for (const Problem& problem : problems) {
-    const bool hasBoth = !problem.cls.name.empty() && knownAddress(target, problem.cls.address);
-    const std::string address = hasBoth ? fmt::format(" {}", problem.cls.address) : "";
-    reply.text().write(fmt::format("{} {}{}", style == Style::Bad ? "✗" : "!", problem.cls.label(), address), style);
-    reply.text().line(": {} [{}]", problem.message, problem.rule);
-  }
-}
-
-void writeProblems(Reply& reply, const Target& target, const Verification& verification) {
-  for (const Fault& fault : verification.unchecked) reply.note("not checked: " + target.explain(fault));
-  writeProblems(reply, "problems", verification.problems, Style::Bad, target);
-}
-
 }  // namespace objc_isa

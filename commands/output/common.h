@@ -35,9 +35,4 @@ void writeWordFields(TextWriter& text, const std::vector<WordField>& fields);
 void writeIsa(JsonWriter& json, const Isa& isa);
 void writeTagged(JsonWriter& json, const TaggedPointer& pointer, const std::optional<FoundationValue>& value);
 
-void writeProblems(Reply& reply, std::string_view key, const std::vector<Problem>& problems, Style style,
-                   const Target& target);
-// The problems, in JSON or as lines, and notes on what could not be checked.
-void writeProblems(Reply& reply, const Target& target, const Verification& verification);
-
 }  // namespace objc_isa

@@ -51,13 +51,13 @@ void NewFile::write(Bytes bytes) {
 }
 
 // A link, unlike a rename, fails if something has taken the name meanwhile.
-OrError<uint64_t> NewFile::commit() {
+std::optional<Error> NewFile::commit() {
   if (::close(std::exchange(descriptor_, -1)) != 0 && error_ == 0) error_ = errno;
   if (error_ != 0) return cannotWrite(path_, error_);
   const auto place = existing_ == Existing::Replace ? ::rename : ::link;
   if (place(temporary_.c_str(), path_.c_str()) != 0) return cannotWrite(path_, errno);
   if (existing_ == Existing::Replace) temporary_.clear();
-  return size_;
+  return std::nullopt;
 }
 
 std::filesystem::path expandHome(std::string_view path) {

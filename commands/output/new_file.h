@@ -26,8 +26,8 @@ public:
 
   // A failure waits for commit().
   void write(Bytes bytes);
-  // Gives the file's size.
-  OrError<uint64_t> commit();
+  [[nodiscard]] std::optional<Error> commit();
+  uint64_t size() const { return size_; }
 
 private:
   std::filesystem::path path_;

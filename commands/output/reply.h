@@ -28,6 +28,19 @@ public:
     if (std::ranges::find(notes_, text) == notes_.end()) notes_.push_back(std::move(text));
   }
 
+  const std::vector<std::string>& notes() const { return notes_; }
+  // Among headers, a note must be a comment.
+  void commentNotes() { notePrefix_ = "// note: "; }
+
+  // The whole answer, in a format that has no room for notes after it.
+  void document(std::string_view contents) {
+    if (isJson()) return json().field("document", contents);
+    notePrefix_ = {};
+    for (size_t end = 0; (end = contents.find('\n')) != std::string_view::npos; contents.remove_prefix(end + 1)) {
+      text_.line("{}", contents.substr(0, end));
+    }
+  }
+
   // For a command with many inputs, each of which gets a JSON object and a line of its own.
   void endJsonLine() {
     finish();
@@ -39,7 +52,9 @@ public:
   void finish() {
     if (hasEndedLine_ && !isOpen_) return;
     if (!isJson()) {
-      for (const std::string& note : notes_) text_.line(Style::Caution, "note: {}", note);
+      for (const std::string& note : notes_) {
+        if (!notePrefix_.empty()) text_.line(Style::Caution, "{}{}", notePrefix_, note);
+      }
       return;
     }
     json().values("notes", notes_);
@@ -51,6 +66,7 @@ private:
   Format format_;
   TextWriter& text_;
   JsonWriter& json_;
+  std::string_view notePrefix_ = "note: ";
   bool isOpen_ = false;
   bool hasEndedLine_ = false;
   std::vector<std::string> notes_;

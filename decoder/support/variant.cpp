@@ -19,6 +19,12 @@ constexpr std::array kVariants{
 
 std::span<const NamedVariant> namedVariants() { return kVariants; }
 
+std::string variantNames(std::string_view separator) {
+  std::string names;
+  for (const NamedVariant& row : kVariants) names.append(names.empty() ? "" : separator).append(row.name);
+  return names;
+}
+
 std::optional<Variant> parseVariant(std::string_view name) {
   for (const NamedVariant& row : kVariants) {
     if (row.name == name) return row.variant;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 
 namespace objc_isa {
@@ -31,6 +32,7 @@ struct NamedVariant {
 
 // The spellings of --variant.
 std::span<const NamedVariant> namedVariants();
+std::string variantNames(std::string_view separator);
 std::optional<Variant> parseVariant(std::string_view name);
 std::string_view nameOf(Variant variant);
 std::string_view nameOf(Cpu cpu);

@@ -30,6 +30,12 @@ std::optional<Address> classWithMetaclass(const Class& metaclass) {
 
 }  // namespace
 
+bool Chain::has(Address cls) const {
+  return std::ranges::any_of(rows, [&](const Row& row) {
+    return row.cls.cls.address == cls || (row.metaclass && row.metaclass->cls.address == cls);
+  });
+}
+
 bool Chain::isBroken(Address cls, Link link) const {
   return std::ranges::any_of(verification.problems, [&](const Problem& problem) {
     return problem.cls.address == cls && problem.link == link;

@@ -9,6 +9,11 @@ namespace objc_isa {
 struct ChainNode {
   ClassRef cls;
   Result<ObjcClass> links;
+
+  std::string label() const {
+    if (!cls.name.empty()) return cls.label();
+    return links ? "(no name)" : "(unreadable)";
+  }
 };
 
 struct Chain {
@@ -23,6 +28,7 @@ struct Chain {
   const ExternalSymbol* external = nullptr;  // Set where that is only a class of a library that is not here.
   Verification verification;
 
+  bool has(Address cls) const;
   bool isBroken(Address cls, Link link) const;
 };
 

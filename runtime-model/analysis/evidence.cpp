@@ -64,8 +64,7 @@ public:
 
   void tested(std::string_view subject, std::string value, Tally tally, std::string_view what) {
     if (!tally.holds() && !tally.isContradicted()) return fromTable(subject, std::move(value));
-    findings_.push_back({subject, std::move(value), tally.holds() ? Standing::Confirmed : Standing::Contradicted,
-                         fmt::format("{} of {} {}", tally.passed, tally.tried, what)});
+    findings_.push_back(findingFrom(subject, std::move(value), tally, what));
   }
 
 private:
@@ -97,6 +96,12 @@ std::vector<std::string> findLacks(const Runtime& runtime) {
 }
 
 }  // namespace
+
+Finding findingFrom(std::string_view subject, std::string value, Tally tally, std::string_view what) {
+  const Standing failed = tally.isContradicted() ? Standing::Contradicted : Standing::Assumed;
+  return {subject, std::move(value), tally.holds() ? Standing::Confirmed : failed,
+          fmt::format("{} of {} {}", tally.passed, tally.tried, what)};
+}
 
 Evidence gatherEvidence(const Runtime& runtime, const Detection& detection) {
   const Abi& abi = runtime.abi();

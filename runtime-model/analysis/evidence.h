@@ -26,6 +26,9 @@ struct Evidence {
   std::vector<std::string> lacks;
 };
 
+// `what` ends the sentence "3 of 4 …".
+Finding findingFrom(std::string_view subject, std::string value, Tally tally, std::string_view what);
+
 Evidence gatherEvidence(const Runtime& runtime, const Detection& detection);
 
 }  // namespace objc_isa

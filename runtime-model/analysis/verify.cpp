@@ -1,6 +1,7 @@
 #include "runtime-model/analysis/verify.h"
 
 #include <algorithm>
+#include <map>
 
 #include "runtime-model/analysis/verify_cache.h"
 
@@ -21,6 +22,25 @@ bool isDuplicateOf(const Class& cls, Address original) {
 }
 
 }  // namespace
+
+std::vector<Problem> Verification::causesFirst() const {
+  constexpr std::array<std::string_view, 9> kCauses{"class-tables-readable",
+                                                    "class-readable",
+                                                    "bits-sane",
+                                                    "isa-is-metaclass",
+                                                    "no-superclass-cycle",
+                                                    "root-superclass-is-nil",
+                                                    "superclass-is-class",
+                                                    "root-metaclass-isa-is-itself",
+                                                    "root-metaclass-superclass-is-root-class"};
+  std::multimap<ptrdiff_t, const Problem*> ranked;
+  for (const Problem& problem : problems)
+    ranked.emplace(std::ranges::find(kCauses, problem.rule) - kCauses.begin(), &problem);
+  std::vector<Problem> ordered;
+  ordered.reserve(ranked.size());
+  for (const auto& [rank, problem] : ranked) ordered.push_back(*problem);
+  return ordered;
+}
 
 std::string Verifier::label(Address cls) const { return cls ? refTo(runtime_, cls).label() : "nil"; }
 

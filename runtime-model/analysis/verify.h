@@ -13,6 +13,9 @@ struct Verification {
   size_t checked = 0;
   size_t incomplete = 0;         // Classes of which some part could not be checked.
   std::vector<Fault> unchecked;  // The first few reasons.
+
+  // A class that is not itself comes before the links that this puts in the wrong.
+  std::vector<Problem> causesFirst() const;
 };
 
 class Verifier {

@@ -71,13 +71,14 @@ Result<CacheVerdict> checkEndMarker(const Class& cls, const Cache& cache) {
 Result<CacheVerdict> checkContents(const Class& cls) {
   const Cache cache = TRY(Cache::read(cls));
   std::vector<CacheEntry> entries = TRY(cache.entries());
+  // A cache that is growing, or being flushed, has its empty buckets a moment before it loses its count.
+  if (entries.empty()) return CacheVerdict();
   // The runtime counts an entry just before it stores it.
   if (entries.size() != cache.occupied() && entries.size() + 1 != cache.occupied()) {
     return problem(
         cls, "cache-occupied",
         fmt::format("its cache says that {} slots are in use, but {} are", cache.occupied(), entries.size()));
   }
-  if (entries.empty()) return CacheVerdict();
   if (auto found = TRY(checkEndMarker(cls, cache))) return found;
   if (auto found = checkPlacement(cls, cache, entries)) return found;
   return checkDuplicates(cls, std::move(entries));

@@ -38,6 +38,8 @@ Result<Cache> Cache::readConstant() {
 Result<Cache> Cache::readDynamic(const Class& cls) {
   const Abi& abi = runtime_->abi();
   const CacheWords& words = cls.header().cache;
+  // For a moment while the class is realized, the second word is still the cache builder's pointer.
+  if (runtime_->isEmptyCache(buckets_) && !std::has_single_bit(words.capacity())) return *this;
   if (words.capacity() > abi.cache.maxCapacity || (words.mask & (words.mask + 1)) != 0) {
     return Fault::corrupt(cls.address(), "the cache of the class", "has a mask that the runtime cannot have set");
   }

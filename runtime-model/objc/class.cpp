@@ -11,7 +11,7 @@ constexpr const char* kRw = "the class_rw_t";
 constexpr uint64_t kLargestStubIsa = 15;
 constexpr unsigned kDeepestDisabled = 64;
 
-Result<ClassRo> readRo(const Runtime& runtime, Address address) {
+Result<ClassRo> readRo(const Runtime& runtime, Address address, bool isBehindRw) {
   const Abi& abi = runtime.abi();
   const ClassRoOffsets at(abi);
   const Record record = TRY(runtime.record(address, at.size, kRo));
@@ -24,7 +24,9 @@ Result<ClassRo> readRo(const Runtime& runtime, Address address) {
       .name = abi.strip(record.word(at.name)),
       .ivars = abi.strip(record.word(at.ivars)),
       .base = {record.word(at.baseMethods), record.word(at.baseProperties), record.word(at.baseProtocols)}};
-  if (!address.isAligned(4) || ro.instanceStart > ro.instanceSize) return Fault::corrupt(address, kRo, "is not valid");
+  // Sliding a class's ivars, which happens once it has a class_rw_t, moves the start first.
+  if (!address.isAligned(4) || (ro.instanceStart > ro.instanceSize && !isBehindRw))
+    return Fault::corrupt(address, kRo, "is not valid");
   return ro;
 }
 
@@ -81,7 +83,7 @@ Result<Class> Class::read(const Runtime& runtime, const ObjcClass& header) {
   Class cls(runtime, header);
   const auto flags = TRY(runtime.target().read<uint32_t>(data, "the class's data"));
   const Address ro = (flags & (kRwRealized | kRwFuture)) != 0 ? TRY(readRw(runtime, data, cls.rw_)) : data;
-  cls.ro_ = TRY(readRo(runtime, ro));
+  cls.ro_ = TRY(readRo(runtime, ro, static_cast<bool>(cls.rw_.address)));
   return cls;
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "decoder/macho/cache_header.h"
 #include "decoder/macho/thread_state.h"
 #include "runtime-model/target/mapped_file.h"
 
@@ -146,29 +145,13 @@ private:
   mutable std::unordered_map<Address, std::vector<uint8_t>> blocks_;
 };
 
-std::string_view whatElse(Bytes bytes) {
-  const std::string_view text = asText(bytes);
-  if (text.starts_with("\177ELF")) return "it is an ELF file";
-  if (text.starts_with("\xfd"
-                       "7zXZ") ||
-      text.starts_with("\x1f\x8b") || text.starts_with("PK\3\4")) {
-    return "it is compressed; unpack it first";
-  }
-  if (macho::CacheHeader::parse(bytes)) return "it is a dyld shared cache; pass it with --images beside a core";
-  const std::vector<Bytes> slices = macho::slices(bytes);
-  if (!slices.empty() && macho::parsePrefix(slices.front())) {
-    return "it is a Mach-O binary; pass it with --images beside a core";
-  }
-  return "it does not start with a Mach-O header";
-}
-
 }  // namespace
 
 OrError<std::unique_ptr<Source>> openCore(const std::filesystem::path& path) {
   MappedFile file = TRY(MappedFile::open(path, MappedFile::Access::MappingAndCopy));
   auto header = macho::parseHeader(file.bytes());
   if (!header || header->kind != macho::FileKind::Core) {
-    return Error::badInput("{} is not a Mach-O core: {}", path.string(), whatElse(file.bytes()));
+    return Error::badInput("{} is not a Mach-O core", path.string());
   }
   if (header->totalSize > file.bytes().size()) {
     return Error::badInput("{} is truncated: it ends at byte {}, inside its load commands", path.string(),

@@ -15,7 +15,6 @@ public:
   explicit SilentShell(std::string_view input) : input_(input) {}
 
   bool isShell() const override { return true; }
-  OrError<OpenedSource> openSource(const std::string& path) override { return openCoreAt(path); }
   Screen screen() const override { return {Colour::Off, 80}; }
   void writeError(std::string_view message) override { writeOutput(message); }
   std::string_view readInput() override { return std::exchange(input_, {}); }

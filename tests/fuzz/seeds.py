@@ -4,8 +4,9 @@ import random
 import sys
 from pathlib import Path
 
+from support.binaries import FORMS, build
 from support.core import Core
-from support.product import MAIN, snapshot
+from support.product import BUILD, MAIN, snapshot
 
 
 def patch_lists(most):
@@ -24,6 +25,16 @@ def encodings():
         b"_TtC3AppP33_0123456789ABCDEF0123456789ABCDEF6Hidden",
         b'@?<v@?@"Son">',
     )
+
+
+def binaries():
+    for command, form in enumerate(FORMS):
+        yield bytes([2 * command]) + build(*form).library.read_bytes()
+        yield bytes([command]) + build(*form).executable.read_bytes()
+
+
+def reports():
+    return (path.read_bytes() for path in sorted((BUILD / "fixtures" / "reports").iterdir()))
 
 
 def message(verb, *fields):
@@ -57,6 +68,8 @@ SEEDS = {
     "shared-cache": lambda: patch_lists(100),
     "encoding": encodings,
     "pipe": conversations,
+    "mach-o": binaries,
+    "report": reports,
 }
 
 

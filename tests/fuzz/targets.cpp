@@ -14,7 +14,9 @@ constexpr std::string_view kGraphCommands =
     "info\nclasses --tree\nverify\nchain $arg1\nobject $arg1\ndispatch $arg1 speak\ndispatch $arg1 missingOne\n"
     "dispatch Son foo --super Son\ndispatch LibLazy work\ndispatch\nclass Person\nclass SlidUntouched\nclass Son "
     "--raw\n"
-    "cache Father\ncache Wide\nkind $arg1 Root\nprotocol Worker\nclass Nothing\n";
+    "cache Father\ncache Wide\nkind $arg1 Root\nprotocol Worker\nclass Nothing\n"
+    "dump Person\ncrash\ndoctor\nchain Son --svg\nobject $arg1 --depth 3\nheap\ninstances Node\nrefs "
+    "$arg1\ncycles\npools\nswizzles\n";
 constexpr std::string_view kCacheCommands =
     "info\nclasses\nclass Widget\nclass Quiet\nclass Sleeper\ncache Deep11\ndispatch -[Widget fourth]\n"
     "dispatch -[Deep11 missingOne]\ndispatch Quiet shared\nclass Twin\n";
@@ -54,6 +56,18 @@ void sharedCache(Bytes input) {
   runPatched(folders, kCacheCommands, input);
 }
 
+// The first byte chooses the command, and the rest is the file.
+void machO(Bytes input) {
+  const std::filesystem::path path = scratchFolder() / "binary";
+  writeFile(path, clamp(input, 1));
+  runOneOf(path, "dump\nverify\nsummary\nclasses --tree\ndispatch -[Dog speak]\n", tryLoad<uint8_t>(input).value_or(0));
+}
+
+void crashReport(Bytes input) {
+  runCommand(input.size() % 2 == 0 ? std::vector<std::string>{"crash"} : std::vector<std::string>{"crash", "--json"},
+             asText(input));
+}
+
 void typeEncoding(Bytes input) {
   const std::string_view text = asText(input);
   declareVariable(text, "name");
@@ -67,10 +81,9 @@ void typeEncoding(Bytes input) {
 void pipeProtocol(Bytes input) {
   using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
   std::string bytes(asText(input));
-  // The messages can name files, and these commands would write to them.
-  if (bytes.empty() || bytes.find("capture") != std::string::npos || bytes.find("dump") != std::string::npos ||
-      bytes.find("install") != std::string::npos)
-    return;
+  // The messages can name any file, and these words would have it written or searched.
+  const auto says = [&](std::string_view word) { return bytes.find(word) != std::string::npos; };
+  if (bytes.empty() || says("capture") || says("-o") || says("crash")) return;
   const File from(fmemopen(bytes.data(), bytes.size(), "r"), std::fclose);
   const File to(std::fopen("/dev/null", "w"), std::fclose);
   try {
@@ -87,8 +100,8 @@ void pipeProtocol(Bytes input) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace objc_isa::fuzz;
   static const std::map<std::string_view, void (*)(objc_isa::Bytes)> targets{
-      {"runtime", runtimeWalk},   {"core", core},         {"shared-cache", sharedCache},
-      {"encoding", typeEncoding}, {"pipe", pipeProtocol},
+      {"runtime", runtimeWalk}, {"core", core},          {"shared-cache", sharedCache}, {"encoding", typeEncoding},
+      {"mach-o", machO},        {"report", crashReport}, {"pipe", pipeProtocol},
   };
   static const char* name = std::getenv("OBJC_ISA_FUZZ");  // NOLINT(concurrency-mt-unsafe)
   targets.at(name != nullptr ? name : "")({data, size});

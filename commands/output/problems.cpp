@@ -1,0 +1,78 @@
+#include "commands/output/problems.h"
+
+#include <fmt/ranges.h>
+
+#include "commands/output/common.h"
+
+namespace objc_isa {
+namespace {
+
+// When a page is overwritten every class on it breaks, and the first few dumps tell the story.
+constexpr size_t kProblemsWithBytes = 20;
+
+// The words of objc_class, or none.
+Bytes bytesOfClass(const Runtime& runtime, const Problem& problem) {
+  return runtime.target().bytes(problem.cls.address, ObjcClassOffsets(runtime.abi()).size, "").valueOr({});
+}
+
+void writeProblem(JsonWriter& json, const Target& target, const Problem& problem) {
+  nameField(json, "name", problem.cls.name);
+  json.field("address", knownAddress(target, problem.cls.address));
+  json.field("meta", problem.cls.isMeta);
+  json.field("rule", problem.rule);
+  json.field("message", problem.message);
+}
+
+void writeProblem(TextWriter& text, const Target& target, const Problem& problem, Style style) {
+  const bool hasBoth = !problem.cls.name.empty() && knownAddress(target, problem.cls.address);
+  const std::string address = hasBoth ? fmt::format(" {}", problem.cls.address) : "";
+  text.write(fmt::format("{} {}{}", style == Style::Bad ? "✗" : "!", problem.cls.label(), address), style);
+  text.line(": {} [{}]", problem.message, problem.rule);
+}
+
+void writeClassWords(TextWriter& text, const Runtime& runtime, const Problem& problem) {
+  constexpr std::array<std::pair<std::string_view, Link>, 5> kWords{{{"isa", Link::Isa},
+                                                                     {"superclass", Link::Superclass},
+                                                                     {"cache", Link::Cache},
+                                                                     {"", Link::Cache},
+                                                                     {"bits", Link::Bits}}};
+  const unsigned wordSize = runtime.abi().wordSize;
+  const Bytes bytes = bytesOfClass(runtime, problem);
+  for (size_t offset = 0; offset < bytes.size(); offset += wordSize) {
+    const auto& [name, link] = kWords.at(offset / wordSize);
+    std::string letters(asText(bytes.subspan(offset, wordSize)));
+    std::ranges::replace_if(letters, [](char letter) { return letter < ' ' || letter > '~'; }, '.');
+    text.line(link == problem.link ? Style::Plain : Style::Faint, "  {} {}  {:<10}  {:#0{}x}  {}",
+              link == problem.link ? ">" : " ", problem.cls.address + offset, name, loadWord(bytes, offset, wordSize),
+              2 + (2 * wordSize), letters);
+  }
+}
+
+}  // namespace
+
+void writeProblems(Reply& reply, const Runtime& runtime, const Verification& verification) {
+  const Target& target = runtime.target();
+  for (const Fault& fault : verification.unchecked) reply.note("not checked: " + target.explain(fault));
+  const std::vector<Problem> problems = verification.causesFirst();
+  if (reply.isJson()) {
+    JsonWriter& json = reply.json();
+    return json.objects("problems", problems, [&](const Problem& problem) {
+      writeProblem(json, target, problem);
+      const Bytes bytes = bytesOfClass(runtime, problem);
+      json.field("bytes", bytes.empty() ? std::nullopt : std::optional(fmt::format("{:02x}", fmt::join(bytes, ""))));
+    });
+  }
+  for (size_t index = 0; index < problems.size(); ++index) {
+    writeProblem(reply.text(), target, problems[index], Style::Bad);
+    if (index < kProblemsWithBytes) writeClassWords(reply.text(), runtime, problems[index]);
+  }
+}
+
+void writeWarnings(Reply& reply, const Target& target, const std::vector<Problem>& warnings) {
+  if (reply.isJson())
+    return reply.json().objects("warnings", warnings,
+                                [&](const Problem& each) { writeProblem(reply.json(), target, each); });
+  for (const Problem& warning : warnings) writeProblem(reply.text(), target, warning, Style::Caution);
+}
+
+}  // namespace objc_isa

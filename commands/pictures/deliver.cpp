@@ -1,0 +1,29 @@
+#include "commands/pictures/deliver.h"
+
+#include "commands/output/new_file.h"
+
+namespace objc_isa {
+
+OrError<bool> wantsPicture(const Invocation& call, bool isAsked) {
+  if (!isAsked && call.arguments[kPictureFileParameter.name])
+    return Error::badInput("-o is for a picture: add --dot, or --svg to a chain");
+  return isAsked;
+}
+
+OrError<Status> deliverPicture(const Invocation& call,
+                               const std::function<std::string(const std::vector<std::string>&)>& render) {
+  for (std::string& caveat : call.session.caveats()) call.reply.note(std::move(caveat));
+  const std::string picture = render(call.reply.notes());
+  const auto& path = call.arguments[kPictureFileParameter.name];
+  if (!path) {
+    call.reply.document(picture);
+    return Status::Answered;
+  }
+  const auto file = TRY(NewFile::create(expandHome(*path), NewFile::Existing::Replace, NewFile::Readers::Anyone));
+  file->write(asBytes(picture));
+  if (auto error = file->commit()) return *error;
+  call.reply.isJson() ? call.reply.json().field("path", *path) : call.reply.text().line("Wrote {}", *path);
+  return Status::Answered;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,104 @@
+#include <fstream>
+#include <sstream>
+
+#include "commands/command_table.h"
+#include "commands/output/new_file.h"
+
+namespace objc_isa {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kMark = "# added by objc-isa install-lldb";
+constexpr int kLongestLinkChain = 40;
+
+// Homebrew removes Cellar/objc-isa/VERSION at each upgrade, and keeps opt/objc-isa pointing at the new one.
+fs::path stablePrefix(const fs::path& program) {
+  const fs::path prefix = program.parent_path().parent_path();
+  const fs::path cellar = prefix.parent_path().parent_path();
+  return cellar.filename() == "Cellar" ? cellar.parent_path() / "opt" / prefix.parent_path().filename() : prefix;
+}
+
+OrError<std::string> loadingLine(const fs::path& program) {
+  for (const char* folder : {"lib/objc-isa", "lib"}) {
+    const std::string loader = (stablePrefix(program) / folder / "objc_isa_load.py").string();
+    if (std::error_code error; !fs::exists(loader, error)) continue;
+    if (loader.find_first_of("'\"`\\\n") != std::string::npos)
+      return Error::badInput("LLDB cannot load from a path with quotes in it: {}", loader);
+    return fmt::format("script lldb.debugger.HandleCommand('command script import \"{}\"')  {}\n", loader, kMark);
+  }
+  return Error::badInput("objc_isa_load.py is not in the lib folder beside {}", program.string());
+}
+
+// The file itself, even one that does not exist yet, so that a link to it stays a link.
+fs::path followLinks(fs::path path) {
+  std::error_code error;
+  for (int links = 0; links < kLongestLinkChain && fs::is_symlink(path, error); ++links)
+    path = path.parent_path() / fs::read_symlink(path, error);
+  return path;
+}
+
+// `line` takes the place of the first marked line, or else goes last.
+std::string withLine(std::string_view contents, std::string_view line) {
+  std::string result;
+  while (!contents.empty()) {
+    const std::string_view each = contents.substr(0, std::min(contents.find('\n'), contents.size() - 1) + 1);
+    result += each.find(kMark) == std::string_view::npos ? each : std::exchange(line, {});
+    contents.remove_prefix(each.size());
+  }
+  if (!line.empty() && !result.empty() && !result.ends_with('\n')) result += '\n';
+  return result.append(line);
+}
+
+// Whether it changed.
+OrError<bool> rewrite(const fs::path& path, std::string_view line) {
+  std::error_code error;
+  const fs::file_status status = fs::status(path, error);
+  const std::ifstream input(fs::is_regular_file(status) ? path : fs::path(), std::ios::binary);
+  if (!input && status.type() != fs::file_type::not_found) return Error::badInput("cannot read {}", path.string());
+  std::ostringstream contents;
+  if (input) contents << input.rdbuf();
+  const std::string updated = withLine(contents.str(), line);
+  if (updated == contents.str()) return false;
+
+  const auto file = TRY(
+      NewFile::create(path, NewFile::Existing::Replace, input ? NewFile::Readers::Owner : NewFile::Readers::Anyone));
+  file->write(asBytes(updated));
+  if (auto failure = file->commit()) return *failure;
+  if (input) fs::permissions(path, status.permissions(), error);
+  return true;
+}
+
+OrError<Status> runInstallLldb(const Invocation& call) {
+  const bool isUndo = call.arguments["--undo"].has_value();
+  const fs::path named = expandHome(call.arguments["--file"].value_or("~/.lldbinit"));
+  const std::string line = isUndo ? "" : TRY(loadingLine(call.session.host().programPath()));
+  const bool changed = TRY(rewrite(followLinks(named), line));
+  if (std::error_code error; !isUndo && fs::exists(named.string() + "-Xcode", error)) {
+    call.reply.note(fmt::format("Xcode reads {0}-Xcode instead: run this again with --file {0}-Xcode", named.string()));
+  }
+  if (call.reply.isJson()) {
+    call.reply.json().field("path", named.string());
+    call.reply.json().field("changed", changed);
+  } else if (isUndo) {
+    call.reply.text().line("{} {}", changed ? "Removed objc-isa's line from" : "There is no line of objc-isa's in",
+                           named.string());
+  } else {
+    call.reply.text().line("{} {} objc-isa. In a new LLDB, try `help objc-isa`.", named.string(),
+                           changed ? "now loads" : "already loads");
+  }
+  return Status::Answered;
+}
+
+constexpr std::array kInstallLldbParameters{
+    Parameter{Parameter::Kind::Flag, "--undo", "Remove the line again"},
+    Parameter{Parameter::Kind::Option, "--file", "The file to change, instead of ~/.lldbinit", "FILE"},
+};
+
+}  // namespace
+
+const Command kInstallLldbCommand{"install-lldb", "Make LLDB load objc-isa, with one line in ~/.lldbinit",
+                                  "install-lldb", kInstallLldbParameters,
+                                  runInstallLldb, Command::Place::Shell};
+
+}  // namespace objc_isa

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(class-count LANGUAGES CXX)
+find_package(objc-isa REQUIRED)
+add_executable(class-count class_count.cpp)
+target_link_libraries(class-count PRIVATE objc-isa::objc-isa)
