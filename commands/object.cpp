@@ -1,28 +1,32 @@
 #include "commands/command_table.h"
 #include "commands/framework/operands.h"
+#include "commands/heap/object_parts.h"
+#include "commands/heap/shared.h"
 #include "commands/output/common.h"
 #include "runtime-model/objc/class_index.h"
 
 namespace objc_isa {
 namespace {
 
+constexpr size_t kMostObjectsShown = 1000;
+
 bool hasMeaningfulIsa(const Identity& object) {
   return object.kind == ObjectKind::Instance || object.kind == ObjectKind::Unknown;
 }
 
-void addNotes(Reply& reply, const Identity& object) {
+void addNotes(Reply& reply, const ObjectView& view) {
+  const Identity& object = view.identity;
   const bool isVerdict = object.kind == ObjectKind::Invalid || object.kind == ObjectKind::Freed;
   if (!object.reason.empty() && !isVerdict && (reply.isJson() || object.kind != ObjectKind::Unknown))
     reply.note(object.reason);
   if (object.kind != ObjectKind::Instance || !object.isa || !object.cls) return;
-  if (!object.isa->nonpointer)
-    reply.note("with a raw isa, the retain count and flags are in a side table, which is not read");
-  if (object.isa->hasSidetableRc) reply.note("the rest of the retain count is in a side table, which is not read");
+  for (const std::string& note : view.notes) reply.note(note);
   if (!object.cls->isRealized())
     reply.note("its class is not realized: this is a constant object, or just a pointer to the class");
 }
 
-void writeJson(JsonWriter& json, const Identity& object) {
+void writeJson(JsonWriter& json, const Runtime& runtime, const ObjectView& view) {
+  const Identity& object = view.identity;
   json.field("kind", nameOf(object.kind));
   json.field("address", object.address);
   if (!object.reason.empty()) json.field("reason", object.reason);
@@ -33,6 +37,7 @@ void writeJson(JsonWriter& json, const Identity& object) {
   if (object.isa) json.field("isa", Address(object.isa->word));
   if (object.isa && hasMeaningfulIsa(object)) writeIsa(json, *object.isa);
   if (object.tagged) writeTagged(json, *object.tagged, object.value);
+  if (object.kind == ObjectKind::Instance) writeObjectParts(json, runtime, view);
 }
 
 void addIsaRows(Table& table, const Isa& isa) {
@@ -46,11 +51,13 @@ void addIsaRows(Table& table, const Isa& isa) {
   if (!flags.empty()) table.add({"flags", joinNames(flags)});
 }
 
-void writeText(TextWriter& text, const Runtime& runtime, const Identity& object) {
+void writeText(TextWriter& text, const Runtime& runtime, const ObjectView& view) {
+  const Identity& object = view.identity;
   const bool isBad = object.kind == ObjectKind::Invalid || object.kind == ObjectKind::Freed;
   text.write(fmt::format("{} is {}", Address(object.word), describe(object)), isBad ? Style::Bad : Style::Strong);
   if (isBad || object.kind == ObjectKind::Unknown) text.write(": " + object.reason);
   if (object.value) text.write(": " + object.value->description);
+  if (view.contents && view.contents->value) text.write(": " + view.contents->value->description);
   text.endLine();
   if (isBad) return;
 
@@ -62,6 +69,8 @@ void writeText(TextWriter& text, const Runtime& runtime, const Identity& object)
   } else if (object.classAddress) {
     table.add({"class", fmt::format("{}", object.classAddress)});
   }
+  if (view.standsFor) table.add({"stands for", view.standsFor->label() + ", under key-value observing"});
+  if (view.contents && view.contents->code) table.add({"code", describeCode(runtime, view.contents->code)});
   if (object.isa && hasMeaningfulIsa(object)) {
     table.add({"isa word", fmt::format("{:#x}  {}", object.isa->word, object.isa->nonpointer ? "packed" : "raw")});
     addIsaRows(table, *object.isa);
@@ -71,24 +80,37 @@ void writeText(TextWriter& text, const Runtime& runtime, const Identity& object)
     table.add({"payload", fmt::format("{:#x} ({})", *tagged->payload, tagged->signedPayload.value_or(0))});
   }
   table.write(text);
+  writeObjectParts(text, runtime, view);
 }
 
 OrError<Status> runObject(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
-  const Identity object = identify(runtime, TRY(wordOperand(call, call.arguments["POINTER"].value_or("$arg1"))));
-  addNotes(call.reply, object);
+  const uint64_t depth = TRY(countOption(call, "--depth", 0));
+  const uint64_t word = TRY(wordOperand(call, call.arguments["POINTER"].value_or("$arg1")));
+  const std::vector<ObjectView> views = viewObjects(runtime, word, depth, kMostObjectsShown);
+  for (const ObjectView& view : views) addNotes(call.reply, view);
   if (call.reply.isJson()) {
-    writeJson(call.reply.json(), object);
-  } else {
-    writeText(call.reply.text(), runtime, object);
+    JsonWriter& json = call.reply.json();
+    const auto write = [&](const ObjectView& view) { writeJson(json, runtime, view); };
+    write(views.front());
+    if (depth != 0) json.objects("referenced", std::span(views).subspan(1), write);
+    return Status::Answered;
+  }
+  for (const ObjectView& view : views) {
+    if (&view != views.data()) call.reply.text().endLine();
+    writeText(call.reply.text(), runtime, view);
   }
   return Status::Answered;
 }
 
-constexpr std::array kObjectParameters{Parameter{Parameter::Kind::Optional, "POINTER", "Any word; $arg1 if left out"}};
+constexpr std::array kObjectParameters{
+    Parameter{Parameter::Kind::Optional, "POINTER", "Any word; $arg1 if left out"},
+    Parameter{Parameter::Kind::Option, "--depth", "Also show the objects within this many references", "NUMBER"},
+};
 
 }  // namespace
 
-const Command kObjectCommand{"object", "Say what a pointer is", "object 0x6000012058a0", kObjectParameters, runObject};
+const Command kObjectCommand{"object", "Say what a pointer is, and what the object holds", "object 0x6000012058a0",
+                             kObjectParameters, runObject};
 
 }  // namespace objc_isa

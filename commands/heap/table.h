@@ -6,6 +6,9 @@
 
 namespace objc_isa {
 
-inline constexpr std::array<const Command*, 0> kHeapCommands{};
+extern const Command kHeapCommand, kInstancesCommand, kRefsCommand, kCyclesCommand, kPoolsCommand, kSwizzlesCommand;
+
+inline constexpr std::array kHeapCommands{&kHeapCommand,   &kInstancesCommand, &kRefsCommand,
+                                          &kCyclesCommand, &kPoolsCommand,     &kSwizzlesCommand};
 
 }  // namespace objc_isa

@@ -91,6 +91,22 @@ struct DispatchPolicy {
   bool disabledClassActsAsNil = false;
 };
 
+// The tables that hold what an isa has no room for, and what else a reader of the heap must know.
+struct HeapLayout {
+  unsigned sideTableCount = 64;
+  unsigned sideTableStride = 64;
+  unsigned countMapOffset = 0;  // The weak table follows the count map.
+  bool disguisesWeakReferrers = false;
+  BitField weakOutOfLineMark;
+  uint64_t weakOutOfLineValue = 0;
+  bool associationsAreDenseMaps = false;
+  uint64_t poolPageSize = 4096;
+  BitField poolRepeats;
+  bool holdsBackNewestAutorelease = false;
+  uint64_t rawIsaBit = 0;        // In `bits`; 0 where it is among the cache's flags or class_rw_t's.
+  bool knowsFoundation = false;  // Strings, numbers and collections are laid out as in Foundation 1437 and later.
+};
+
 struct Abi {
   Variant variant;
   Version version;
@@ -105,6 +121,7 @@ struct Abi {
   CacheLayout cache;
   ClassLayout classes;
   DispatchPolicy dispatch;
+  HeapLayout heap;
 
   Address strip(uint64_t word) const { return Address(word & addressMask); }
   uint64_t words(uint64_t count) const { return count * wordSize; }

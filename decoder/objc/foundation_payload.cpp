@@ -44,24 +44,23 @@ double dateSeconds(const Abi& abi, uint64_t payload) {
   return std::bit_cast<double>((BitField{59, 1}.of(payload) << 63) | (exponent << 52) | (payload & lowBits(52)));
 }
 
-std::optional<FoundationValue> decodeDate(const Abi& abi, uint64_t payload) {
+}  // namespace
+
+std::optional<FoundationValue> dateValue(double seconds) {
   constexpr std::time_t kReferenceDate = 978307200;
   constexpr double kLatest = 2.5e11;  // About the year 9999.
-  const double seconds = dateSeconds(abi, payload);
   if (!std::isfinite(seconds)) return std::nullopt;
   if (std::abs(seconds) > kLatest) return FoundationValue{seconds, fmt::format("{} s from 2001", seconds)};
   const std::tm time = fmt::gmtime(kReferenceDate + static_cast<std::time_t>(std::floor(seconds)));
   return FoundationValue{seconds, fmt::format("{:%F %T} UTC", time)};
 }
 
-}  // namespace
-
 std::optional<FoundationValue> decodePayload(const Abi& abi, std::string_view className, const TaggedPointer& pointer) {
   if (!pointer.payload || !pointer.signedPayload) return std::nullopt;
   if (className == "NSNumber" || className == "__NSCFNumber") return decodeNumber(*pointer.signedPayload);
   if (className == "NSString" || className == "NSTaggedPointerString") return decodeString(*pointer.payload);
   if (className == "NSDate" || className == "__NSTaggedDate" || className == "__NSDate") {
-    return decodeDate(abi, *pointer.payload);
+    return dateValue(dateSeconds(abi, *pointer.payload));
   }
   return std::nullopt;
 }

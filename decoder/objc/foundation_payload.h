@@ -18,6 +18,9 @@ struct FoundationValue {
   std::string description;  // (int) 42, "abc", 2019-06-03 17:00:00 UTC
 };
 
+// Absent unless the seconds are finite.
+std::optional<FoundationValue> dateValue(double seconds);
+
 // Absent for any other class, and for a payload that is none of the known encodings.
 std::optional<FoundationValue> decodePayload(const Abi& abi, std::string_view className, const TaggedPointer& pointer);
 

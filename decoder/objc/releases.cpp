@@ -86,11 +86,24 @@ void baseline(Abi& abi) {
   abi.cache.occupiedSize = is64Bit ? 4 : 2;
   abi.cache.probesDownward = isArm64Family(abi);
   if (!isArm64Family(abi)) abi.cache.endMarker = CacheLayout::EndMarker::ExtraBucket;
+
+  if (abi.variant.isDevice()) abi.heap.sideTableCount = 8;
+  abi.heap.sideTableStride = is64Bit ? 128 : 64;
+  abi.heap.countMapOffset = 2 * abi.wordSize;
+  abi.heap.weakOutOfLineMark = {0, 1};
+  abi.heap.weakOutOfLineValue = 1;
+  if (isArm64Family(abi)) abi.heap.poolPageSize = 16384;
+  abi.heap.rawIsaBit = is64Bit ? 4 : 0;
 }
 
 void extendedTagsAndIndexedIsa(Abi& abi) {
   if (abi.variant.cpu == Cpu::Arm64_32 || abi.variant.cpu == Cpu::Armv7k) abi.isa = indexedIsa();
   abi.isa.markerName = "nonpointer";
+  abi.heap.sideTableStride = 64;
+  abi.heap.countMapOffset = abi.wordSize;
+  abi.heap.disguisesWeakReferrers = true;
+  abi.heap.weakOutOfLineMark = {0, 2};
+  abi.heap.weakOutOfLineValue = 2;
   if (hasLowTags(abi)) {
     abi.tags.extended = {.mask = 0xf, .slot = {4, 8}, .payload = {12, 52}};
   } else if (abi.wordSize == 8) {
@@ -104,6 +117,8 @@ void obfuscatedTags(Abi& abi) {
   abi.classes.swiftBits = 3;
   abi.classes.defaultRetainReleaseBit = abi.wordSize == 8 ? 4 : 0;
   abi.dispatch.abortsOnUnknownClass = true;
+  abi.heap.rawIsaBit = 0;
+  abi.heap.knowsFoundation = abi.wordSize == 8;
 }
 
 void packedCacheMask(Abi& abi) {
@@ -124,6 +139,8 @@ void packedCacheMask(Abi& abi) {
   }
   abi.classes.hasStubClasses = true;
   abi.tags.shortDateExponent = true;
+  abi.heap.associationsAreDenseMaps = true;
+  abi.heap.poolPageSize = 4096;
 }
 
 void splitClassRw(Abi& abi) {
@@ -145,6 +162,7 @@ void appleSilicon(Abi& abi) {
   }
   abi.classes.cachedSmallNames = SmallNames::SelfRelative;
   abi.isa.count = IsaLayout::Count::FromOne;
+  if (abi.wordSize == 8) abi.heap.poolRepeats = {48, 16};
   if (abi.isa.deallocating.exists()) std::swap(abi.isa.unused, abi.isa.deallocating);
   if (!abi.variant.isArm64()) return;
 
@@ -177,6 +195,7 @@ void occupiedBeforeFlags(Abi& abi) {
     abi.cache.flagsOffset = abi.cache.occupiedOffset + 2;
   }
   abi.classes.hasBigSignedLists = abi.signsPointers;
+  abi.heap.holdsBackNewestAutorelease = isArm64Family(abi);
   if (abi.cache.constantVersion != 0) abi.cache.constantVersion = 3;
 }
 

@@ -1,0 +1,193 @@
+#include <map>
+
+#include "commands/heap/shared.h"
+#include "commands/heap/table.h"
+#include "commands/output/common.h"
+
+namespace objc_isa {
+namespace {
+
+// Opens the core that --diff names, even in a debugger, whose host would give its own process instead.
+class EarlierCoreHost final : public Host {
+public:
+  explicit EarlierCoreHost(Host& host) : host_(host) {}
+
+  bool isShell() const override { return true; }
+  OrError<OpenedSource> openSource(const std::string& path) override { return openCoreAt(path); }
+  void progress(std::string_view task, uint64_t done, uint64_t total) override { host_.progress(task, done, total); }
+  Colour colour() const override { return host_.colour(); }
+  void writeOutput(std::string_view text) override { host_.writeOutput(text); }
+  void writeError(std::string_view message) override { host_.writeError(message); }
+
+private:
+  Host& host_;
+};
+
+struct CensusRow {
+  ClassRef cls;
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+  int64_t countChange = 0;
+  int64_t bytesChange = 0;
+};
+
+std::vector<CensusRow> rowsOf(const Census& census, const std::function<bool(std::string_view)>& isWanted) {
+  std::vector<CensusRow> rows;
+  for (const auto& [cls, count] : census.classes) {
+    const uint64_t bytes = count * alignUp(std::max<uint64_t>(cls.size, 1), kMallocQuantum);
+    if (isWanted(cls.ref.name)) rows.push_back({cls.ref, count, bytes, 0, 0});
+  }
+  return rows;
+}
+
+// Addresses differ between runs, so classes are matched by name.
+std::vector<CensusRow> changesBetween(const std::vector<CensusRow>& before, const std::vector<CensusRow>& now) {
+  std::map<std::string, CensusRow> byName;
+  for (const CensusRow& row : now) {
+    CensusRow& sum = byName[row.cls.label()];
+    sum.cls = row.cls;
+    sum.countChange = static_cast<int64_t>(sum.count += row.count);
+    sum.bytesChange = static_cast<int64_t>(sum.bytes += row.bytes);
+  }
+  for (const CensusRow& row : before) {
+    CensusRow& sum = byName.try_emplace(row.cls.label(), CensusRow{row.cls}).first->second;
+    sum.countChange -= static_cast<int64_t>(row.count);
+    sum.bytesChange -= static_cast<int64_t>(row.bytes);
+  }
+  std::vector<CensusRow> changes;
+  for (const auto& [name, row] : byName) {
+    if (row.countChange != 0) changes.push_back(row);
+  }
+  return changes;
+}
+
+void sortRows(std::vector<CensusRow>& rows, std::string_view order) {
+  std::ranges::sort(rows, {}, [&](const CensusRow& row) {
+    std::pair<int64_t, int64_t> weight{row.bytesChange, row.bytes};
+    if (order == "count") weight = {row.countChange, row.count};
+    if (order == "name") weight = {};
+    return std::tuple(-weight.first, -weight.second, row.cls.name, row.cls.address);
+  });
+}
+
+struct CensusReport {
+  const Census& census;
+  Swept swept;
+  bool isDiff = false;
+  CensusRow total;
+  size_t classCount = 0;
+  std::span<const CensusRow> rows;
+};
+
+void writeCensusJson(JsonWriter& json, const CensusReport& report) {
+  const auto writeAmounts = [&](const CensusRow& row) {
+    json.count("count", row.count);
+    json.count("bytes", row.bytes);
+    if (!report.isDiff) return;
+    integerField(json, "count_change", row.countChange);
+    integerField(json, "bytes_change", row.bytesChange);
+  };
+  writeAmounts(report.total);
+  json.count("scanned_bytes", report.swept.bytes);
+  json.count("raw_isas", report.census.raw);
+  json.count("dead", report.census.dead);
+  json.objects("classes", report.rows, [&](const CensusRow& row) {
+    nameField(json, "name", row.cls.name);
+    json.field("address", row.count != 0 ? std::optional(row.cls.address) : std::nullopt);
+    writeAmounts(row);
+  });
+}
+
+void writeCensusText(TextWriter& text, const CensusReport& report) {
+  const CensusRow& total = report.total;
+  const std::string classes = counted(report.classCount, "class", "classes");
+  Table table;
+  if (report.isDiff) {
+    text.line(Style::Strong, "{} changed, by {:+} instances and {:+} bytes", classes, total.countChange,
+              total.bytesChange);
+    table.add({"count", "bytes", "now", "class"}, Style::Faint);
+  } else {
+    text.line(Style::Strong, "{} of {}, in {}", counted(total.count, "instance"), classes,
+              counted(total.bytes, "byte"));
+    table.add({"count", "bytes", "class"}, Style::Faint);
+  }
+  for (const CensusRow& row : report.rows) {
+    if (report.isDiff) {
+      table.add({fmt::format("{:+}", row.countChange), fmt::format("{:+}", row.bytesChange), fmt::to_string(row.count),
+                 row.cls.label()});
+    } else {
+      table.add({fmt::to_string(row.count), fmt::to_string(row.bytes), row.cls.label()});
+    }
+  }
+  if (!report.rows.empty()) table.write(text);
+}
+
+void noteBasis(Reply& reply, const Heap& heap, const Census& census) {
+  noteAll(reply, gapsIn(heap));
+  reply.note(
+      fmt::format("counted by their isas in {} KB of heap, not from malloc's records; left out: {} marked as "
+                  "deallocating or freed",
+                  heap.sweep.swept().bytes / 1024, census.dead));
+  if (census.raw != 0) {
+    reply.note(fmt::format("{} have a raw isa, which a stray class pointer or a freed object can imitate", census.raw));
+  }
+}
+
+OrError<Status> runHeap(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const uint64_t limit = TRY(limitOption(call, 0));
+  const uint64_t least = TRY(countOption(call, "--min-count", 0));
+  const std::string order = call.arguments["--sort"].value_or("bytes");
+  if (order != "bytes" && order != "count" && order != "name")
+    return Error::badInput("--sort takes bytes, count or name, not {}", order);
+  const std::optional<std::string>& earlierPath = call.arguments["--diff"];
+  if (earlierPath && earlierPath->empty()) return Error::badInput("--diff takes the path of a core");
+  EarlierCoreHost earlierHost(call.session.host());
+  Session earlier(earlierHost);
+  TargetOptions options = call.session.options();
+  options.path = earlierPath.value_or("");
+  earlier.use(options);
+  const Runtime* earlierRuntime = earlierPath ? TRY(earlier.runtime()) : nullptr;
+
+  const Heap heap(runtime);
+  const Census census = takeCensus(heap);
+  noteBasis(call.reply, heap, census);
+  std::vector<CensusRow> rows = rowsOf(census, classPattern(call));
+  if (earlierRuntime != nullptr) {
+    const Heap before(*earlierRuntime);
+    for (const auto& notes : {gapsIn(before), earlier.caveats()}) {
+      for (const std::string& note : notes) call.reply.note(fmt::format("in {}, {}", *earlierPath, note));
+    }
+    rows = changesBetween(rowsOf(takeCensus(before), classPattern(call)), rows);
+  }
+  std::erase_if(rows, [&](const CensusRow& row) {
+    return (earlierPath ? static_cast<uint64_t>(std::abs(row.countChange)) : row.count) < least;
+  });
+  sortRows(rows, order);
+
+  CensusReport report{census, heap.sweep.swept(), earlierPath.has_value(),
+                      {},     rows.size(),        firstOf(rows, limit, call.reply, "classes")};
+  for (const CensusRow& row : rows) {
+    report.total.count += row.count;
+    report.total.bytes += row.bytes;
+    report.total.countChange += row.countChange;
+    report.total.bytesChange += row.bytesChange;
+  }
+  call.reply.isJson() ? writeCensusJson(call.reply.json(), report) : writeCensusText(call.reply.text(), report);
+  return Status::Answered;
+}
+
+constexpr std::array kHeapParameters{
+    Parameter{Parameter::Kind::Optional, "PATTERN", "Part of a class's name, or a pattern with * and ?"},
+    Parameter{Parameter::Kind::Option, "--diff", "Show what has changed since this earlier core", "CORE"},
+    Parameter{Parameter::Kind::Option, "--sort", "bytes (the default), count or name", "ORDER"},
+    Parameter{Parameter::Kind::Option, "--min-count", "Leave out classes with fewer instances", "NUMBER"},
+    Parameter{Parameter::Kind::Option, "--limit", "List at most this many classes", "NUMBER"},
+};
+
+}  // namespace
+
+const Command kHeapCommand{"heap", "Count the instances of each class", "heap 'UI*' --diff before.core",
+                           kHeapParameters, runHeap};
+
+}  // namespace objc_isa

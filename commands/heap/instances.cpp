@@ -1,0 +1,56 @@
+#include "commands/framework/operands.h"
+#include "commands/heap/shared.h"
+#include "commands/heap/table.h"
+#include "commands/output/common.h"
+#include "runtime-model/analysis/heap/object_view.h"
+#include "runtime-model/objc/lineage.h"
+
+namespace objc_isa {
+namespace {
+
+OrError<Status> runInstances(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const ClassRef wanted = refTo(runtime, TRY(classOperand(call, call.arguments.required("CLASS"))));
+  const uint64_t limit = TRY(limitOption(call, 1000));
+  const bool isExact = call.arguments["--exact"].has_value();
+
+  const Heap heap(runtime);
+  const std::vector<Instance> instances = heap.instancesWhere([&](const HeapClass& cls) {
+    if (cls.ref.address == wanted.address) return true;
+    // To the program, an observed object is still of its own class.
+    if (isExact) return cls.superclass == wanted.address && isKvoSubclass(cls.ref.name);
+    return cls.superclass == wanted.address || Lineage::of(runtime, cls.superclass).indexOf(wanted.address).has_value();
+  });
+  noteAll(call.reply, gapsIn(heap));
+  if (std::ranges::any_of(instances, &Instance::isRaw))
+    call.reply.note("some have a raw isa, which a stray class pointer or a freed object can imitate");
+  const std::span<const Instance> shown = firstOf(instances, limit, call.reply, "instances");
+
+  if (call.reply.isJson()) {
+    JsonWriter& json = call.reply.json();
+    json.count("count", instances.size());
+    json.objects("instances", shown, [&](const Instance& instance) {
+      json.field("address", instance.address);
+      nameField(json, "class", heap.classOf(instance).ref.name);
+    });
+    return Status::Answered;
+  }
+  TextWriter& text = call.reply.text();
+  text.line(Style::Strong, "{} of {}{}", counted(instances.size(), "instance"), wanted.label(),
+            isExact ? "" : " and its subclasses");
+  for (const Instance& instance : shown) text.line("  {}", describeObject(runtime, instance.address.value()));
+  return Status::Answered;
+}
+
+constexpr std::array kInstancesParameters{
+    Parameter{Parameter::Kind::Required, "CLASS", "A class, or one of its instances"},
+    Parameter{Parameter::Kind::Flag, "--exact", "Leave out instances of subclasses"},
+    Parameter{Parameter::Kind::Option, "--limit", "List at most this many: 1000 if left out, all if 0", "NUMBER"},
+};
+
+}  // namespace
+
+const Command kInstancesCommand{"instances", "List the instances of a class", "instances UIViewController",
+                                kInstancesParameters, runInstances};
+
+}  // namespace objc_isa

@@ -1,0 +1,74 @@
+#include "runtime-model/analysis/heap/pools.h"
+
+#include "commands/heap/shared.h"
+#include "commands/heap/table.h"
+#include "commands/output/common.h"
+
+namespace objc_isa {
+namespace {
+
+void writePoolsJson(JsonWriter& json, const Pools& pools) {
+  constexpr std::array<std::string_view, 5> kVerdicts{"boundary", "live", "dead", "over-released", "unknown"};
+  json.key("entries");
+  json.beginArray();
+  for (const ThreadPools& thread : pools.threads) {
+    for (const PoolEntry& entry : thread.entries) {
+      json.object([&] {
+        json.field("thread", thread.thread ? std::optional(static_cast<uint32_t>(*thread.thread + 1)) : std::nullopt);
+        json.field("pthread", thread.pthread);
+        json.field("slot", entry.slot.address);
+        json.field("object", entry.slot.object);
+        json.field("count", entry.slot.count);
+        json.field("verdict", kVerdicts.at(static_cast<size_t>(entry.verdict)));
+        if (entry.cls) nameField(json, "class", entry.cls->name);
+        if (!entry.reason.empty()) json.field("reason", entry.reason);
+      });
+    }
+  }
+  json.endArray();
+}
+
+void writeThreadPools(TextWriter& text, const ThreadPools& thread) {
+  text.heading(thread.thread ? fmt::format("Thread {}", *thread.thread + 1)
+                             : fmt::format("The thread whose pthread_t is {}", thread.pthread));
+  if (thread.entries.empty()) text.line("  empty");
+  for (const PoolEntry& entry : thread.entries) {
+    if (entry.verdict == PoolEntry::Verdict::Boundary) {
+      text.line(Style::Faint, "  pool {}", entry.slot.address);
+      continue;
+    }
+    std::string line = entry.slot.object.text();
+    if (entry.cls) line += "  " + entry.cls->label();
+    if (entry.slot.count > 1) line += fmt::format("  {} times", entry.slot.count);
+    if (!entry.reason.empty()) line += fmt::format("  {}{}", entry.isBad() ? "" : "unknown: ", entry.reason);
+    text.line(entry.isBad() ? Style::Bad : Style::Plain, "  {} {}", entry.isBad() ? "✗" : " ", line);
+  }
+}
+
+void writePoolsText(TextWriter& text, const Pools& pools) {
+  uint64_t releases = 0;
+  uint64_t bad = 0;
+  for (const ThreadPools& thread : pools.threads) {
+    for (const PoolEntry& entry : thread.entries) {
+      releases += entry.slot.object ? entry.slot.count : 0;
+      bad += entry.isBad() ? 1 : 0;
+    }
+  }
+  if (bad != 0) text.line(Style::Bad, "Over-release: {} cannot be released safely", counted(bad, "entry", "entries"));
+  text.line(Style::Strong, "{} on {}", counted(releases, "pending release"), counted(pools.threads.size(), "thread"));
+  for (const ThreadPools& thread : pools.threads) writeThreadPools(text, thread);
+  if (bad != 0) text.line("Next: `refs` on a marked address shows who still points to it");
+}
+
+OrError<Status> runPools(const Invocation& call) {
+  const Pools pools = readPools(*TRY(call.session.runtime()));
+  noteAll(call.reply, pools.notes);
+  call.reply.isJson() ? writePoolsJson(call.reply.json(), pools) : writePoolsText(call.reply.text(), pools);
+  return Status::Answered;
+}
+
+}  // namespace
+
+const Command kPoolsCommand{"pools", "Show the autorelease pools, and entries that will crash", "pools", {}, runPools};
+
+}  // namespace objc_isa

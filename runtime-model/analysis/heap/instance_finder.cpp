@@ -1,0 +1,148 @@
+#include "runtime-model/analysis/heap/instance_finder.h"
+
+#include <algorithm>
+
+#include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/tables/retain_count.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr uint32_t kLargestInstance = 1U << 30;
+constexpr uint64_t kScribbled = 0x5555555555555555;
+
+// An indexed isa holds the class's place in objc_indexed_classes.
+std::unordered_map<Address, uint64_t> indexedKeys(const Runtime& runtime) {
+  std::unordered_map<Address, uint64_t> keys;
+  const BitField field = runtime.abi().isa.index;
+  Isa isa;
+  for (uint32_t index = 1; index <= lowBits(field.width); ++index) {
+    isa.classIndex = index;
+    const auto cls = runtime.classOf(isa);
+    if (!cls) break;
+    keys.emplace(*cls, (uint64_t{index} << field.shift) | 1);
+  }
+  return keys;
+}
+
+}  // namespace
+
+struct InstanceFinder::Position {
+  Address coveredUntil;  // The end of the last instance.
+  std::vector<Range>::const_iterator structure;
+};
+
+InstanceFinder::InstanceFinder(const Runtime& runtime) : isa_(runtime.abi().isa), wordSize_(runtime.abi().wordSize) {
+  const ClassListing& listing = runtime.classes().all();
+  if (!listing.faults.empty()) fault_ = listing.faults.front();
+  std::vector<Entry> entries;
+  uint64_t done = 0;
+  for (const ListedClass& listed : listing.classes) {
+    if (done++ % 1024 == 0) runtime.target().progress("Reading classes", done, listing.classes.size());
+    const auto cls = Class::read(runtime, listed.address);
+    if (cls && cls->isRealized()) add(runtime, *cls, entries);
+    if (!cls && listed.address) {
+      entries.push_back({listed.address.value(), static_cast<uint32_t>(classes_.size()), 0, 0});
+      classes_.push_back({{listed.address, listed.name}, Address(), 0});
+    }
+  }
+  const std::unordered_map<Address, uint64_t> indexed = indexedKeys(runtime);
+  for (size_t cls = 0; cls < classes_.size(); ++cls) {
+    const auto key = indexed.find(classes_[cls].ref.address);
+    if (key != indexed.end()) entries.emplace_back(Entry(entries[cls])).key = key->second;
+  }
+  index(entries);
+  std::ranges::sort(runtimeStructures_, {}, &Range::start);
+}
+
+void InstanceFinder::add(const Runtime& runtime, const Class& cls, std::vector<Entry>& entries) {
+  const auto size = static_cast<uint32_t>(alignUp(std::min(cls.ro().instanceSize, kLargestInstance), wordSize_));
+  const bool allowsRaw = allowsRawIsa(cls);
+  entries.push_back({cls.address().value(), static_cast<uint32_t>(classes_.size()), size & INT32_MAX, allowsRaw});
+  classes_.push_back({cls.ref(), cls.superclass(), size});
+  lookBack_ = std::clamp(alignUp(size, kMallocQuantum), lookBack_, kLookBack);
+
+  // These link to subclasses and siblings. A root metaclass's sibling is a class.
+  const uint64_t rwSize = ClassRwOffsets(runtime.abi()).size;
+  runtimeStructures_.push_back({cls.rw().address, rwSize});
+  if (const auto meta = cls.isRoot() ? Class::read(runtime, cls.isa()) : cls; meta && meta->isMeta())
+    runtimeStructures_.push_back({meta->rw().address, rwSize});
+}
+
+void InstanceFinder::index(const std::vector<Entry>& entries) {
+  table_.resize(std::bit_ceil((4 * entries.size()) + 2));
+  hashShift_ = static_cast<unsigned>(std::countl_zero(uint64_t{table_.size()})) + 1;
+  std::vector<uint64_t> keys;
+  for (const Entry& entry : entries) {
+    size_t slot = slotOf(entry.key);
+    while (table_[slot].key != 0) slot = (slot + 1) & (table_.size() - 1);
+    table_[slot] = entry;
+    keys.push_back(entry.key);
+  }
+  filter_.emplace(keys, isa_.index.exists() ? isa_.index.mask() : isa_.classMask & ~uint64_t{wordSize_ - 1});
+}
+
+inline const InstanceFinder::Entry* InstanceFinder::lookUp(uint64_t key) const {
+  for (size_t slot = slotOf(key); table_[slot].key != 0; slot = (slot + 1) & (table_.size() - 1)) {
+    if (table_[slot].key == key) return &table_[slot];
+  }
+  return nullptr;
+}
+
+// Whether a raw isa is better explained as a pointer to the class that something else holds.
+bool InstanceFinder::isClassPointer(Position& position, Address address, Bytes bytes, size_t offset) const {
+  if (address < position.coveredUntil) return true;
+  while (position.structure != runtimeStructures_.end() && position.structure->end() <= address) ++position.structure;
+  if (position.structure != runtimeStructures_.end() && position.structure->contains(address)) return true;
+  // A bucket of one of the runtime's sets of classes, between two empty ones.
+  const uint64_t empty = lowBits(8 * wordSize_);
+  return offset != 0 && loadWord(bytes, offset - wordSize_, wordSize_) == empty &&
+         loadWord(bytes, offset + wordSize_, wordSize_) == empty;
+}
+
+template <class Word>
+void InstanceFinder::findIn(Address start, Bytes bytes, Position& position,
+                            const std::function<void(std::span<const Instance>)>& found) const {
+  const bool isSettled = isa_.count != IsaLayout::Count::Unsettled;
+  const uint64_t packedBit = isa_.form == IsaLayout::Form::Raw ? 0 : 1;
+  const uint64_t packedKey = isa_.index.exists() ? isa_.index.mask() | 1 : isa_.classMask;
+  const uint64_t rawKey = ~isa_.signature.mask();
+  const uint64_t fixedBits = isa_.magicMask | (isSettled ? isa_.unused.mask() : 0);
+  const uint64_t fixedValue = isa_.magicValue;
+  // An object is deallocating when these bits have this value.
+  const bool hasFlag = isa_.count == IsaLayout::Count::FromZero;
+  const uint64_t deadBits = hasFlag ? isa_.deallocating.mask() : isa_.extraRc.mask() | isa_.hasSidetableRc.mask();
+  const uint64_t deadValue = isSettled ? (hasFlag ? deadBits : 0) : UINT64_MAX;  // NOLINT(*-nested-conditional-*)
+
+  IsaFilter::Offsets offsets;
+  std::array<Instance, std::tuple_size_v<IsaFilter::Offsets>> instances;
+  for (size_t block = 0; block < bytes.size(); block += IsaFilter::kBlockSize) {
+    size_t count = 0;
+    for (const size_t within : std::span(offsets).first(filter_->pass(bytes.subspan(block), offsets))) {
+      const size_t offset = block + within;
+      const uint64_t word = load<Word>(bytes, offset);
+      const bool isRaw = (word & packedBit) == 0;
+      const Entry* entry = lookUp(word & (isRaw ? rawKey : packedKey));
+      if (entry == nullptr) continue;
+      const Address address = start + offset;
+      if (isRaw ? entry->allowsRaw == 0 || isClassPointer(position, address, bytes, offset)
+                : (word & fixedBits) != fixedValue)
+        continue;
+      const bool isDead = (!isRaw && (word & deadBits) == deadValue) || load<uint64_t>(bytes, offset + 8) == kScribbled;
+      if (!isDead) position.coveredUntil = address + entry->size;
+      instances[count++] = {address, entry->cls, isRaw, isDead};
+    }
+    if (count != 0) found(std::span(instances).first(count));
+  }
+}
+
+void InstanceFinder::find(const Piece& piece, const std::function<void(std::span<const Instance>)>& found) const {
+  const auto search = wordSize_ == 8 ? &InstanceFinder::findIn<uint64_t> : &InstanceFinder::findIn<uint32_t>;
+  const Bytes before = piece.before.last(std::min<size_t>(piece.before.size(), lookBack_));
+  const Address from = piece.start - before.size();
+  Position position{Address(), std::ranges::upper_bound(runtimeStructures_, from, {}, &Range::end)};
+  (this->*search)(from, before, position, [](std::span<const Instance>) {});
+  (this->*search)(piece.start, piece.bytes, position, found);
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,104 @@
+#include "runtime-model/analysis/heap/pools.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "runtime-model/analysis/heap/census.h"
+#include "runtime-model/objc/tables/retain_count.h"
+
+namespace objc_isa {
+namespace {
+
+using PoolVerdict = PoolEntry::Verdict;
+
+// A pthread lies at the top of its own stack, but the main thread's is in an image's data.
+std::optional<size_t> threadOf(const Target& target, const MemoryMap& map, Address pthread) {
+  for (const ThreadStack& stack : map.stacks) {
+    if (stack.range.contains(pthread)) return stack.thread;
+  }
+  const size_t threads = target.source().info().threadCount;
+  const bool isMain = threads == 1 || (threads != 0 && target.absenceAt(pthread) == Absence::InImage);
+  return isMain ? std::optional<size_t>(0) : std::nullopt;
+}
+
+void judgeEntry(const Runtime& runtime, const SideTables& tables, uint64_t releases, PoolEntry& entry) {
+  const auto conclude = [&](PoolVerdict verdict, std::string reason) {
+    entry.verdict = verdict;
+    entry.reason = std::move(reason);
+  };
+  Identity object = identify(runtime, entry.slot.object.value());
+  if (object.kind == ObjectKind::Unknown) return conclude(PoolVerdict::Unknown, object.reason);
+  if (object.kind == ObjectKind::Freed || object.kind == ObjectKind::Invalid)
+    return conclude(PoolVerdict::Dead, object.reason);
+  entry.verdict = PoolVerdict::Live;
+  if (object.cls) entry.cls = object.cls->ref();
+  if (object.kind != ObjectKind::Instance || isForeign(*object.cls)) return;
+  if (entry.cls->name.starts_with("_NSZombie_")) return conclude(PoolVerdict::Dead, "it is a zombie");
+
+  Isa& isa = *object.isa;
+  completeFromSideTable(tables, object.address, isa);
+  if (isa.deallocating == true) return conclude(PoolVerdict::Dead, "it is deallocating, or was freed");
+  if (isa.countIsExact && releases > isa.inlineCount && hasDefaultRetainRelease(*object.cls)) {
+    conclude(PoolVerdict::OverReleased,
+             fmt::format("it will be released {} times, but its retain count is {}", releases, *isa.inlineCount));
+  }
+}
+
+}  // namespace
+
+Pools findPools(const Runtime& runtime) {
+  const Target& target = runtime.target();
+  const MemoryMap map = MemoryMap::of(target);
+  const Sweep sweep(target, map.heap);
+  const auto starts = sweep.collect<Address>([](const Piece& piece, std::vector<Address>& found) {
+    for (uint64_t at = (0 - piece.start.value()) % kSmallestPage; at < piece.bytes.size(); at += kSmallestPage) {
+      if (PoolPage::startsAt(piece.bytes.subspan(at))) found.push_back(piece.start + at);
+    }
+  });
+
+  Pools pools{{}, gapsIn(target, sweep.swept())};
+  std::vector<PoolPage> pages;
+  std::optional<Fault> fault;
+  for (const Address start : starts) {
+    target.progress("Reading pools", pages.size(), starts.size());
+    auto page = PoolPage::read(runtime, start);
+    if (page) pages.push_back(std::move(*page));
+    if (!page) fault = page.failure();
+  }
+  if (fault) pools.notes.push_back("some entries are missing: " + target.explain(*fault));
+  if (runtime.abi().heap.holdsBackNewestAutorelease)
+    pools.notes.emplace_back("a thread's newest autorelease may still wait in thread-specific data, which is not read");
+
+  std::ranges::sort(pages, {}, [](const PoolPage& page) { return std::tuple(page.thread, page.depth, page.address); });
+  for (const PoolPage& page : pages) {
+    if (pools.threads.empty() || pools.threads.back().pthread != page.thread)
+      pools.threads.push_back({page.thread, threadOf(target, map, page.thread), {}});
+    for (const PoolSlot& slot : page.slots)
+      pools.threads.back().entries.push_back(
+          {slot, slot.object ? PoolVerdict::Unknown : PoolVerdict::Boundary, {}, {}});
+  }
+  std::ranges::sort(pools.threads, {},
+                    [](const ThreadPools& each) { return std::pair(each.thread.value_or(SIZE_MAX), each.pthread); });
+  return pools;
+}
+
+Pools readPools(const Runtime& runtime) {
+  Pools pools = findPools(runtime);
+  std::unordered_map<Address, uint64_t> releases;
+  uint64_t total = 0;
+  for (const ThreadPools& thread : pools.threads) {
+    for (const PoolEntry& entry : thread.entries) releases[entry.slot.object] += entry.slot.count;
+    total += thread.entries.size();
+  }
+  const SideTables tables(runtime);
+  uint64_t done = 0;
+  for (ThreadPools& thread : pools.threads) {
+    for (PoolEntry& entry : thread.entries) {
+      runtime.target().progress("Checking pools", done++, total);
+      if (entry.slot.object) judgeEntry(runtime, tables, releases[entry.slot.object], entry);
+    }
+  }
+  return pools;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,61 @@
+// The references that the instances of a heap hold, and their names.
+#pragma once
+
+#include "runtime-model/analysis/heap/census.h"
+#include "runtime-model/analysis/heap/contents.h"
+#include "runtime-model/analysis/heap/shape.h"
+#include "runtime-model/objc/tables/associations.h"
+
+namespace objc_isa {
+
+// A word that points to an object, and whose it is.
+struct HeapLink {
+  enum class Kind : uint8_t { Ivar, Collection, Block, Association, Pool, Global, Stack, Heap };
+
+  Kind kind = Kind::Heap;
+  Ownership ownership = Ownership::Unknown;
+  Address slot;
+  Address holder;  // Nil unless an object holds it.
+  std::optional<ClassRef> holderClass;
+  std::string name;  // "next", "[3]", "association keyOne", "thread 1"
+  Address target;
+};
+
+// "globalWeak+8 in Scenario", "Scenario+0x1234", or empty outside every image.
+std::string nameGlobal(const Runtime& runtime, Address address);
+// The symbol or the selector that a key is, or else its address.
+std::string nameAssociationKey(const Runtime& runtime, Address key);
+// "[3]", "capture at +32". Not for an ivar, whose name is in its class's Shape.
+std::string nameReference(const Runtime& runtime, const Reference& reference);
+
+class References {
+public:
+  explicit References(const Heap& heap);
+
+  const Heap& heap() const { return heap_; }
+  const std::vector<Association>& associations() const { return associations_.rows; }
+
+  // Valid until the next call. Nil references are left out.
+  const std::vector<Reference>& of(const Instance& instance);
+  HeapLink link(const Instance& holder, const Reference& reference);
+  // For an owner that need not be on the heap, such as a class.
+  HeapLink link(const Association& association) const;
+  // Why some references may have been missed so far.
+  std::vector<std::string> gaps() const;
+
+private:
+  struct Layout {
+    Shape shape;
+    bool isContainer = false;
+  };
+
+  const Layout& layoutFor(const Instance& instance);
+
+  const Heap& heap_;
+  Rows<Association> associations_;
+  std::vector<std::unique_ptr<Layout>> layouts_;
+  std::vector<Reference> references_;
+  std::optional<Fault> fault_;
+};
+
+}  // namespace objc_isa

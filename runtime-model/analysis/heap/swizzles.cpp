@@ -1,0 +1,158 @@
+#include "runtime-model/analysis/heap/swizzles.h"
+
+#include <algorithm>
+#include <map>
+
+#include "runtime-model/analysis/heap/compiled_imps.h"
+#include "runtime-model/analysis/heap/object_view.h"
+#include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/replaced_imps.h"
+
+namespace objc_isa {
+namespace {
+
+class MethodAudit {
+public:
+  MethodAudit(const Runtime& runtime, std::vector<Swizzle>& found)
+      : runtime_(runtime), compiled_(runtime), found_(found) {}
+
+  void audit(const Result<Class>& cls) {
+    if (!cls) {
+      fault_ = cls.failure();
+      return;
+    }
+    const Rows<ListedMethod> methods = methodsOf(*cls);
+    if (methods.fault) fault_ = methods.fault;
+    const ClassRef owner = cls->ref();
+    std::unordered_map<std::string_view, Implementation> winners;
+    for (const auto& [method, list] : methods.rows) {
+      const Implementation each{owner, 0, method, list};
+      if (isAdded(list)) {
+        found_.push_back({Swizzle::Kind::Added, each, overriddenBy(*cls, each), "", "its list is on the heap"});
+      } else if (cls->isRealized()) {
+        checkImp(each);
+      }
+      // The runtime calls every +load, whichever list it is in.
+      if (!method.selector || (owner.isMeta && method.selector == "load")) continue;
+      const auto [winner, isNew] = winners.try_emplace(*method.selector, each);
+      if (!isNew && !isAdded(winner->second.list) && winner->second.method.imp != method.imp)
+        found_.push_back({Swizzle::Kind::Shadowed, winner->second, method.imp, "", "the order of its lists"});
+    }
+  }
+
+  void addNotes(std::vector<std::string>& notes) const {
+    if (fault_) notes.push_back("some methods cannot be read: " + runtime_.target().explain(*fault_));
+    if (uncheckedSmall_ != 0) {
+      notes.push_back(fmt::format("whether {} small methods were replaced is unknown: {}", uncheckedSmall_,
+                                  runtime_.replacedImps().unavailableBecause()));
+    }
+    if (uncheckedBig_ != 0) {
+      notes.push_back(fmt::format(
+          "whether {} methods were replaced from within their own image is unknown: supply the binaries with --images",
+          uncheckedBig_));
+    }
+  }
+
+private:
+  bool isAdded(const ListRef& list) const {
+    return list.origin == ListRef::Origin::Attached && runtime_.target().absenceAt(list.address) != Absence::InImage;
+  }
+
+  std::optional<Address> overriddenBy(const Class& cls, const Implementation& added) const {
+    if (!added.method.selector) return std::nullopt;
+    const MethodSearch search = MethodSearch::run(Lineage::of(cls), runtime_.selectors().named(*added.method.selector));
+    for (const Implementation& match : search.matches) {
+      if (match.method.entry != added.method.entry) return match.method.imp;
+    }
+    return std::nullopt;
+  }
+
+  void checkImp(const Implementation& each) {
+    const Method& method = each.method;
+    if (method.isSmall) {
+      uncheckedSmall_ += method.mayBeReplaced ? 1 : 0;
+      if (method.originalImp && method.originalImp != method.imp)
+        found_.push_back({Swizzle::Kind::Replaced, each, method.originalImp, "", "the runtime's record"});
+      return;
+    }
+    const auto compiled = compiled_.of(each);
+    uncheckedBig_ += compiled ? 0 : 1;
+    if (compiled && compiled->isChanged)
+      found_.push_back({Swizzle::Kind::Replaced, each, compiled->original, "", compiled->basis});
+  }
+
+  const Runtime& runtime_;
+  CompiledImps compiled_;
+  std::vector<Swizzle>& found_;
+  std::optional<Fault> fault_;
+  uint64_t uncheckedSmall_ = 0;
+  uint64_t uncheckedBig_ = 0;
+};
+
+void pairExchanges(std::vector<Swizzle>& swizzles) {
+  std::map<std::pair<Address, Address>, std::string_view> changes;
+  for (const Swizzle& each : swizzles) {
+    if (each.kind == Swizzle::Kind::Replaced && each.original)
+      changes.emplace(std::pair(*each.original, each.method.method.imp), each.method.method.selector.value_or(""));
+  }
+  for (Swizzle& each : swizzles) {
+    if (each.kind != Swizzle::Kind::Replaced || !each.original) continue;
+    const auto reverse = changes.find({each.method.method.imp, *each.original});
+    if (reverse == changes.end()) continue;
+    each.kind = Swizzle::Kind::Exchanged;
+    each.exchangedWith = reverse->second;
+  }
+}
+
+// object_setClass leaves no trace. What it is given, though, is a subclass made at run time that adds no ivars.
+std::optional<SwappedObject> asSwapTarget(const Class& cls) {
+  const Runtime& runtime = cls.runtime();
+  const bool isMadeAtRunTime = !cls.isSwift() && runtime.target().absenceAt(cls.address()) != Absence::InImage;
+  if (!isMadeAtRunTime || !cls.superclass() || !layoutOf(cls).ivars.rows.empty()) return std::nullopt;
+  const bool isKvo = isKvoSubclass(cls.ref().name);
+  const bool hides = std::ranges::any_of(methodsOf(cls).rows,
+                                         [](const ListedMethod& each) { return each.method.selector == "class"; });
+  return SwappedObject{Address(), cls.ref(), refTo(runtime, cls.superclass()), isKvo, isKvo || hides};
+}
+
+void addSwappedObjects(const Runtime& runtime, const std::map<Address, SwappedObject>& targets, Swizzles& swizzles) {
+  if (targets.empty()) return;
+  const Heap heap(runtime);
+  for (const Instance& each : heap.instancesWhere([&](const auto& cls) { return targets.contains(cls.ref.address); }))
+    swizzles.objects.emplace_back(targets.at(heap.classOf(each).ref.address)).address = each.address;
+  std::ranges::move(gapsIn(runtime.target(), heap.sweep.swept()), std::back_inserter(swizzles.notes));
+}
+
+}  // namespace
+
+Swizzles findSwizzles(const Runtime& runtime, const std::function<bool(std::string_view)>& isWantedClass) {
+  const Target& target = runtime.target();
+  const ClassListing& listing = runtime.classes().all();
+  Swizzles swizzles;
+  MethodAudit methods(runtime, swizzles.methods);
+  std::map<Address, SwappedObject> swapTargets;
+  uint64_t done = 0;
+  for (const ListedClass& listed : listing.classes) {
+    target.progress("Checking methods", done++, listing.classes.size());
+    if (!isWantedClass(listed.name)) continue;
+    const auto cls = Class::read(runtime, listed.address);
+    // Nothing can have touched these, and there are a hundred thousand.
+    if (cls && !cls->isRealized() && target.inSharedCache(listed.address)) continue;
+    methods.audit(cls);
+    if (cls && cls->isa() && !cls->isFuture()) methods.audit(Class::read(runtime, cls->isa()));
+    if (const auto swap = cls && listed.image == nullptr ? asSwapTarget(*cls) : std::nullopt)
+      swapTargets.emplace(listed.address, *swap);
+  }
+  pairExchanges(swizzles.methods);
+  std::ranges::sort(swizzles.methods, {}, [](const Swizzle& each) {
+    const Implementation& method = each.method;
+    return std::tuple(each.kind, method.owner.name, method.owner.isMeta, method.method.selector, each.original);
+  });
+  if (!listing.faults.empty())
+    swizzles.notes.push_back("some classes may be missing: " + target.explain(listing.faults.front()));
+  methods.addNotes(swizzles.notes);
+  addSwappedObjects(runtime, swapTargets, swizzles);
+  return swizzles;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,37 @@
+// Methods that no longer run what their class was compiled with, and objects that changed class.
+#pragma once
+
+#include "runtime-model/analysis/heap/census.h"
+#include "runtime-model/analysis/method_search.h"
+
+namespace objc_isa {
+
+struct Swizzle {
+  enum class Kind : uint8_t { Replaced, Exchanged, Added, Shadowed };
+
+  Kind kind = Kind::Replaced;
+  Implementation method;  // The one that now runs.
+  // What it had been, or what it overrides. Absent if that cannot be recovered, or if there was nothing.
+  std::optional<Address> original;
+  std::string_view exchangedWith;
+  std::string_view basis;  // How this is known.
+};
+
+struct SwappedObject {
+  Address address;
+  ClassRef cls;
+  ClassRef original;
+  bool isKvo = false;
+  // It is KVO's, or its class overrides `class`. Otherwise it may have been made as it is.
+  bool isDisguised = false;
+};
+
+struct Swizzles {
+  std::vector<Swizzle> methods;
+  std::vector<SwappedObject> objects;
+  std::vector<std::string> notes;
+};
+
+Swizzles findSwizzles(const Runtime& runtime, const std::function<bool(std::string_view)>& isWantedClass);
+
+}  // namespace objc_isa

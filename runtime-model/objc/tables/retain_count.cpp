@@ -1,0 +1,49 @@
+#include "runtime-model/objc/tables/retain_count.h"
+
+#include "runtime-model/objc/lineage.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr uint16_t kCacheRequiresRawIsa = 1U << 13;
+constexpr uint32_t kRwRequiresRawIsa = 1U << 15;
+constexpr uint32_t kRwHasDefaultRr = 1U << 14;
+
+}  // namespace
+
+bool isBlockClass(std::string_view name) { return name.starts_with("__NS") && name.ends_with("Block__"); }
+
+bool isForeign(const Class& cls) {
+  const std::string_view name = cls.ref().name;
+  if (isBlockClass(name) || name.starts_with("__NSCF") || name.starts_with("OS_")) return true;
+  if (!cls.isSwift()) return false;
+  const Lineage lineage = Lineage::of(cls);
+  return lineage.classes.back().ref().name.ends_with("SwiftObject");
+}
+
+bool allowsRawIsa(const Class& cls) {
+  const Abi& abi = cls.runtime().abi();
+  if (abi.isa.form == IsaLayout::Form::Raw || isForeign(cls)) return true;
+  if (abi.heap.rawIsaBit != 0) return (cls.header().bits & abi.heap.rawIsaBit) != 0;
+  if (!abi.cache.flagsOffset) return (cls.rw().flags & kRwRequiresRawIsa) != 0;
+  const auto flags = cls.runtime().target().read<uint16_t>(cls.address() + *abi.cache.flagsOffset, "the class");
+  return (flags.valueOr(0) & kCacheRequiresRawIsa) != 0;
+}
+
+bool hasDefaultRetainRelease(const Class& cls) {
+  const uint64_t bit = cls.runtime().abi().classes.defaultRetainReleaseBit;
+  return bit != 0 ? (cls.header().bits & bit) != 0 : (cls.rw().flags & kRwHasDefaultRr) != 0;
+}
+
+std::optional<Fault> completeFromSideTable(const SideTables& tables, Address object, Isa& isa) {
+  if (isa.nonpointer && !isa.hasSidetableRc) return std::nullopt;
+  const SideCount side = TRY(tables.countOf(object));
+  isa.inlineCount = isa.inlineCount.value_or(1) + side.count;
+  isa.countIsExact = !side.pinned && (!isa.nonpointer || isa.deallocating.has_value());
+  if (isa.nonpointer) return std::nullopt;
+  isa.weaklyReferenced = side.weaklyReferenced;
+  isa.deallocating = side.deallocating;
+  return std::nullopt;
+}
+
+}  // namespace objc_isa

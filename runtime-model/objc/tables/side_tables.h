@@ -1,0 +1,34 @@
+// The side tables: retain counts that an isa cannot hold, and the weak variables that point to each object.
+// An object's address picks its table and its bucket, so a look-up reads a few words.
+#pragma once
+
+#include <vector>
+
+#include "runtime-model/objc/runtime.h"
+
+namespace objc_isa {
+
+// All zeros for an object with no entry. The flags are kept here only for a raw isa.
+struct SideCount {
+  uint64_t count = 0;
+  bool weaklyReferenced = false;
+  bool deallocating = false;
+  bool pinned = false;  // The count overflowed, and is no longer kept.
+};
+
+class SideTables {
+public:
+  explicit SideTables(const Runtime& runtime) : runtime_(runtime) {}
+
+  Result<SideCount> countOf(Address object) const;
+  // The addresses of the variables, ascending.
+  Result<std::vector<Address>> weakReferrersOf(Address object) const;
+
+private:
+  Result<Address> countMapFor(Address object) const;
+
+  const Runtime& runtime_;
+  mutable std::optional<Result<Address>> tables_;
+};
+
+}  // namespace objc_isa
