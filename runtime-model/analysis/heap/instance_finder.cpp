@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime-model/analysis/heap/shape.h"
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/tables/retain_count.h"
 
@@ -25,10 +26,22 @@ std::unordered_map<Address, uint64_t> indexedKeys(const Runtime& runtime) {
   return keys;
 }
 
+// A bit for each of an instance's first quanta that starts with a number, where no class pointer belongs.
+uint64_t numericQuanta(const Class& cls) {
+  uint64_t quanta = 0;
+  for (const auto& [ivar, owner] : Shape::of(cls).ivars) {
+    const bool isNumber = ivar.type.size() == 1 && std::string_view("cCsSiIlLqQfdB").find(ivar.type) != std::string::npos;
+    const uint64_t quantum = ivar.offset / kMallocQuantum;
+    if (isNumber && ivar.offset % kMallocQuantum == 0 && quantum < 64) quanta |= uint64_t{1} << quantum;
+  }
+  return quanta;
+}
+
 }  // namespace
 
 struct InstanceFinder::Position {
-  Address coveredUntil;  // The end of the last instance.
+  Instance last;
+  uint32_t lastSize = 0;
   std::vector<Range>::const_iterator structure;
 };
 
@@ -42,7 +55,9 @@ InstanceFinder::InstanceFinder(const Runtime& runtime) : isa_(runtime.abi().isa)
     const auto cls = Class::read(runtime, listed.address);
     if (cls && cls->isRealized()) add(runtime, *cls, entries);
     if (!cls && listed.address) {
-      entries.push_back({listed.address.value(), static_cast<uint32_t>(classes_.size()), 0, 0});
+      entries.push_back({listed.address.value(), static_cast<uint32_t>(classes_.size()), 0,
+ isa_.form == IsaLayout::Form::Raw});
+ numericQuanta_.push_back(0);
       classes_.push_back({{listed.address, listed.name}, Address(), 0});
     }
   }
@@ -60,6 +75,7 @@ void InstanceFinder::add(const Runtime& runtime, const Class& cls, std::vector<E
   const bool allowsRaw = allowsRawIsa(cls);
   entries.push_back({cls.address().value(), static_cast<uint32_t>(classes_.size()), size & INT32_MAX, allowsRaw});
   classes_.push_back({cls.ref(), cls.superclass(), size});
+  numericQuanta_.push_back(allowsRaw ? numericQuanta(cls) : 0);
   lookBack_ = std::clamp(alignUp(size, kMallocQuantum), lookBack_, kLookBack);
 
   // These link to subclasses and siblings. A root metaclass's sibling is a class.
@@ -91,7 +107,11 @@ inline const InstanceFinder::Entry* InstanceFinder::lookUp(uint64_t key) const {
 
 // Whether a raw isa is better explained as a pointer to the class that something else holds.
 bool InstanceFinder::isClassPointer(Position& position, Address address, Bytes bytes, size_t offset) const {
-  if (address < position.coveredUntil) return true;
+  if (const uint64_t within = address - position.last.address; within < position.lastSize) {
+    // Where the two cannot both be instances, it is unknown which one is, so neither hides the other.
+    const uint64_t numeric = position.last.isRaw ? numericQuanta_[position.last.cls] : 0;
+    if (within / kMallocQuantum >= 64 || ((numeric >> (within / kMallocQuantum)) & 1) == 0) return true;
+  }
   while (position.structure != runtimeStructures_.end() && position.structure->end() <= address) ++position.structure;
   if (position.structure != runtimeStructures_.end() && position.structure->contains(address)) return true;
   // A bucket of one of the runtime's sets of classes, between two empty ones.
@@ -129,8 +149,11 @@ void InstanceFinder::findIn(Address start, Bytes bytes, Position& position,
                 : (word & fixedBits) != fixedValue)
         continue;
       const bool isDead = (!isRaw && (word & deadBits) == deadValue) || load<uint64_t>(bytes, offset + 8) == kScribbled;
-      if (!isDead) position.coveredUntil = address + entry->size;
-      instances[count++] = {address, entry->cls, isRaw, isDead};
+      const Instance instance{address, entry->cls, isRaw, isDead};
+      instances[count++] = instance;
+      if (isDead) continue;
+      position.last = instance;
+      position.lastSize = entry->size;
     }
     if (count != 0) found(std::span(instances).first(count));
   }
@@ -140,7 +163,7 @@ void InstanceFinder::find(const Piece& piece, const std::function<void(std::span
   const auto search = wordSize_ == 8 ? &InstanceFinder::findIn<uint64_t> : &InstanceFinder::findIn<uint32_t>;
   const Bytes before = piece.before.last(std::min<size_t>(piece.before.size(), lookBack_));
   const Address from = piece.start - before.size();
-  Position position{Address(), std::ranges::upper_bound(runtimeStructures_, from, {}, &Range::end)};
+  Position position{{}, 0, std::ranges::upper_bound(runtimeStructures_, from, {}, &Range::end)};
   (this->*search)(from, before, position, [](std::span<const Instance>) {});
   (this->*search)(piece.start, piece.bytes, position, found);
 }

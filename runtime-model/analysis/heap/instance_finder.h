@@ -70,6 +70,7 @@ private:
   IsaLayout isa_;
   unsigned wordSize_;
   std::vector<HeapClass> classes_;
+  std::vector<uint64_t> numericQuanta_;  // By class.
   std::optional<Fault> fault_;
   std::vector<Range> runtimeStructures_;  // Ascending.
   std::vector<Entry> table_;

@@ -1,0 +1,128 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "decoder/values/layout_strings.h"
+#include "decoder/values/typed_value.h"
+#include "decoder/values/word_filters.h"
+#include "runtime-model/analysis/heap/digraph.h"
+#include "seeded.h"
+
+namespace objc_isa {
+namespace {
+
+TEST(WordFilters, FindLowWordsAgreesWithAPlainLoop) {
+  auto random = seededRandom();
+  for (int round = 0; round < 200; ++round) {
+    std::vector<uint8_t> bytes;
+    std::vector<size_t> expected;
+    for (uint64_t count = random() % 700; count != 0; --count) {
+      const auto value = static_cast<uint32_t>(0xfffffff0 + (random() % 100));
+      if (value == 0xfffffff7) expected.push_back(bytes.size());
+      append(bytes, value);
+    }
+    EXPECT_EQ(findLowWords(bytes, 0xfffffff7), expected);
+  }
+}
+
+TEST(WordFilters, IsaFilterPassesEveryKeyAndFewOthers) {
+  auto random = seededRandom();
+  constexpr uint64_t kMask = 0x7ffffffffff8;
+  std::vector<uint64_t> keys(300);
+  for (uint64_t& key : keys) key = random() & kMask;
+  const IsaFilter filter(keys, kMask);
+  for (size_t quanta = 1; quanta <= 256; ++quanta) {
+    std::vector<uint8_t> bytes;
+    std::vector<uint16_t> planted;
+    while (bytes.size() < quanta * kMallocQuantum) {
+      const bool isKey = bytes.size() % kMallocQuantum == 0 && random() % 4 == 0;
+      if (isKey) planted.push_back(static_cast<uint16_t>(bytes.size()));
+      append(bytes, isKey ? keys[random() % keys.size()] | (random() & ~kMask) : random());
+    }
+    IsaFilter::Offsets offsets{};
+    const size_t count = filter.pass(bytes, offsets);
+    EXPECT_TRUE(std::ranges::includes(std::span(offsets).first(count), planted));
+    EXPECT_LE(count, planted.size() + 12);
+  }
+}
+
+// As clang emits them for arm64.
+TEST(LayoutStrings, BlockLayoutsAreClangs) {
+  EXPECT_EQ(inlineBlockLayout(0x111, 8),
+            (std::vector<BlockCapture>{{0, Ownership::Strong}, {8, Ownership::Strong, true}, {16, Ownership::Weak}}));
+  EXPECT_EQ(blockLayout("\x31\x50\x60", 8),
+            (std::vector<BlockCapture>{
+                {0, Ownership::Strong}, {8, Ownership::Strong}, {16, Ownership::Weak}, {24, Ownership::Unretained}}));
+  EXPECT_EQ(blockLayout("\xb0", 8), std::nullopt);
+  EXPECT_EQ(ivarLayoutWords("\x12\xf0\x11"), (std::vector<uint32_t>{1, 2, 19}));
+}
+
+TEST(TypedValues, AStructIsLaidOutAsTheCompilerDoes) {
+  struct Sample {
+    char letter;
+    unsigned low : 3;
+    unsigned high : 30;
+    double real;
+    std::array<int16_t, 3> shorts;
+  };
+  const Sample sample{'a', 5, 1234567, 2.5, {1, -2, 3}};
+  std::vector<uint8_t> bytes;
+  append(bytes, sample);
+  const Type type = *parseType("{Sample=cb3b30d[3s]}");
+  const TypedValue value = decodeValue(type, bytes, 8);
+  ASSERT_EQ(value.parts.size(), 5U);
+  EXPECT_EQ(value.parts[1].bits, 5U);
+  EXPECT_EQ(value.parts[2].bits, 1234567U);
+  EXPECT_EQ(value.parts[3].asReal(), 2.5);
+  EXPECT_EQ(value.parts[4].parts[1].asSigned(), -2);
+  bytes.pop_back();
+  EXPECT_EQ(decodeValue(type, bytes, 8).kind, TypedValue::Kind::Opaque);
+}
+
+constexpr size_t kGraphSize = 12;
+constexpr size_t kNoPath = 1000;
+using Distances = std::array<std::array<size_t, kGraphSize>, kGraphSize>;
+
+// The length of the shortest path of one edge or more, by Floyd and Warshall.
+Distances distancesIn(const Digraph& graph) {
+  Distances distance{};
+  for (NodeId from = 0; from < kGraphSize; ++from) {
+    distance[from].fill(kNoPath);
+    for (const NodeId to : graph.successors(from)) distance[from][to] = 1;
+  }
+  for (size_t via = 0; via < kGraphSize; ++via) {
+    for (auto& row : distance) {
+      for (size_t to = 0; to < kGraphSize; ++to) row[to] = std::min(row[to], row[via] + distance[via][to]);
+    }
+  }
+  return distance;
+}
+
+TEST(Digraph, SearchesAgreeWithAllPairsDistances) {
+  auto random = seededRandom();
+  for (int round = 0; round < 500; ++round) {
+    Digraph graph;
+    for (size_t node = 0; node < kGraphSize; ++node, graph.endNode()) {
+      for (uint64_t edges = random() % 3; edges != 0; --edges) graph.addEdge(static_cast<NodeId>(random() % kGraphSize));
+    }
+    const Distances distance = distancesIn(graph);
+    std::vector<std::array<size_t, 3>> expected;
+    for (size_t node = 0; node < kGraphSize; ++node) {
+      std::vector<size_t> peers;
+      for (size_t other = 0; other < kGraphSize; ++other) {
+        if (distance[node][other] + distance[other][node] < kNoPath) peers.push_back(other);
+      }
+      if (!peers.empty() && peers.front() == node) expected.push_back({node, distance[node][node], peers.size()});
+    }
+    std::vector<std::array<size_t, 3>> found;
+    for (const GraphCycle& cycle : findCycles(graph, [](uint64_t) {}))
+      found.push_back({cycle.nodes.front(), cycle.nodes.size(), cycle.componentSize});
+    EXPECT_EQ(found, expected);
+    const size_t steps = shortestPath(graph, std::array<NodeId, 1>{0}, 1, [](uint64_t) {}).size();
+    EXPECT_EQ(steps, distance[0][1] < kNoPath ? distance[0][1] + 1 : 0);
+  }
+}
+
+}  // namespace
+}  // namespace objc_isa
