@@ -22,7 +22,7 @@ void writeCyclesText(TextWriter& text, const std::vector<NamedCycle>& cycles) {
 }
 
 OrError<Status> runCycles(const Invocation& call) {
-  const Runtime& runtime = *TRY(call.session.runtime());
+  const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
   const uint64_t limit = TRY(limitOption(call, 100));
   const Heap heap(runtime);
   References references(heap);

@@ -134,7 +134,7 @@ void noteBasis(Reply& reply, const Heap& heap, const Census& census) {
 }
 
 OrError<Status> runHeap(const Invocation& call) {
-  const Runtime& runtime = *TRY(call.session.runtime());
+  const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
   const uint64_t limit = TRY(limitOption(call, 0));
   const uint64_t least = TRY(countOption(call, "--min-count", 0));
   const std::string order = call.arguments["--sort"].value_or("bytes");
@@ -147,7 +147,7 @@ OrError<Status> runHeap(const Invocation& call) {
   TargetOptions options = call.session.options();
   options.path = earlierPath.value_or("");
   earlier.use(options);
-  const Runtime* earlierRuntime = earlierPath ? TRY(earlier.runtime()) : nullptr;
+  const Runtime* earlierRuntime = earlierPath ? TRY(runtimeWithHeap(earlier)) : nullptr;
 
   const Heap heap(runtime);
   const Census census = takeCensus(heap);

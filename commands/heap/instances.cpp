@@ -9,7 +9,7 @@ namespace objc_isa {
 namespace {
 
 OrError<Status> runInstances(const Invocation& call) {
-  const Runtime& runtime = *TRY(call.session.runtime());
+  const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
   const ClassRef wanted = refTo(runtime, TRY(classOperand(call, call.arguments.required("CLASS"))));
   const uint64_t limit = TRY(limitOption(call, 1000));
   const bool isExact = call.arguments["--exact"].has_value();

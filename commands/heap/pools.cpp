@@ -61,7 +61,7 @@ void writePoolsText(TextWriter& text, const Pools& pools) {
 }
 
 OrError<Status> runPools(const Invocation& call) {
-  const Pools pools = readPools(*TRY(call.session.runtime()));
+  const Pools pools = readPools(*TRY(runtimeWithHeap(call.session)));
   noteAll(call.reply, pools.notes);
   call.reply.isJson() ? writePoolsJson(call.reply.json(), pools) : writePoolsText(call.reply.text(), pools);
   return Status::Answered;

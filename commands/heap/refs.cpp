@@ -30,7 +30,7 @@ void writePathText(TextWriter& text, std::span<const HeapLink> path, const Ident
 }
 
 OrError<Status> runRefs(const Invocation& call) {
-  const Runtime& runtime = *TRY(call.session.runtime());
+  const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
   const Identity object = identify(runtime, TRY(wordOperand(call, call.arguments.required("POINTER"))));
   const uint64_t limit = TRY(limitOption(call, 1000));
   if (object.kind == ObjectKind::Nil || object.tagged)

@@ -19,6 +19,13 @@ std::string_view linkKindName(HeapLink::Kind kind) {
 
 }  // namespace
 
+OrError<const Runtime*> runtimeWithHeap(Session& session) {
+  const Runtime* runtime = TRY(session.runtime());
+  if (!MemoryMap::of(runtime->target()).heap.empty()) return runtime;
+  return Error::notFound("there is no heap to search in {}; save a core with --style modified-memory or full",
+                         runtime->target().source().info().description);
+}
+
 OrError<uint64_t> countOption(const Invocation& call, std::string_view name, uint64_t fallback) {
   const std::optional<std::string>& text = call.arguments[name];
   if (!text) return fallback;

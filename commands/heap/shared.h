@@ -9,6 +9,9 @@ namespace objc_isa {
 inline constexpr Parameter kUnmanagedParameter{Parameter::Kind::Flag, "--unmanaged",
                                                "Take the ivars of Swift, and of code without ARC, to be strong"};
 
+// Refuses a target without a heap, where finding nothing would mean nothing.
+OrError<const Runtime*> runtimeWithHeap(Session& session);
+
 OrError<uint64_t> countOption(const Invocation& call, std::string_view name, uint64_t fallback);
 // --limit, where 0 means none.
 OrError<uint64_t> limitOption(const Invocation& call, uint64_t fallback);

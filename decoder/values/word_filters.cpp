@@ -1,19 +1,9 @@
 #include "decoder/values/word_filters.h"
 
-#include <algorithm>
+#include <array>
 
 namespace objc_isa {
 namespace {
-
-constexpr size_t kCacheLine = 64;
-// The CPU's own prefetcher stops at the end of each page.
-constexpr size_t kPrefetchDistance = 4096;
-
-// A prefetch cannot fault, so it may name an address past the end.
-[[gnu::always_inline]] inline void prefetchAhead(const uint8_t* bytes) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(bytes) + kPrefetchDistance));
-}
 
 // The compiler makes SSE2, AVX2 or NEON of this.
 [[gnu::always_inline]] inline std::vector<size_t> findLanes(Bytes bytes, uint32_t wanted) {
@@ -51,33 +41,18 @@ constexpr size_t kPrefetchDistance = 4096;
 
 }  // namespace
 
-// Classes lie at scattered addresses, so their low bits are a good enough hash.
-IsaFilter::IsaFilter(std::span<const uint64_t> keys, uint64_t keyMask)
-    : table_(std::clamp<size_t>(std::bit_ceil(64 * keys.size()), size_t{1} << 14, size_t{1} << 20)),
-      shift_(static_cast<unsigned>(std::countr_zero(keyMask | (1U << 31)))) {
-  mask_ = static_cast<uint32_t>((table_.size() - 1) & (keyMask >> shift_));
-  for (const uint64_t key : keys) table_[(static_cast<uint32_t>(key) >> shift_) & mask_] = 1;
+IsaFilter::IsaFilter(std::span<const uint64_t> keys, uint64_t keyMask) : table_(size_t{1} << 16) {
+  const auto mask = static_cast<uint16_t>(keyMask >> 8);
+  for (const uint64_t key : keys) table_[(key >> 8) & mask] = 1;
+  // An indexed isa has flags in these bytes too.
+  for (size_t index = 0; mask != UINT16_MAX && index < table_.size(); ++index) table_[index] = table_[index & mask];
 }
 
-// No branch depends on the data: every offset is stored, and only one that passes is kept.
-size_t IsaFilter::pass(Bytes bytes, Offsets& offsets) const {
-  const size_t size = std::min(bytes.size(), kBlockSize);
-  const uint8_t* table = table_.data();
-  const uint32_t mask = mask_;
-  const unsigned shift = shift_;
-  size_t count = 0;
-  const auto test = [&](size_t at) {
-    offsets[count] = static_cast<uint16_t>(at);
-    count += table[(load<uint32_t>(bytes, at) >> shift) & mask];
-  };
-  size_t at = 0;
-  for (; at + kCacheLine <= size; at += kCacheLine) {
-    prefetchAhead(&bytes[at]);
-#pragma GCC unroll 4
-    for (size_t offset = 0; offset < kCacheLine; offset += kMallocQuantum) test(at + offset);
-  }
-  for (; at + kMallocQuantum <= size; at += kMallocQuantum) test(at);
-  return count;
+uint64_t IsaFilter::passFew(Bytes bytes) const {
+  uint64_t passed = 0;
+  for (size_t quantum = 0; quantum < bytes.size() / kMallocQuantum; ++quantum)
+    passed |= uint64_t{table_[load<uint16_t>(bytes, (quantum * kMallocQuantum) + 1)]} << quantum;
+  return passed;
 }
 
 std::vector<size_t> findLowWords(Bytes bytes, uint32_t wanted) {

@@ -1,8 +1,7 @@
 // The inner loops of a scan of memory. Each lets through a superset of what is wanted, judging a word by its
-// low 32 bits alone, so that one loop serves both word sizes and ignores signatures and tags.
+// low bytes alone, so that one loop serves both word sizes and ignores signatures and tags.
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "decoder/support/bytes.h"
@@ -12,22 +11,46 @@ namespace objc_isa {
 // Every allocator of Apple's aligns its blocks to this.
 constexpr size_t kMallocQuantum = 16;
 
-// Picks out the words at the start of a quantum that may be one of a set of isas.
+constexpr size_t kCacheLine = 64;
+
+// The CPU's own prefetcher stops at the end of each page. A prefetch cannot fault, so this may run past the end.
+[[gnu::always_inline]] inline void prefetchAhead(const uint8_t* bytes) {
+  constexpr size_t kDistance = 8192;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(bytes) + kDistance), 0, 3);
+}
+
+// Picks out the quanta whose first word may be one of a set of isas. Classes lie close together, so the second and
+// third bytes of an isa take few values, and one look-up in a table judges a word with no branch.
 class IsaFilter {
 public:
-  static constexpr size_t kBlockSize = 4096;
-  using Offsets = std::array<uint16_t, kBlockSize / kMallocQuantum>;
+  static constexpr size_t kBlockSize = 64 * kMallocQuantum;
 
-  // `keys` are the class bits of each isa, in place. `keyMask` has its low 32 bits set wherever they may be.
+  // `keys` are the class bits of each isa, in place, and `keyMask` covers those bits.
   IsaFilter(std::span<const uint64_t> keys, uint64_t keyMask);
 
-  // Looks at the whole quanta among the first kBlockSize bytes. Returns how many offsets it stored.
-  size_t pass(Bytes bytes, Offsets& offsets) const;
+  // A bit for each whole quantum among the first kBlockSize bytes.
+  uint64_t pass(Bytes bytes) const {
+    if (bytes.size() < kBlockSize) return passFew(bytes);
+    const uint8_t* table = table_.data();
+    uint64_t passed = 0;
+#pragma GCC unroll 1
+    for (size_t line = 0; line < kBlockSize; line += 2 * kCacheLine) {
+      prefetchAhead(&bytes[line]);
+      prefetchAhead(&bytes[line + kCacheLine]);
+      const auto pair = [&](size_t quantum) -> uint64_t {
+        const size_t at = line + (quantum * kMallocQuantum) + 1;
+        return table[load<uint16_t>(bytes, at)] + (2 * uint64_t{table[load<uint16_t>(bytes, at + kMallocQuantum)]});
+      };
+      passed = std::rotr(passed + pair(0) + (4 * pair(2)) + (16 * (pair(4) + (4 * pair(6)))), 8);
+    }
+    return passed;
+  }
 
 private:
+  uint64_t passFew(Bytes bytes) const;
+
   std::vector<uint8_t> table_;
-  uint32_t mask_ = 0;
-  unsigned shift_ = 0;
 };
 
 // The offsets, ascending, of the aligned 32-bit values that equal `wanted`.

@@ -27,7 +27,9 @@ def plain_reader():
     program = FOLDER / "heap_read"
     source = Path(__file__).with_name("heap_read.cpp")
     compiler = os.environ.get("CXX", "c++")
-    subprocess.run([compiler, "-std=c++20", "-O3", "-march=native", "-pthread", source, "-o", program], check=True)
+    subprocess.run(
+        [compiler, "-std=c++20", "-O3", "-march=native", "-pthread", source, "-o", program], check=True
+    )
     return program
 
 
@@ -62,14 +64,25 @@ def graphs():
         for shape, successors in (("One shuffled ring", ring), ("Pairs", [n ^ 1 for n in range(count)])):
             core = save_with_heap(main, FOLDER / "graph.core", [linked_nodes(main, successors)])
             commands = (["cycles"], ["refs", hex(heap_end(main))])
-            yield shape, f"{count:,}", *(f"{milliseconds(CLI, *c, '-t', core, runs=3):.0f} ms" for c in commands)
+            yield (
+                shape,
+                f"{count:,}",
+                *(f"{milliseconds(CLI, *c, '-t', core, runs=3):.0f} ms" for c in commands),
+            )
 
 
 def main():
     FOLDER.mkdir(exist_ok=True)
     table(
         "A scan of 2 GiB with an object every 256 bytes",
-        ["Runtime", "Command", "objc-isa", "Plain read", "Share of its speed", f"Within {ALLOWED_MEGABYTES} MB"],
+        [
+            "Runtime",
+            "Command",
+            "objc-isa",
+            "Plain read",
+            "Share of its speed",
+            f"Within {ALLOWED_MEGABYTES} MB",
+        ],
         scans(),
     )
     table("The object graph", ["Shape", "Objects", "`cycles`", "`refs`, with its path"], graphs())

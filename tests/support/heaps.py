@@ -20,7 +20,9 @@ def heap_end(snapshot):
 def save_with_heap(snapshot, path, blocks):
     """Appends `blocks` of bytes to the heap, where they start at heap_end()."""
     core = Core(snapshot)
-    at, _, start, size, offset, _, _ = next(s for s in segments(core.bytes) if s[2] + s[3] == heap_end(snapshot))
+    at, _, start, size, offset, _, _ = next(
+        s for s in segments(core.bytes) if s[2] + s[3] == heap_end(snapshot)
+    )
     heap = core.bytes[offset : offset + size]
     offset = (len(core.bytes) + 0x3FFF) & ~0x3FFF
     with path.open("wb") as file:
@@ -41,7 +43,11 @@ def dense_block(snapshot, size, seed):
         if not o["freed"] and o["malloc_size"] <= 256 and not o["has_sidetable_rc"]
     ]
     end = heap_end(snapshot)
-    makers = (lambda: end + 16 * rng.getrandbits(27), lambda: rng.getrandbits(12), lambda: rng.getrandbits(64))
+    makers = (
+        lambda: end + 16 * rng.getrandbits(27),
+        lambda: rng.getrandbits(12),
+        lambda: rng.getrandbits(64),
+    )
     words = array("Q", (rng.choice(makers)() for _ in range(size // 8)))
     objects = rng.choices(small, k=size // 256)
     words[::32] = array("Q", (int(o["isa_word"], 16) for o in objects))

@@ -32,18 +32,18 @@ TEST(WordFilters, IsaFilterPassesEveryKeyAndFewOthers) {
   std::vector<uint64_t> keys(300);
   for (uint64_t& key : keys) key = random() & kMask;
   const IsaFilter filter(keys, kMask);
-  for (size_t quanta = 1; quanta <= 256; ++quanta) {
+  for (size_t round = 0; round < 500; ++round) {
     std::vector<uint8_t> bytes;
-    std::vector<uint16_t> planted;
-    while (bytes.size() < quanta * kMallocQuantum) {
-      const bool isKey = bytes.size() % kMallocQuantum == 0 && random() % 4 == 0;
-      if (isKey) planted.push_back(static_cast<uint16_t>(bytes.size()));
+    uint64_t planted = 0;
+    for (size_t quantum = 0; quantum < std::min<size_t>(round, 64); ++quantum) {
+      const bool isKey = random() % 4 == 0;
+      planted |= uint64_t{isKey ? 1U : 0U} << quantum;
       append(bytes, isKey ? keys[random() % keys.size()] | (random() & ~kMask) : random());
+      append(bytes, keys.front());
     }
-    IsaFilter::Offsets offsets{};
-    const size_t count = filter.pass(bytes, offsets);
-    EXPECT_TRUE(std::ranges::includes(std::span(offsets).first(count), planted));
-    EXPECT_LE(count, planted.size() + 12);
+    const uint64_t passed = filter.pass(bytes);
+    EXPECT_EQ(passed & planted, planted);
+    EXPECT_LE(std::popcount(passed & ~planted), 5);
   }
 }
 
@@ -104,7 +104,8 @@ TEST(Digraph, SearchesAgreeWithAllPairsDistances) {
   for (int round = 0; round < 500; ++round) {
     Digraph graph;
     for (size_t node = 0; node < kGraphSize; ++node, graph.endNode()) {
-      for (uint64_t edges = random() % 3; edges != 0; --edges) graph.addEdge(static_cast<NodeId>(random() % kGraphSize));
+      for (uint64_t edges = random() % 3; edges != 0; --edges)
+        graph.addEdge(static_cast<NodeId>(random() % kGraphSize));
     }
     const Distances distance = distancesIn(graph);
     std::vector<std::array<size_t, 3>> expected;

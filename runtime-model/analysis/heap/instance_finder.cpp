@@ -30,7 +30,8 @@ std::unordered_map<Address, uint64_t> indexedKeys(const Runtime& runtime) {
 uint64_t numericQuanta(const Class& cls) {
   uint64_t quanta = 0;
   for (const auto& [ivar, owner] : Shape::of(cls).ivars) {
-    const bool isNumber = ivar.type.size() == 1 && std::string_view("cCsSiIlLqQfdB").find(ivar.type) != std::string::npos;
+    const bool isNumber =
+        ivar.type.size() == 1 && std::string_view("cCsSiIlLqQfdB").find(ivar.type) != std::string::npos;
     const uint64_t quantum = ivar.offset / kMallocQuantum;
     if (isNumber && ivar.offset % kMallocQuantum == 0 && quantum < 64) quanta |= uint64_t{1} << quantum;
   }
@@ -40,8 +41,8 @@ uint64_t numericQuanta(const Class& cls) {
 }  // namespace
 
 struct InstanceFinder::Position {
-  Instance last;
-  uint32_t lastSize = 0;
+  Address last;  // The last live instance.
+  const Entry* lastEntry = nullptr;
   std::vector<Range>::const_iterator structure;
 };
 
@@ -55,9 +56,9 @@ InstanceFinder::InstanceFinder(const Runtime& runtime) : isa_(runtime.abi().isa)
     const auto cls = Class::read(runtime, listed.address);
     if (cls && cls->isRealized()) add(runtime, *cls, entries);
     if (!cls && listed.address) {
-      entries.push_back({listed.address.value(), static_cast<uint32_t>(classes_.size()), 0,
- isa_.form == IsaLayout::Form::Raw});
- numericQuanta_.push_back(0);
+      entries.push_back(
+          {listed.address.value(), static_cast<uint32_t>(classes_.size()), 0, isa_.form == IsaLayout::Form::Raw});
+      numericQuanta_.push_back(0);
       classes_.push_back({{listed.address, listed.name}, Address(), 0});
     }
   }
@@ -86,7 +87,8 @@ void InstanceFinder::add(const Runtime& runtime, const Class& cls, std::vector<E
 }
 
 void InstanceFinder::index(const std::vector<Entry>& entries) {
-  table_.resize(std::bit_ceil((4 * entries.size()) + 2));
+  // Sparse, since a collision costs a mispredicted branch.
+  table_.resize(std::bit_ceil(std::max<size_t>(4 * entries.size(), 1 << 13)));
   hashShift_ = static_cast<unsigned>(std::countl_zero(uint64_t{table_.size()})) + 1;
   std::vector<uint64_t> keys;
   for (const Entry& entry : entries) {
@@ -95,7 +97,7 @@ void InstanceFinder::index(const std::vector<Entry>& entries) {
     table_[slot] = entry;
     keys.push_back(entry.key);
   }
-  filter_.emplace(keys, isa_.index.exists() ? isa_.index.mask() : isa_.classMask & ~uint64_t{wordSize_ - 1});
+  filter_.emplace(keys, isa_.index.exists() ? isa_.index.mask() : isa_.classMask);
 }
 
 inline const InstanceFinder::Entry* InstanceFinder::lookUp(uint64_t key) const {
@@ -107,9 +109,10 @@ inline const InstanceFinder::Entry* InstanceFinder::lookUp(uint64_t key) const {
 
 // Whether a raw isa is better explained as a pointer to the class that something else holds.
 bool InstanceFinder::isClassPointer(Position& position, Address address, Bytes bytes, size_t offset) const {
-  if (const uint64_t within = address - position.last.address; within < position.lastSize) {
+  if (const uint64_t within = address - position.last;
+      position.lastEntry != nullptr && within < position.lastEntry->size) {
     // Where the two cannot both be instances, it is unknown which one is, so neither hides the other.
-    const uint64_t numeric = position.last.isRaw ? numericQuanta_[position.last.cls] : 0;
+    const uint64_t numeric = numericQuanta_[position.lastEntry->cls];
     if (within / kMallocQuantum >= 64 || ((numeric >> (within / kMallocQuantum)) & 1) == 0) return true;
   }
   while (position.structure != runtimeStructures_.end() && position.structure->end() <= address) ++position.structure;
@@ -134,12 +137,13 @@ void InstanceFinder::findIn(Address start, Bytes bytes, Position& position,
   const uint64_t deadBits = hasFlag ? isa_.deallocating.mask() : isa_.extraRc.mask() | isa_.hasSidetableRc.mask();
   const uint64_t deadValue = isSettled ? (hasFlag ? deadBits : 0) : UINT64_MAX;  // NOLINT(*-nested-conditional-*)
 
-  IsaFilter::Offsets offsets;
-  std::array<Instance, std::tuple_size_v<IsaFilter::Offsets>> instances;
+  std::array<Instance, 256> instances;
+  size_t count = 0;
   for (size_t block = 0; block < bytes.size(); block += IsaFilter::kBlockSize) {
-    size_t count = 0;
-    for (const size_t within : std::span(offsets).first(filter_->pass(bytes.subspan(block), offsets))) {
-      const size_t offset = block + within;
+    if (count + (IsaFilter::kBlockSize / kMallocQuantum) > instances.size())
+      found(std::span(instances).first(std::exchange(count, 0)));
+    for (uint64_t passed = filter_->pass(bytes.subspan(block)); passed != 0; passed &= passed - 1) {
+      const size_t offset = block + (kMallocQuantum * std::countr_zero(passed));
       const uint64_t word = load<Word>(bytes, offset);
       const bool isRaw = (word & packedBit) == 0;
       const Entry* entry = lookUp(word & (isRaw ? rawKey : packedKey));
@@ -149,21 +153,20 @@ void InstanceFinder::findIn(Address start, Bytes bytes, Position& position,
                 : (word & fixedBits) != fixedValue)
         continue;
       const bool isDead = (!isRaw && (word & deadBits) == deadValue) || load<uint64_t>(bytes, offset + 8) == kScribbled;
-      const Instance instance{address, entry->cls, isRaw, isDead};
-      instances[count++] = instance;
+      instances[count++] = {address, entry->cls, isRaw, isDead};
       if (isDead) continue;
-      position.last = instance;
-      position.lastSize = entry->size;
+      position.last = address;
+      position.lastEntry = entry;
     }
-    if (count != 0) found(std::span(instances).first(count));
   }
+  found(std::span(instances).first(count));
 }
 
 void InstanceFinder::find(const Piece& piece, const std::function<void(std::span<const Instance>)>& found) const {
   const auto search = wordSize_ == 8 ? &InstanceFinder::findIn<uint64_t> : &InstanceFinder::findIn<uint32_t>;
   const Bytes before = piece.before.last(std::min<size_t>(piece.before.size(), lookBack_));
   const Address from = piece.start - before.size();
-  Position position{{}, 0, std::ranges::upper_bound(runtimeStructures_, from, {}, &Range::end)};
+  Position position{Address(), nullptr, std::ranges::upper_bound(runtimeStructures_, from, {}, &Range::end)};
   (this->*search)(from, before, position, [](std::span<const Instance>) {});
   (this->*search)(piece.start, piece.bytes, position, found);
 }

@@ -16,6 +16,13 @@ constexpr uint64_t kPieceSize = uint64_t{4} << 20;
 // A hole costs a round trip for each try, so the tries get further apart, up to this.
 constexpr uint64_t kLongestSkip = uint64_t{1} << 20;
 
+// A prefetch into a page that has yet to be mapped is dropped. The kernel maps several pages at each fault.
+void faultIn(Bytes bytes) {
+  constexpr size_t kStride = size_t{64} << 10;
+  const volatile uint8_t* data = bytes.data();
+  for (size_t offset = 0; offset < bytes.size(); offset += kStride) static_cast<void>(data[offset]);
+}
+
 }  // namespace
 
 Sweep::Sweep(const Target& target, std::span<const Range> ranges) : target_(target) {
@@ -53,6 +60,7 @@ void Sweep::run(const std::function<void(size_t, size_t)>& work) const {
   const auto drain = [&](size_t worker) {
     for (size_t index = next++; index < pieces_.size(); index = next++) {
       if (worker == 0) target_.progress("Scanning memory", index, pieces_.size());
+      faultIn(pieces_[index].bytes);
       work(worker, index);
     }
   };
