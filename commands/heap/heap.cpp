@@ -15,7 +15,7 @@ public:
   bool isShell() const override { return true; }
   OrError<OpenedSource> openSource(const std::string& path) override { return openCoreAt(path); }
   void progress(std::string_view task, uint64_t done, uint64_t total) override { host_.progress(task, done, total); }
-  Colour colour() const override { return host_.colour(); }
+  Screen screen() const override { return host_.screen(); }
   void writeOutput(std::string_view text) override { host_.writeOutput(text); }
   void writeError(std::string_view message) override { host_.writeError(message); }
 

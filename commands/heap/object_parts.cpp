@@ -97,6 +97,7 @@ void writeValueFields(JsonWriter& json, const Runtime& runtime, const TypedValue
       writeValueFields(json, runtime, part);
     });
   case Held::Object: json.field("value", objectAddress(runtime.abi(), value.bits)); break;
+  case Held::Pointer: return json.field("value", runtime.abi().strip(value.bits));
   default: json.field("value", runtime.abi().strip(value.bits));
   }
   if (const std::string pointee = pointeeOf(runtime, value); !pointee.empty()) json.field("description", pointee);

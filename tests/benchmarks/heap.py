@@ -8,6 +8,7 @@ from itertools import repeat
 from pathlib import Path
 
 from run import FOLDER, milliseconds, table
+
 from support.heaps import dense_block, heap_end, linked_nodes, save_with_heap
 from support.product import CLI, MAIN, snapshot
 

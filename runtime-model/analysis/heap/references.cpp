@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime-model/analysis/identity.h"
+#include "runtime-model/objc/selectors.h"
 #include "runtime-model/objc/tables/dense_map.h"
 #include "runtime-model/target/symbols.h"
 
@@ -42,11 +43,11 @@ std::string nameGlobal(const Runtime& runtime, Address address) {
 
 std::string nameAssociationKey(const Runtime& runtime, Address key) {
   const Image* image = runtime.target().imageContaining(key);
-  if (image == nullptr) return key.text();
-  if (image->section("__objc_methname").valueOr({}).contains(key)) {
-    if (const auto name = runtime.target().string(key, "")) return fmt::format("@selector({})", *name);
-  }
-  const std::string_view symbol = runtime.symbols().nameAt(*image, key);
+  const bool isSelector = runtime.selectors().isPrebuilt(key) ||
+                          (image != nullptr && image->section("__objc_methname").valueOr({}).contains(key));
+  const std::string_view selector = isSelector ? runtime.target().string(key, "").valueOr("") : "";
+  if (!selector.empty()) return fmt::format("@selector({})", selector);
+  const std::string_view symbol = image != nullptr ? runtime.symbols().nameAt(*image, key) : "";
   return symbol.empty() ? key.text() : std::string(symbol);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime-model/objc/tables/dense_map.h"
+#include "runtime-model/objc/tables/table_symbols.h"
 
 namespace objc_isa {
 namespace {
@@ -13,7 +14,7 @@ constexpr size_t kMaxAssociations = 1 << 22;
 Result<DenseMap> ownersMap(const Runtime& runtime) {
   if (!runtime.abi().heap.associationsAreDenseMaps)
     return Fault::unsupported(Address(), kAssociations, "is not read before objc4-779.1");
-  const Address map = TRY(findTable(runtime, "__ZN4objc19AssociationsManager11_mapStorageE", kAssociations));
+  const Address map = TRY(findTable(runtime, kAssociationsSymbol, kAssociations));
   return DenseMap::read(runtime, map, DenseMap::Keys::Disguised, DenseMap::sizeIn(runtime.abi()), kAssociations);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime-model/objc/tables/dense_map.h"
+#include "runtime-model/objc/tables/table_symbols.h"
 
 namespace objc_isa {
 namespace {
@@ -15,8 +16,8 @@ constexpr uint64_t kLargestDisplacement = 1 << 16;
 Result<Address> findSideTables(const Runtime& runtime) {
   if (const auto exported = runtime.libobjc().word("_objc_debug_side_tables_map"); exported && *exported != 0)
     return runtime.abi().strip(*exported);
-  const auto map = findTable(runtime, "__ZN12_GLOBAL__N_113SideTablesMapE", kSideTable);
-  return map ? map : findTable(runtime, "__ZN12_GLOBAL__N_112SideTableBufE", kSideTable);
+  const auto map = findTable(runtime, kSideTablesMapSymbol, kSideTable);
+  return map ? map : findTable(runtime, kSideTableBufSymbol, kSideTable);
 }
 
 // weak_entry_t: the object, then four referrers, or else their array, a marked count and the array's mask.
