@@ -66,6 +66,7 @@ std::string valueText(const Runtime& runtime, const TypedValue& value) {
   default: return pointerText(runtime, value);
   }
   std::vector<std::string> parts;
+  parts.reserve(value.parts.size() + 1);
   for (const TypedValue& part : value.parts)
     parts.push_back(fmt::format("{}{}{}", part.name, part.name.empty() ? "" : " = ", valueText(runtime, part)));
   if (value.isCut) parts.emplace_back("…");
@@ -92,10 +93,15 @@ void writeValueFields(JsonWriter& json, const Runtime& runtime, const TypedValue
   case Held::Struct:
   case Held::Union:
     if (value.isCut) json.field("truncated", true);
-    return json.objects("members", value.parts, [&](const TypedValue& part) {
+    json.key("members");
+    json.beginArray();
+    for (const TypedValue& part : value.parts) {
+      json.beginObject();
       if (!part.name.empty()) json.field("name", part.name);
       writeValueFields(json, runtime, part);
-    });
+      json.endObject();
+    }
+    return json.endArray();
   case Held::Object: json.field("value", objectAddress(runtime.abi(), value.bits)); break;
   case Held::Pointer: return json.field("value", runtime.abi().strip(value.bits));
   default: json.field("value", runtime.abi().strip(value.bits));

@@ -38,6 +38,35 @@ uint64_t numericQuanta(const Class& cls) {
   return quanta;
 }
 
+// decodeIsa's judgments, as masks that cost an instruction each.
+struct IsaMasks {
+  uint64_t packedBit = 0;
+  uint64_t packedKey = 0;
+  uint64_t rawKey = 0;
+  uint64_t fixedBits = 0;
+  uint64_t fixedValue = 0;
+  uint64_t deadBits = 0;
+  uint64_t deadValue = 0;
+
+  uint64_t keyOf(uint64_t word) const { return word & (isRaw(word) ? rawKey : packedKey); }
+  bool isRaw(uint64_t word) const { return (word & packedBit) == 0; }
+  bool isWellPacked(uint64_t word) const { return (word & fixedBits) == fixedValue; }
+  bool isDeallocating(uint64_t word) const { return !isRaw(word) && (word & deadBits) == deadValue; }
+};
+
+IsaMasks masksOf(const IsaLayout& isa) {
+  IsaMasks masks{.packedBit = isa.form == IsaLayout::Form::Raw ? 0U : 1U,
+                 .packedKey = isa.index.exists() ? isa.index.mask() | 1 : isa.classMask,
+                 .rawKey = ~isa.signature.mask(),
+                 .fixedBits = isa.magicMask,
+                 .fixedValue = isa.magicValue,
+                 .deadBits = isa.extraRc.mask() | isa.hasSidetableRc.mask()};
+  if (isa.count == IsaLayout::Count::FromZero) masks.deadBits = masks.deadValue = isa.deallocating.mask();
+  if (isa.count == IsaLayout::Count::Unsettled) masks.deadValue = UINT64_MAX;
+  if (isa.count != IsaLayout::Count::Unsettled) masks.fixedBits |= isa.unused.mask();
+  return masks;
+}
+
 }  // namespace
 
 struct InstanceFinder::Position {
@@ -56,8 +85,8 @@ InstanceFinder::InstanceFinder(const Runtime& runtime) : isa_(runtime.abi().isa)
     const auto cls = Class::read(runtime, listed.address);
     if (cls && cls->isRealized()) add(runtime, *cls, entries);
     if (!cls && listed.address) {
-      entries.push_back(
-          {listed.address.value(), static_cast<uint32_t>(classes_.size()), 0, isa_.form == IsaLayout::Form::Raw});
+      entries.push_back({listed.address.value(), static_cast<uint32_t>(classes_.size()), 0,
+                         isa_.form == IsaLayout::Form::Raw ? 1U : 0U});
       numericQuanta_.push_back(0);
       classes_.push_back({{listed.address, listed.name}, Address(), 0});
     }
@@ -65,7 +94,10 @@ InstanceFinder::InstanceFinder(const Runtime& runtime) : isa_(runtime.abi().isa)
   const std::unordered_map<Address, uint64_t> indexed = indexedKeys(runtime);
   for (size_t cls = 0; cls < classes_.size(); ++cls) {
     const auto key = indexed.find(classes_[cls].ref.address);
-    if (key != indexed.end()) entries.emplace_back(Entry(entries[cls])).key = key->second;
+    if (key == indexed.end()) continue;
+    Entry entry = entries[cls];
+    entry.key = key->second;
+    entries.push_back(entry);
   }
   index(entries);
   std::ranges::sort(runtimeStructures_, {}, &Range::start);
@@ -74,7 +106,8 @@ InstanceFinder::InstanceFinder(const Runtime& runtime) : isa_(runtime.abi().isa)
 void InstanceFinder::add(const Runtime& runtime, const Class& cls, std::vector<Entry>& entries) {
   const auto size = static_cast<uint32_t>(alignUp(std::min(cls.ro().instanceSize, kLargestInstance), wordSize_));
   const bool allowsRaw = allowsRawIsa(cls);
-  entries.push_back({cls.address().value(), static_cast<uint32_t>(classes_.size()), size & INT32_MAX, allowsRaw});
+  entries.push_back(
+      {cls.address().value(), static_cast<uint32_t>(classes_.size()), size & INT32_MAX, allowsRaw ? 1U : 0U});
   classes_.push_back({cls.ref(), cls.superclass(), size});
   numericQuanta_.push_back(allowsRaw ? numericQuanta(cls) : 0);
   lookBack_ = std::clamp(alignUp(size, kMallocQuantum), lookBack_, kLookBack);
@@ -126,17 +159,7 @@ bool InstanceFinder::isClassPointer(Position& position, Address address, Bytes b
 template <class Word>
 void InstanceFinder::findIn(Address start, Bytes bytes, Position& position,
                             const std::function<void(std::span<const Instance>)>& found) const {
-  const bool isSettled = isa_.count != IsaLayout::Count::Unsettled;
-  const uint64_t packedBit = isa_.form == IsaLayout::Form::Raw ? 0 : 1;
-  const uint64_t packedKey = isa_.index.exists() ? isa_.index.mask() | 1 : isa_.classMask;
-  const uint64_t rawKey = ~isa_.signature.mask();
-  const uint64_t fixedBits = isa_.magicMask | (isSettled ? isa_.unused.mask() : 0);
-  const uint64_t fixedValue = isa_.magicValue;
-  // An object is deallocating when these bits have this value.
-  const bool hasFlag = isa_.count == IsaLayout::Count::FromZero;
-  const uint64_t deadBits = hasFlag ? isa_.deallocating.mask() : isa_.extraRc.mask() | isa_.hasSidetableRc.mask();
-  const uint64_t deadValue = isSettled ? (hasFlag ? deadBits : 0) : UINT64_MAX;  // NOLINT(*-nested-conditional-*)
-
+  const IsaMasks masks = masksOf(isa_);
   std::array<Instance, 256> instances;
   size_t count = 0;
   for (size_t block = 0; block < bytes.size(); block += IsaFilter::kBlockSize) {
@@ -144,15 +167,14 @@ void InstanceFinder::findIn(Address start, Bytes bytes, Position& position,
       found(std::span(instances).first(std::exchange(count, 0)));
     for (uint64_t passed = filter_->pass(bytes.subspan(block)); passed != 0; passed &= passed - 1) {
       const size_t offset = block + (kMallocQuantum * std::countr_zero(passed));
-      const uint64_t word = load<Word>(bytes, offset);
-      const bool isRaw = (word & packedBit) == 0;
-      const Entry* entry = lookUp(word & (isRaw ? rawKey : packedKey));
+      const auto word = load<Word>(bytes, offset);
+      const bool isRaw = masks.isRaw(word);
+      const Entry* entry = lookUp(masks.keyOf(word));
       if (entry == nullptr) continue;
       const Address address = start + offset;
-      if (isRaw ? entry->allowsRaw == 0 || isClassPointer(position, address, bytes, offset)
-                : (word & fixedBits) != fixedValue)
+      if (isRaw ? entry->allowsRaw == 0 || isClassPointer(position, address, bytes, offset) : !masks.isWellPacked(word))
         continue;
-      const bool isDead = (!isRaw && (word & deadBits) == deadValue) || load<uint64_t>(bytes, offset + 8) == kScribbled;
+      const bool isDead = masks.isDeallocating(word) || load<uint64_t>(bytes, offset + 8) == kScribbled;
       instances[count++] = {address, entry->cls, isRaw, isDead};
       if (isDead) continue;
       position.last = address;

@@ -49,7 +49,8 @@ std::optional<TypedValue> valueOf(const Runtime& runtime, Address object, const 
       runtime.target().bytes(object + ivar.offset, isBits ? alignUp(firstBit + type->count, 8) / 8 : ivar.size, "");
   if (!bytes) return std::nullopt;
   if (isBits) return decodeBitField(*bytes, firstBit, type->count);
-  return decodeValue(type.value_or(Type()), *bytes, runtime.abi().wordSize);
+  const Type unknown;
+  return decodeValue(type ? *type : unknown, *bytes, runtime.abi().wordSize);
 }
 
 void addIvarValues(const Runtime& runtime, ObjectView& view) {
