@@ -3,43 +3,6 @@
 #include <array>
 
 namespace objc_isa {
-namespace {
-
-// The compiler makes SSE2, AVX2 or NEON of this.
-[[gnu::always_inline]] inline std::vector<size_t> findLanes(Bytes bytes, uint32_t wanted) {
-  using Lanes = int32_t __attribute__((vector_size(32)));
-  constexpr size_t kStep = 4 * kCacheLine;
-  std::vector<size_t> offsets;
-  const auto search = [&](size_t from, size_t to) {
-    for (; from + 4 <= to; from += 4) {
-      if (load<uint32_t>(bytes, from) == wanted) offsets.push_back(from);
-    }
-  };
-  size_t at = 0;
-  for (; at + kStep <= bytes.size(); at += kStep) {
-    Lanes equal{};
-#pragma GCC unroll 8
-    for (size_t offset = 0; offset < kStep; offset += sizeof(Lanes)) {
-      if (offset % kCacheLine == 0) prefetchAhead(&bytes[at + offset]);
-      Lanes lanes;
-      std::memcpy(&lanes, &bytes[at + offset], sizeof(lanes));
-      equal |= lanes == static_cast<int32_t>(wanted);
-    }
-    std::array<uint64_t, 4> parts{};
-    std::memcpy(parts.data(), &equal, sizeof(equal));
-    if ((parts[0] | parts[1] | parts[2] | parts[3]) != 0) search(at, at + kStep);
-  }
-  search(at, bytes.size());
-  return offsets;
-}
-
-#ifdef __x86_64__
-[[gnu::target("avx2")]] std::vector<size_t> findLanesWithAvx2(Bytes bytes, uint32_t wanted) {
-  return findLanes(bytes, wanted);
-}
-#endif
-
-}  // namespace
 
 IsaFilter::IsaFilter(std::span<const uint64_t> keys, uint64_t keyMask) : table_(size_t{1} << 16) {
   const auto mask = static_cast<uint16_t>(keyMask >> 8);
@@ -55,11 +18,32 @@ uint64_t IsaFilter::passFew(Bytes bytes) const {
   return passed;
 }
 
+// The compiler makes SSE2 or NEON of this. Wider vectors gain nothing, since it waits on memory.
 std::vector<size_t> findLowWords(Bytes bytes, uint32_t wanted) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) return findLanesWithAvx2(bytes, wanted);
-#endif
-  return findLanes(bytes, wanted);
+  using Lanes = int32_t __attribute__((vector_size(16)));
+  constexpr size_t kStep = 4 * kCacheLine;
+  std::vector<size_t> offsets;
+  const auto search = [&](size_t from, size_t to) {
+    for (; from + 4 <= to; from += 4) {
+      if (load<uint32_t>(bytes, from) == wanted) offsets.push_back(from);
+    }
+  };
+  size_t at = 0;
+  for (; at + kStep <= bytes.size(); at += kStep) {
+    Lanes equal{};
+#pragma GCC unroll 16
+    for (size_t offset = 0; offset < kStep; offset += sizeof(Lanes)) {
+      if (offset % kCacheLine == 0) prefetchAhead(&bytes[at + offset]);
+      Lanes lanes;
+      std::memcpy(&lanes, &bytes[at + offset], sizeof(lanes));
+      equal |= lanes == static_cast<int32_t>(wanted);
+    }
+    std::array<uint64_t, 2> parts{};
+    std::memcpy(parts.data(), &equal, sizeof(equal));
+    if ((parts[0] | parts[1]) != 0) search(at, at + kStep);
+  }
+  search(at, bytes.size());
+  return offsets;
 }
 
 }  // namespace objc_isa
