@@ -14,9 +14,13 @@ bool hasMeaningfulIsa(const Identity& object) {
   return object.kind == ObjectKind::Instance || object.kind == ObjectKind::Unknown;
 }
 
+bool isBadPointer(const Identity& object) {
+  return object.kind == ObjectKind::Invalid || object.kind == ObjectKind::Freed;
+}
+
 void addNotes(Reply& reply, const ObjectView& view) {
   const Identity& object = view.identity;
-  const bool isVerdict = object.kind == ObjectKind::Invalid || object.kind == ObjectKind::Freed;
+  const bool isVerdict = isBadPointer(object);
   if (!object.reason.empty() && !isVerdict && (reply.isJson() || object.kind != ObjectKind::Unknown))
     reply.note(object.reason);
   if (object.kind != ObjectKind::Instance || !object.isa || !object.cls) return;
@@ -51,15 +55,20 @@ void addIsaRows(Table& table, const Isa& isa) {
   if (!flags.empty()) table.add({"flags", joinNames(flags)});
 }
 
-void writeText(TextWriter& text, const Runtime& runtime, const ObjectView& view) {
+void writeVerdict(TextWriter& text, const ObjectView& view) {
   const Identity& object = view.identity;
-  const bool isBad = object.kind == ObjectKind::Invalid || object.kind == ObjectKind::Freed;
+  const bool isBad = isBadPointer(object);
   text.write(fmt::format("{} is {}", Address(object.word), describe(object)), isBad ? Style::Bad : Style::Strong);
   if (isBad || object.kind == ObjectKind::Unknown) text.write(": " + object.reason);
   if (object.value) text.write(": " + object.value->description);
   if (view.contents && view.contents->value) text.write(": " + view.contents->value->description);
   text.endLine();
-  if (isBad) return;
+}
+
+void writeText(TextWriter& text, const Runtime& runtime, const ObjectView& view) {
+  const Identity& object = view.identity;
+  writeVerdict(text, view);
+  if (isBadPointer(object)) return;
 
   Table table;
   if (object.cls) {
