@@ -12,11 +12,12 @@ constexpr Command kBatchCommand{"batch",
                                 nullptr,
                                 Command::Place::Shell};
 
-constexpr std::array kCommands{&kObjectCommand, &kDispatchCommand, &kStepCommand,        &kCrashCommand,
-                               &kChainCommand,  &kClassCommand,    &kClassesCommand,     &kProtocolCommand,
-                               &kCacheCommand,  &kKindCommand,     &kVerifyCommand,      &kDumpCommand,
-                               &kDecodeCommand, &kCaptureCommand,  &kSummaryCommand,     &kInfoCommand,
-                               &kDoctorCommand, &kBatchCommand,    &kInstallLldbCommand, &kGenerateCommand};
+constexpr std::array kCommands{
+    &kObjectCommand,      &kDispatchCommand, &kStepCommand,    &kCrashCommand, &kChainCommand,    &kClassCommand,
+    &kClassesCommand,     &kProtocolCommand, &kCacheCommand,   &kKindCommand,  &kVerifyCommand,   &kHeapCommand,
+    &kInstancesCommand,   &kRefsCommand,     &kCyclesCommand,  &kPoolsCommand, &kSwizzlesCommand, &kDumpCommand,
+    &kDecodeCommand,      &kCaptureCommand,  &kSummaryCommand, &kInfoCommand,  &kDoctorCommand,   &kBatchCommand,
+    &kInstallLldbCommand, &kGenerateCommand};
 
 }  // namespace
 

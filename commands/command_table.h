@@ -13,7 +13,8 @@ const Command* findCommand(std::string_view name);
 
 // Each is defined in the file of its name.
 extern const Command kCacheCommand, kCaptureCommand, kChainCommand, kClassCommand, kClassesCommand, kCrashCommand,
-    kDecodeCommand, kDispatchCommand, kDoctorCommand, kDumpCommand, kGenerateCommand, kInfoCommand, kInstallLldbCommand,
-    kKindCommand, kObjectCommand, kProtocolCommand, kStepCommand, kSummaryCommand, kVerifyCommand;
+    kCyclesCommand, kDecodeCommand, kDispatchCommand, kDoctorCommand, kDumpCommand, kGenerateCommand, kHeapCommand,
+    kInfoCommand, kInstallLldbCommand, kInstancesCommand, kKindCommand, kObjectCommand, kPoolsCommand, kProtocolCommand,
+    kRefsCommand, kStepCommand, kSummaryCommand, kSwizzlesCommand, kVerifyCommand;
 
 }  // namespace objc_isa

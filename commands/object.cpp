@@ -1,5 +1,6 @@
 #include "commands/command_table.h"
 #include "commands/framework/operands.h"
+#include "commands/framework/send_operands.h"
 #include "commands/heap/object_parts.h"
 #include "commands/heap/shared.h"
 #include "commands/output/common.h"
@@ -95,7 +96,8 @@ void writeText(TextWriter& text, const Runtime& runtime, const ObjectView& view)
 OrError<Status> runObject(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const uint64_t depth = TRY(countOption(call, "--depth", 0));
-  const uint64_t word = TRY(wordOperand(call, call.arguments["POINTER"].value_or("$arg1")));
+  const std::string operand = TRY(objectOrDefault(call, call.arguments["POINTER"]));
+  const uint64_t word = TRY(wordOperand(call, operand));
   const std::vector<ObjectView> views = viewObjects(runtime, word, depth, kMostObjectsShown);
   for (const ObjectView& view : views) addNotes(call.reply, view);
   if (call.reply.isJson()) {
@@ -113,7 +115,7 @@ OrError<Status> runObject(const Invocation& call) {
 }
 
 constexpr std::array kObjectParameters{
-    Parameter{Parameter::Kind::Optional, "POINTER", "Any word; $arg1 if left out"},
+    Parameter{Parameter::Kind::Optional, "POINTER", "Any word. Left out: the receiver of the send at hand, or self"},
     Parameter{Parameter::Kind::Option, "--depth", "Also show the objects within this many references", "NUMBER"},
 };
 

@@ -1,5 +1,7 @@
+#include "commands/command_table.h"
 #include "commands/heap/shared.h"
-#include "commands/heap/table.h"
+#include "commands/pictures/deliver.h"
+#include "commands/pictures/heap_graph.h"
 #include "runtime-model/analysis/heap/object_graph.h"
 
 namespace objc_isa {
@@ -23,6 +25,7 @@ void writeCyclesText(TextWriter& text, const std::vector<NamedCycle>& cycles) {
 
 OrError<Status> runCycles(const Invocation& call) {
   const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
+  const bool isPicture = TRY(wantsPicture(call, call.arguments["--dot"].has_value()));
   const uint64_t limit = TRY(limitOption(call, 100));
   const Heap heap(runtime);
   References references(heap);
@@ -44,6 +47,11 @@ OrError<Status> runCycles(const Invocation& call) {
     }
   }
 
+  if (isPicture) {
+    std::vector<HeapLink> drawn;
+    for (const NamedCycle& each : named) drawn.insert(drawn.end(), each.edges.begin(), each.edges.end());
+    return deliverDot(call, graphOfLinks(runtime, drawn));
+  }
   if (!call.reply.isJson()) {
     call.reply.text().line(Style::Strong, "{} among {}", counted(cycles.size(), "retain cycle"),
                            counted(graph.edges().size(), "object"));
@@ -65,6 +73,8 @@ constexpr std::array kCyclesParameters{
     kUnmanagedParameter,
     Parameter{Parameter::Kind::Option, "--limit", "List at most this many cycles and edges: 100 if left out, all if 0",
               "NUMBER"},
+    kDotParameter,
+    kPictureFileParameter,
 };
 
 }  // namespace

@@ -1,27 +1,11 @@
 #include <map>
 
+#include "commands/command_table.h"
 #include "commands/heap/shared.h"
-#include "commands/heap/table.h"
 #include "commands/output/common.h"
 
 namespace objc_isa {
 namespace {
-
-// Opens the core that --diff names, even in a debugger, whose host would give its own process instead.
-class EarlierCoreHost final : public Host {
-public:
-  explicit EarlierCoreHost(Host& host) : host_(host) {}
-
-  bool isShell() const override { return true; }
-  OrError<OpenedSource> openSource(const std::string& path) override { return openCoreAt(path); }
-  void progress(std::string_view task, uint64_t done, uint64_t total) override { host_.progress(task, done, total); }
-  Screen screen() const override { return host_.screen(); }
-  void writeOutput(std::string_view text) override { host_.writeOutput(text); }
-  void writeError(std::string_view message) override { host_.writeError(message); }
-
-private:
-  Host& host_;
-};
 
 struct CensusRow {
   ClassRef cls;
@@ -142,8 +126,7 @@ OrError<Status> runHeap(const Invocation& call) {
     return Error::badInput("--sort takes bytes, count or name, not {}", order);
   const std::optional<std::string>& earlierPath = call.arguments["--diff"];
   if (earlierPath && earlierPath->empty()) return Error::badInput("--diff takes the path of a core");
-  EarlierCoreHost earlierHost(call.session.host());
-  Session earlier(earlierHost);
+  Session earlier(call.session.host());
   TargetOptions options = call.session.options();
   options.path = earlierPath.value_or("");
   earlier.use(options);

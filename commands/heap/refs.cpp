@@ -1,7 +1,9 @@
+#include "commands/command_table.h"
 #include "commands/framework/operands.h"
 #include "commands/heap/shared.h"
-#include "commands/heap/table.h"
 #include "commands/output/common.h"
+#include "commands/pictures/deliver.h"
+#include "commands/pictures/heap_graph.h"
 #include "runtime-model/analysis/heap/referrers.h"
 
 namespace objc_isa {
@@ -32,6 +34,7 @@ void writePathText(TextWriter& text, std::span<const HeapLink> path, const Ident
 OrError<Status> runRefs(const Invocation& call) {
   const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
   const Identity object = identify(runtime, TRY(wordOperand(call, call.arguments.required("POINTER"))));
+  const bool isPicture = TRY(wantsPicture(call, call.arguments["--dot"].has_value()));
   const uint64_t limit = TRY(limitOption(call, 1000));
   if (object.kind == ObjectKind::Nil || object.tagged)
     return Error::badInput("{:#x} is {}, which has no address to point to", object.word, describe(object));
@@ -46,6 +49,11 @@ OrError<Status> runRefs(const Invocation& call) {
   const std::span<const HeapLink> links = firstOf(referrers.links(), limit, call.reply, "references");
   const std::span<const HeapLink> steps = firstOf(path, limit, call.reply, "steps");
 
+  if (isPicture) {
+    std::vector<HeapLink> drawn(steps.begin(), steps.end());
+    drawn.insert(drawn.end(), links.begin(), links.end());
+    return deliverDot(call, graphOfLinks(runtime, drawn));
+  }
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();
     json.field("address", object.address);
@@ -71,6 +79,8 @@ constexpr std::array kRefsParameters{
     kUnmanagedParameter,
     Parameter{Parameter::Kind::Flag, "--no-path", "Do not look for a path from a root"},
     Parameter{Parameter::Kind::Option, "--limit", "List at most this many: 1000 if left out, all if 0", "NUMBER"},
+    kDotParameter,
+    kPictureFileParameter,
 };
 
 }  // namespace

@@ -21,6 +21,7 @@ std::string_view linkKindName(HeapLink::Kind kind) {
 
 OrError<const Runtime*> runtimeWithHeap(Session& session) {
   const Runtime* runtime = TRY(session.runtime());
+  if (!runtime->target().hasRun()) return Error::notFound("a file that has never run has no heap; open a core instead");
   if (!MemoryMap::of(runtime->target()).heap.empty()) return runtime;
   return Error::notFound("there is no heap to search in {}; save a core with --style modified-memory or full",
                          runtime->target().source().info().description);
@@ -78,13 +79,19 @@ void writeLinks(JsonWriter& json, std::string_view key, std::span<const HeapLink
   });
 }
 
+std::string holderName(const HeapLink& link) {
+  if (link.holder) return link.holderClass ? link.holderClass->label() : "an unknown object";
+  return std::string(link.kind == HeapLink::Kind::Pool ? "autorelease pool" : linkKindName(link.kind));
+}
+
+std::string ownershipName(const HeapLink& link) {
+  return link.ownership == Ownership::Unknown ? "ownership unknown" : std::string(nameOf(link.ownership));
+}
+
 void addLinkRows(Table& table, std::span<const HeapLink> links) {
   for (const HeapLink& link : links) {
-    std::string holder(link.kind == HeapLink::Kind::Pool ? "autorelease pool" : linkKindName(link.kind));
-    if (link.holder) holder = link.holderClass ? link.holderClass->label() : "an unknown object";
     const std::string name = link.kind == HeapLink::Kind::Heap ? "in no known object" : link.name;
-    table.add({(link.holder ? link.holder : link.slot).text(), holder, name,
-               link.ownership == Ownership::Unknown ? "ownership unknown" : std::string(nameOf(link.ownership))});
+    table.add({(link.holder ? link.holder : link.slot).text(), holderName(link), name, ownershipName(link)});
   }
 }
 

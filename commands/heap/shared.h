@@ -36,6 +36,8 @@ std::string describeObject(const Runtime& runtime, uint64_t word);
 // For a number within 2^53 of zero.
 void integerField(JsonWriter& json, std::string_view key, int64_t number);
 void writeLinks(JsonWriter& json, std::string_view key, std::span<const HeapLink> links);
+std::string holderName(const HeapLink& link);
+std::string ownershipName(const HeapLink& link);
 void addLinkRows(Table& table, std::span<const HeapLink> links);
 
 }  // namespace objc_isa

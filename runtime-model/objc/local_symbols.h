@@ -8,7 +8,11 @@ namespace objc_isa {
 
 constexpr std::string_view kForwardingImpSymbol = "__objc_msgForward_impcache";
 constexpr std::string_view kSmallMethodImpMapSymbol = "__ZN4objcL17smallMethodIMPMapE";
+constexpr std::string_view kSideTablesMapSymbol = "__ZN12_GLOBAL__N_113SideTablesMapE";
+constexpr std::string_view kSideTableBufSymbol = "__ZN12_GLOBAL__N_112SideTableBufE";
+constexpr std::string_view kAssociationsSymbol = "__ZN4objc19AssociationsManager11_mapStorageE";
 
-constexpr std::array kLibobjcLocalSymbols{kForwardingImpSymbol, kSmallMethodImpMapSymbol};
+constexpr std::array kLibobjcLocalSymbols{kForwardingImpSymbol, kSmallMethodImpMapSymbol, kSideTablesMapSymbol,
+                                          kSideTableBufSymbol, kAssociationsSymbol};
 
 }  // namespace objc_isa

@@ -2,6 +2,7 @@
 
 #include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/local_symbols.h"
 #include "runtime-model/objc/method_tables.h"
 #include "runtime-model/objc/replaced_imps.h"
 #include "runtime-model/objc/selectors.h"
@@ -90,7 +91,7 @@ bool Runtime::isForwardingImp(Address imp) const {
 
 std::optional<Address> Runtime::forwardingImp() const {
   if (libobjc_.image() == nullptr) return std::nullopt;
-  if (!parts_->forwardingImp) parts_->forwardingImp = symbols().find(*libobjc_.image(), "__objc_msgForward_impcache");
+  if (!parts_->forwardingImp) parts_->forwardingImp = symbols().find(*libobjc_.image(), kForwardingImpSymbol);
   return *parts_->forwardingImp;
 }
 

@@ -56,6 +56,13 @@ class Cores(Case):
             if answer["cause"] == "corrupt-cache":
                 self.assertIn("cache-readable", str(answer["evidence"]))
 
+    def test_a_pool_that_still_holds_the_freed_receiver(self):
+        core = arm_core("freed-zeroed")
+        self.assertNotIn("over-released", str(self.explain(core)))
+        slot = ask(core.snapshot.core, "pools")["entries"][-1]["slot"]
+        core.write_word(int(slot, 16), int(core.snapshot.truth["crash"]["receiver"], 16))
+        self.assertIn("over-released", str(self.explain(core)["evidence"]))
+
     def test_no_crash_is_invented(self):
         for snapshot in snapshots():
             self.assertEqual(ask(snapshot.core, "crash")["cause"], "unknown", snapshot.name)

@@ -4,6 +4,7 @@
 #include "decoder/support/registers.h"
 #include "runtime-model/analysis/cache_view.h"
 #include "runtime-model/analysis/crash/site.h"
+#include "runtime-model/analysis/heap/pools.h"
 #include "runtime-model/analysis/identity.h"
 #include "runtime-model/analysis/near_names.h"
 #include "runtime-model/analysis/verify.h"
@@ -82,8 +83,18 @@ void explainMissingMethod(const Runtime& runtime, const Identity& receiver, Diag
 }
 
 // What the autorelease pools say of a dead receiver.
-void addPoolFindings(const Runtime& /*runtime*/, const CrashRecord& record, Diagnosis& diagnosis) {
+void addPoolFindings(const Runtime& runtime, const CrashRecord& record, Diagnosis& diagnosis) {
   if (isDrainingPool(record.frames)) diagnosis.evidence.push_back({"pool", "", "", "was releasing this object"});
+  // Finding the pools reads the whole heap, which is too slow on a device to do unasked.
+  if (runtime.target().source().info().isRemote || !diagnosis.receiver) return;
+  const Address receiver = runtime.abi().strip(*diagnosis.receiver);
+  for (const ThreadPools& pools : findPools(runtime).threads) {
+    const auto entry =
+        std::ranges::find(pools.entries, receiver, [](const PoolEntry& each) { return each.slot.object; });
+    if (entry == pools.entries.end()) continue;
+    diagnosis.evidence.push_back(
+        {"pool", "", entry->slot.address.text(), "still holds this object: it was over-released"});
+  }
 }
 
 }  // namespace

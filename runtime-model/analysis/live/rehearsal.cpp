@@ -6,6 +6,7 @@
 #include "decoder/support/registers.h"
 #include "runtime-model/analysis/class_view.h"
 #include "runtime-model/analysis/evidence.h"
+#include "runtime-model/analysis/heap/object_view.h"
 #include "runtime-model/analysis/live/stopped_send.h"
 #include "runtime-model/analysis/verify.h"
 #include "runtime-model/objc/class_index.h"
@@ -84,6 +85,7 @@ public:
       const Identity object = identify(runtime_, address.value());
       if (object.kind == ObjectKind::Instance && object.cls) {
         scan({address, object.cls->ro().instanceSize}, true);
+        viewObjects(runtime_, address.value(), 0, 1);
       } else if (isFromObject && !object.self) {
         scan({address, kBufferKept}, false);
       }
