@@ -1,10 +1,8 @@
 #include "commands/heap/shared.h"
 
-#include <fnmatch.h>
-
 #include "commands/output/common.h"
-#include "decoder/objc/swift_name.h"
 #include "decoder/support/number.h"
+#include "runtime-model/analysis/class_tree.h"
 #include "runtime-model/analysis/heap/object_view.h"
 #include "runtime-model/analysis/method_search.h"
 
@@ -40,11 +38,7 @@ OrError<uint64_t> limitOption(const Invocation& call, uint64_t fallback) {
 }
 
 std::function<bool(std::string_view)> classPattern(const Invocation& call) {
-  const std::string given = call.arguments["PATTERN"].value_or("");
-  const std::string glob = given.find_first_of("*?[") == std::string::npos ? "*" + given + "*" : given;
-  return [=](std::string_view name) {
-    return given.empty() || fnmatch(glob.c_str(), readableName(name).c_str(), FNM_CASEFOLD) == 0;
-  };
+  return matcherFor(call.arguments["PATTERN"].value_or(""));
 }
 
 void noteAll(Reply& reply, const std::vector<std::string>& notes) {
