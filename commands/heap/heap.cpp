@@ -68,8 +68,8 @@ void writeCensusJson(JsonWriter& json, const CensusReport& report) {
     json.count("count", row.count);
     json.count("bytes", row.bytes);
     if (!report.isDiff) return;
-    integerField(json, "count_change", row.countChange);
-    integerField(json, "bytes_change", row.bytesChange);
+    json.integer("count_change", row.countChange);
+    json.integer("bytes_change", row.bytesChange);
   };
   writeAmounts(report.total);
   json.count("scanned_bytes", report.swept.bytes);

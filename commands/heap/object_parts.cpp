@@ -75,7 +75,7 @@ std::string valueText(const Runtime& runtime, const TypedValue& value) {
 }
 
 void writeInteger(JsonWriter& json, std::string_view key, auto number, unsigned width) {
-  width > 32 ? json.field(key, fmt::to_string(number)) : integerField(json, key, static_cast<int64_t>(number));
+  width > 32 ? json.field(key, fmt::to_string(number)) : json.integer(key, static_cast<int64_t>(number));
 }
 
 void writeValueFields(JsonWriter& json, const Runtime& runtime, const TypedValue& value) {

@@ -55,10 +55,6 @@ std::string describeObject(const Runtime& runtime, uint64_t word) {
   return word == 0 ? "nil" : fmt::format("{:#x}  {}", word, summarize(runtime, word));
 }
 
-void integerField(JsonWriter& json, std::string_view key, int64_t number) {
-  number < 0 ? json.field(key, static_cast<double>(number)) : json.count(key, static_cast<uint64_t>(number));
-}
-
 void writeLinks(JsonWriter& json, std::string_view key, std::span<const HeapLink> links) {
   json.objects(key, links, [&](const HeapLink& link) {
     json.field("kind", linkKindName(link.kind));

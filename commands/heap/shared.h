@@ -33,8 +33,6 @@ std::string describeCode(const Runtime& runtime, Address address);
 // "0x6000012058a0  Son", "nil"
 std::string describeObject(const Runtime& runtime, uint64_t word);
 
-// For a number within 2^53 of zero.
-void integerField(JsonWriter& json, std::string_view key, int64_t number);
 void writeLinks(JsonWriter& json, std::string_view key, std::span<const HeapLink> links);
 std::string holderName(const HeapLink& link);
 std::string ownershipName(const HeapLink& link);

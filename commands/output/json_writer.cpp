@@ -62,6 +62,11 @@ void JsonWriter::count(std::string_view name, uint64_t number) {
   state_->writer.Uint64(number);
 }
 
+void JsonWriter::integer(std::string_view name, int64_t number) {
+  key(name);
+  state_->writer.Int64(number);
+}
+
 void JsonWriter::value(Address address) {
   std::array<char, 18> text{'0', 'x'};
   state_->plainString(

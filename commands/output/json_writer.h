@@ -40,6 +40,8 @@ public:
   }
   // For a count or a size, which is far below 2^53.
   void count(std::string_view name, uint64_t number);
+  // For a number within 2^53 of zero.
+  void integer(std::string_view name, int64_t number);
 
   template <class T>
   void field(std::string_view name, const T& held) {

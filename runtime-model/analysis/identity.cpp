@@ -78,20 +78,6 @@ bool pointsNowhere(const Runtime& runtime, const Identity& identity, const Isa& 
          target.absenceAt(identity.classAddress) == Absence::Untouched;
 }
 
-// The nano and xzone allocators start each free block with one secret XORed with the block's address.
-bool sharesFreeListCookie(const Runtime& runtime, Address address, uint64_t word) {
-  constexpr uint64_t kQuantum = 16;
-  const uint64_t cookie = word ^ address.value();
-  // A row of pointers to a row of objects has a constant XOR too, but no bits above the address space.
-  if (runtime.abi().wordSize != 8 || (cookie >> 47) == 0 || !address.isAligned(kQuantum)) return false;
-  const Address page = address.alignedDown(kSmallestPage);
-  const Bytes bytes = clamp(runtime.target().readSome(page), 0, kSmallestPage);
-  unsigned blocks = 0;
-  for (uint64_t offset = 0; offset + kQuantum <= bytes.size(); offset += kQuantum)
-    blocks += (load<uint64_t>(bytes, offset) ^ (page + offset).value()) == cookie ? 1 : 0;
-  return blocks >= 3;
-}
-
 // The class decides the verdict: objc_msgSend ignores the isa's other bits.
 void judgeWithoutClass(const Runtime& runtime, Identity& identity, const Isa& isa, const Fault& fault) {
   const Target& target = runtime.target();
@@ -152,6 +138,19 @@ void identifyInMemory(const Runtime& runtime, Identity& identity, uint64_t isaWo
 }
 
 }  // namespace
+
+bool sharesFreeListCookie(const Runtime& runtime, Address address, uint64_t word) {
+  constexpr uint64_t kQuantum = 16;
+  const uint64_t cookie = word ^ address.value();
+  // A row of pointers to a row of objects has a constant XOR too, but no bits above the address space.
+  if (runtime.abi().wordSize != 8 || (cookie >> 47) == 0 || !address.isAligned(kQuantum)) return false;
+  const Address page = address.alignedDown(kSmallestPage);
+  const Bytes bytes = clamp(runtime.target().readSome(page), 0, kSmallestPage);
+  unsigned blocks = 0;
+  for (uint64_t offset = 0; offset + kQuantum <= bytes.size(); offset += kQuantum)
+    blocks += (load<uint64_t>(bytes, offset) ^ (page + offset).value()) == cookie ? 1 : 0;
+  return blocks >= 3;
+}
 
 Identity identify(const Runtime& runtime, uint64_t word) {
   Identity identity;

@@ -31,4 +31,7 @@ Identity anyInstanceOf(const Class& cls);
 // "an instance of Son", "the metaclass of Son", "nil".
 std::string describe(const Identity& identity);
 
+// The nano and xzone allocators start each free block with one secret XORed with the block's address.
+bool sharesFreeListCookie(const Runtime& runtime, Address address, uint64_t word);
+
 }  // namespace objc_isa

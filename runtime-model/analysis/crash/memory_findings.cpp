@@ -23,17 +23,6 @@ std::optional<std::string> firstBrokenInvariant(const Runtime& runtime, Address 
   return fmt::format("{}: {} [{}]", problem.cls.label(), problem.message, problem.rule);
 }
 
-// The nano and xzone allocators mark each free block with its address XOR one cookie.
-bool sharesFreeCookie(const Runtime& runtime, Address block, uint64_t word) {
-  const Address page = block.alignedDown(kSmallestPage);
-  unsigned votes = 0;
-  for (Address other = page; other - page < kSmallestPage; other = other + 16) {
-    const auto first = runtime.word(other, "a heap block");
-    if (first && (*first ^ other.value()) == (word ^ block.value())) ++votes;
-  }
-  return votes >= 3 && word != block.value();
-}
-
 bool hasOwnMethod(const Class& cls, Selector& selector) {
   const auto opens = [&](const Result<ListRef>& ref) {
     const auto list = ref ? MethodList::read(cls.runtime(), *ref) : ref.failure();
@@ -107,7 +96,7 @@ ReceiverFindings inspectReceiver(const Runtime& runtime, uint64_t receiver) {
   if (identity.kind == ObjectKind::Freed || identity.kind == ObjectKind::Invalid) {
     found.isInvalid = identity.isa.has_value();
     found.isUnmapped = !identity.tagged && runtime.target().readSome(identity.address).empty();
-    if (identity.isa && sharesFreeCookie(runtime, identity.address, identity.isa->word))
+    if (identity.isa && sharesFreeListCookie(runtime, identity.address, identity.isa->word))
       found.freed = "its address XOR a cookie, like the free blocks round it";
     // An isa with all of the runtime's marks, to a class whose header is there: it is the class that is broken.
     const Abi& abi = runtime.abi();
