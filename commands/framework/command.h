@@ -57,7 +57,7 @@ struct Invocation {
 };
 
 struct Command {
-  enum class Place : bool { Anywhere, Shell };
+  enum class Place : uint8_t { Anywhere, Shell, ShellWithoutTarget };
 
   std::string_view name;
   std::string_view summary;
@@ -67,7 +67,7 @@ struct Command {
   OrError<Status> (*run)(const Invocation&);
   Place place = Place::Anywhere;
 
-  bool isShellOnly() const { return place == Place::Shell; }
+  bool isShellOnly() const { return place != Place::Anywhere; }
 };
 
 }  // namespace objc_isa

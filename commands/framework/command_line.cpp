@@ -68,6 +68,9 @@ struct CommandLine::Parser {
     variant = add({Kind::Option, "--variant", "Override the detected CPU and platform: " + variantNames(", "), "NAME"});
     version = add({Kind::Option, "--objc4", "Override the detected runtime version, such as 818.2", "VERSION"});
     json = add({Kind::Flag, "--json", "Answer with one line of JSON"});
+    if (isShell && command.place == Command::Place::ShellWithoutTarget) {
+      for (CLI::Option* hidden : {target, arch, thread, images, variant, version}) hidden->group("");
+    }
     app.footer(fmt::format("Example:\n  objc-isa {}", command.example));
   }
 

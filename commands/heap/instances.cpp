@@ -15,11 +15,12 @@ OrError<Status> runInstances(const Invocation& call) {
   const bool isExact = call.arguments["--exact"].has_value();
 
   const Heap heap(runtime);
+  Descent descent(runtime, wanted.address);
   const std::vector<Instance> instances = heap.instancesWhere([&](const HeapClass& cls) {
     if (cls.ref.address == wanted.address) return true;
     // To the program, an observed object is still of its own class.
     if (isExact) return cls.superclass == wanted.address && isKvoSubclass(cls.ref.name);
-    return cls.superclass == wanted.address || Lineage::of(runtime, cls.superclass).indexOf(wanted.address).has_value();
+    return descent.includes(cls.superclass);
   });
   noteAll(call.reply, gapsIn(heap));
   if (std::ranges::any_of(instances, &Instance::isRaw))

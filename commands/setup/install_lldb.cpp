@@ -99,6 +99,6 @@ constexpr std::array kInstallLldbParameters{
 
 const Command kInstallLldbCommand{"install-lldb", "Make LLDB load objc-isa, with one line in ~/.lldbinit",
                                   "install-lldb", kInstallLldbParameters,
-                                  runInstallLldb, Command::Place::Shell};
+                                  runInstallLldb, Command::Place::ShellWithoutTarget};
 
 }  // namespace objc_isa

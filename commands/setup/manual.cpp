@@ -149,6 +149,6 @@ constexpr std::array kGenerateParameters{Parameter{Parameter::Kind::Required, "W
 
 const Command kGenerateCommand{"generate",     "Print the man page, or a shell's completions",
                                "generate zsh", kGenerateParameters,
-                               runGenerate,    Command::Place::Shell};
+                               runGenerate,    Command::Place::ShellWithoutTarget};
 
 }  // namespace objc_isa

@@ -60,4 +60,17 @@ std::optional<size_t> Lineage::indexOf(Address cls) const {
   return found == classes.end() ? std::nullopt : std::optional<size_t>(found - classes.begin());
 }
 
+bool Descent::includes(Address cls) {
+  std::vector<Address> path;
+  while (known_.try_emplace(cls, false).second) {
+    path.push_back(cls);
+    const auto read = Class::read(runtime_, cls);
+    const auto superclass = read ? readSuperclass(*read) : read.failure();
+    cls = superclass ? superclass->address() : Address();
+  }
+  const bool answer = known_.at(cls);
+  for (const Address each : path) known_.at(each) = answer;
+  return answer;
+}
+
 }  // namespace objc_isa

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <unordered_map>
 #include <vector>
 
 #include "runtime-model/objc/class.h"
@@ -16,6 +17,18 @@ struct Lineage {
   static Lineage of(const Runtime& runtime, Address cls);
 
   std::optional<size_t> indexOf(Address cls) const;
+};
+
+// Says which classes are an ancestor or below it, walking each link once however many are asked about.
+class Descent {
+public:
+  Descent(const Runtime& runtime, Address ancestor) : runtime_(runtime), known_{{Address(), false}, {ancestor, true}} {}
+
+  bool includes(Address cls);
+
+private:
+  const Runtime& runtime_;
+  std::unordered_map<Address, bool> known_;
 };
 
 }  // namespace objc_isa

@@ -19,7 +19,9 @@ class Foundation(Case):
     def test_objects_sends_and_the_class_graph(self):
         program, truth, script = (self.folder / name for name in ("probe", "truth.json", "ask.py"))
         source = Path(__file__).with_name("probe.m")
-        subprocess.run(["xcrun", "clang", "-g", "-framework", "Foundation", source, "-o", program], check=True)
+        subprocess.run(
+            ["xcrun", "clang", "-g", "-framework", "Foundation", source, "-o", program], check=True
+        )
         script.write_text(ASK.format(truth=truth))
         output = lldb(
             f"command script import {PLUGIN.with_name('objc_isa_load.py')}",

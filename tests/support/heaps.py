@@ -17,9 +17,9 @@ def heap_end(snapshot):
     return int(snapshot.truth["runtime"]["heap"]["end"], 16)
 
 
-def save_with_heap(snapshot, path, blocks):
+def save_with_heap(snapshot, path, blocks, core=None):
     """Appends `blocks` of bytes to the heap, where they start at heap_end()."""
-    core = Core(snapshot)
+    core = core or Core(snapshot)
     at, _, start, size, offset, _, _ = next(
         s for s in segments(core.bytes) if s[2] + s[3] == heap_end(snapshot)
     )

@@ -62,6 +62,15 @@ class Damage(Case):
         self.assertIn("Son (meta) ╌✗", lines[1])
         self.assertNotIn("✗", next(line for line in lines if line.startswith("Father")))
 
+    def test_the_cause_comes_first_with_its_bytes(self):
+        core = Core(S)
+        core.write_word(S.address("Son") + 16, 0x3000055555550)
+        core.write(S.address("Father") + 32, b"overflow")
+        first, *_, last = ask(self.save(core), "verify")["problems"]
+        self.assertEqual((first["rule"], last["rule"]), ("bits-sane", "cache-readable"))
+        self.assertEqual(bytes.fromhex(first["bytes"]), core.read(S.address("Father"), 40))
+        self.assertRegex(text(self.save(core), "verify"), r"> 0x\w+  bits +0x\w+  overflow")
+
     def bucket(self, name, selector):
         cache = S.classes[name]["cache"]
         slot = next(e["slot"] for e in cache["entries"] if e["selector"] == selector)

@@ -14,7 +14,9 @@ S = snapshot(MAIN)
 
 
 def call(*words, **options):
-    return subprocess.run(words, check=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options).stdout
+    return subprocess.run(
+        words, check=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
+    ).stdout
 
 
 class Installed(Case):
@@ -31,7 +33,9 @@ class Installed(Case):
         return call(program, *words[1:], env={**os.environ, "HOME": str(self.folder)}, cwd=self.folder)
 
     def predict_in_lldb(self):
-        return self.at_home("lldb", "--batch", "--core", S.core, "-o", "isa dispatch $arg1 sleep", "-o", "help objc-isa")
+        return self.at_home(
+            "lldb", "--batch", "--core", S.core, "-o", "isa dispatch $arg1 sleep", "-o", "help objc-isa"
+        )
 
     def test_the_main_job_in_the_shell_and_in_lldb(self):
         expected = self.at_home("objc-isa", "dispatch", "$arg1", "sleep", "-t", S.core)
@@ -40,13 +44,19 @@ class Installed(Case):
         self.assertIn(expected, self.predict_in_lldb())
 
     def test_the_python_way_in_stands_in_for_a_plugin_that_will_not_load(self):
-        prefix = shutil.copytree(self.prefix, self.folder / "prefix", ignore=shutil.ignore_patterns("*.a", "include"))
+        prefix = shutil.copytree(
+            self.prefix, self.folder / "prefix", ignore=shutil.ignore_patterns("*.a", "include")
+        )
         (prefix / "lib/objc-isa" / PLUGIN.name).write_text("not a library")
         self.at_home("objc-isa", "install-lldb", prefix=prefix)
         self.assertIn("Runs -[Father(OtherImage) sleep]", self.predict_in_lldb())
 
     def test_install_lldb_keeps_the_file_and_its_link_and_can_be_undone(self):
-        real, link, mine = self.folder / "dotfiles", self.folder / ".lldbinit", b"# caf\xe9\r\nsettings set x y\n"
+        real, link, mine = (
+            self.folder / "dotfiles",
+            self.folder / ".lldbinit",
+            b"# caf\xe9\r\nsettings set x y\n",
+        )
         real.write_bytes(mine)
         real.chmod(0o640)
         link.symlink_to("dotfiles")
@@ -54,7 +64,9 @@ class Installed(Case):
         self.assertIn("already loads", self.at_home("objc-isa", "install-lldb"))
         self.assertEqual((real.read_bytes()[: len(mine)], real.read_bytes().count(b"\n")), (mine, 3))
         self.at_home("objc-isa", "install-lldb", "--undo")
-        self.assertEqual((real.read_bytes(), real.stat().st_mode & 0o777, link.is_symlink()), (mine, 0o640, True))
+        self.assertEqual(
+            (real.read_bytes(), real.stat().st_mode & 0o777, link.is_symlink()), (mine, 0o640, True)
+        )
 
     def test_a_program_links_the_library(self):
         source, build = Path(__file__).parents[1] / "package", self.folder / "build"
@@ -67,6 +79,10 @@ class Installed(Case):
         for folder in ("zsh/site-functions", "fish/vendor_completions.d"):
             self.assertIn("dispatch", next((self.prefix / "share" / folder).iterdir()).read_text())
         script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _objc_isa; echo "${COMPREPLY[@]}"'
-        for line, completed in (("disp", "dispatch"), ("class --r", "--raw"), ("info --variant arm64_", "arm64_32")):
+        for line, completed in (
+            ("disp", "dispatch"),
+            ("class --r", "--raw"),
+            ("info --variant arm64_", "arm64_32"),
+        ):
             words = [self.prefix / "share/bash-completion/completions/objc-isa", "objc-isa", *line.split()]
             self.assertEqual(call("bash", "-c", script, *words).strip(), completed)

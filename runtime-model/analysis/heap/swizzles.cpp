@@ -23,15 +23,13 @@ public:
     }
     const Rows<ListedMethod> methods = methodsOf(*cls);
     if (methods.fault) fault_ = methods.fault;
+    if (std::ranges::any_of(methods.rows, [&](const ListedMethod& each) { return isAdded(each.list); }))
+      listAdded(*cls, methods.rows);
     const ClassRef owner = cls->ref();
     std::unordered_map<std::string_view, Implementation> winners;
     for (const auto& [method, list] : methods.rows) {
       const Implementation each{owner, 0, method, list};
-      if (isAdded(list)) {
-        found_.push_back({Swizzle::Kind::Added, each, overriddenBy(*cls, each), "", "its list is on the heap"});
-      } else if (cls->isRealized()) {
-        checkImp(each);
-      }
+      if (!isAdded(list) && cls->isRealized()) checkImp(each);
       // The runtime calls every +load, whichever list it is in.
       if (!method.selector || (owner.isMeta && method.selector == "load")) continue;
       const auto [winner, isNew] = winners.try_emplace(*method.selector, each);
@@ -58,13 +56,26 @@ private:
     return list.origin == ListRef::Origin::Attached && runtime_.target().absenceAt(list.address) != Absence::InImage;
   }
 
-  std::optional<Address> overriddenBy(const Class& cls, const Implementation& added) const {
-    if (!added.method.selector) return std::nullopt;
-    const MethodSearch search = MethodSearch::run(Lineage::of(cls), runtime_.selectors().named(*added.method.selector));
-    for (const Implementation& match : search.matches) {
-      if (match.method.entry != added.method.entry) return match.method.imp;
+  // From the last list up, so that what each method overrides has been seen.
+  void listAdded(const Class& cls, const std::vector<ListedMethod>& methods) {
+    const Lineage above = cls.superclass() ? Lineage::of(runtime_, cls.superclass()) : Lineage();
+    std::unordered_map<std::string_view, Address> below;
+    const auto overridden = [&](std::string_view selector) -> std::optional<Address> {
+      if (const auto own = below.find(selector); own != below.end()) return own->second;
+      const MethodSearch search = MethodSearch::run(above, runtime_.selectors().named(selector));
+      return search.matches.empty() ? std::nullopt : std::optional(search.matches.front().method.imp);
+    };
+    for (auto each = methods.rbegin(); each != methods.rend(); ++each) {  // NOLINT(modernize-loop-convert)
+      const auto& [method, list] = *each;
+      if (isAdded(list)) {
+        found_.push_back({Swizzle::Kind::Added,
+                          {cls.ref(), 0, method, list},
+                          method.selector ? overridden(*method.selector) : std::nullopt,
+                          "",
+                          "its list is on the heap"});
+      }
+      if (method.selector) below[*method.selector] = method.imp;
     }
-    return std::nullopt;
   }
 
   void checkImp(const Implementation& each) {
