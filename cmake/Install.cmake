@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 install(TARGETS objc-isa)
 install(TARGETS objc-isa-plugin LIBRARY DESTINATION lib/objc-isa)
 install(FILES plugin/objc_isa.py plugin/objc_isa_load.py DESTINATION lib/objc-isa)
-install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/objc-isa)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION share/doc/objc-isa)
 install(DIRECTORY docs DESTINATION share/doc/objc-isa)
 
 # The tool writes these itself, which a cross build cannot run.

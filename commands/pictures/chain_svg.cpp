@@ -147,7 +147,7 @@ private:
 }  // namespace
 
 std::string chainSvg(std::optional<Address> instance, const Chain& chain, const std::vector<std::string>& notes) {
-  std::vector<std::string> captions{"dashed: isa    solid: superclass"};
+  std::vector<std::string> captions{"Dashed: isa. Solid: superclass."};
   captions.insert(captions.end(), notes.begin(), notes.end());
   return ChainCanvas(instance, chain).draw(captions);
 }

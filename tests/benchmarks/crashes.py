@@ -5,7 +5,7 @@ import os
 import subprocess
 import time
 
-from run import FOLDER, milliseconds, table
+from measure import FOLDER, milliseconds, table
 
 from support.product import CLI
 from support.reports import all_recorded, crash_of, fill_out
@@ -71,7 +71,3 @@ def main():
         ["Reports", "One core", "Every core", "Against `json.loads` alone", "Resident"],
         rows(),
     )
-
-
-if __name__ == "__main__":
-    main()

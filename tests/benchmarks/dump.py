@@ -1,12 +1,11 @@
-"""Times `dump` beside the other dumpers. Any paths given are timed too; OTOOL names cctools' otool."""
+"""Times `dump` beside the other dumpers. BINARIES names more files, and OTOOL names cctools' otool."""
 
 import os
 import random
 import subprocess
-import sys
 from pathlib import Path
 
-from run import FOLDER, milliseconds, table
+from measure import FOLDER, milliseconds, table
 
 from support.binaries import STYLES, build, clang, link
 from support.product import CLI
@@ -67,15 +66,10 @@ def rows(path, is_large):
         )
 
 
-def main(paths=()):
-    FOLDER.mkdir(exist_ok=True)
+def main():
     headings = ["Command", "Time", "Speed over `llvm-objdump`", "Peak memory"]
     for style in STYLES:
         table(f"{CLASSES:,} classes of {METHODS} methods, {style}", headings, rows(generated(style), True))
-    for path in map(Path, paths):
+    for path in map(Path, os.environ.get("BINARIES", "").split()):
         table(path.name, headings, rows(path, False))
     print("\n`llvm-objdump` finds no methods behind chained fixups, so there it does far less work.")
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])

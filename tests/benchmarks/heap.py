@@ -7,7 +7,7 @@ import subprocess
 from itertools import repeat
 from pathlib import Path
 
-from run import FOLDER, milliseconds, table
+from measure import FOLDER, milliseconds, table
 
 from support.heaps import dense_block, heap_end, linked_nodes, save_with_heap
 from support.product import CLI, MAIN, snapshot
@@ -73,7 +73,6 @@ def graphs():
 
 
 def main():
-    FOLDER.mkdir(exist_ok=True)
     table(
         "A scan of 2 GiB with an object every 256 bytes",
         [
@@ -87,7 +86,3 @@ def main():
         scans(),
     )
     table("The object graph", ["Shape", "Objects", "`cycles`", "`refs`, with its path"], graphs())
-
-
-if __name__ == "__main__":
-    main()

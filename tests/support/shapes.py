@@ -1,4 +1,4 @@
-"""Extreme but legal processes, made by cloning a recorded class. For the tests of limits and the benchmark."""
+"""Extreme but legal processes, made by cloning a recorded class."""
 
 import struct
 

@@ -36,3 +36,12 @@ class Docs(Case):
                 page.write_text(fresh)
             self.assertEqual(page.read_text(), fresh, page.name)
         self.assertGreater(examples, 10)
+
+    def test_the_picture(self):
+        picture, fresh = (
+            ROOT / "docs/chain.svg",
+            run("chain", "$arg1", "--svg", "-t", snapshot(MAIN).core).stdout,
+        )
+        if os.environ.get("UPDATE_DOCS"):
+            picture.write_text(fresh)
+        self.assertEqual(picture.read_text(), fresh)
