@@ -1,4 +1,5 @@
 #include "commands/command_table.h"
+#include "commands/framework/operands.h"
 #include "commands/output/common.h"
 #include "commands/pictures/deliver.h"
 #include "decoder/objc/swift_name.h"

@@ -2,8 +2,8 @@
 #include "commands/framework/operands.h"
 #include "commands/framework/send_operands.h"
 #include "commands/heap/object_parts.h"
-#include "commands/heap/shared.h"
 #include "commands/output/common.h"
+#include "commands/output/references.h"
 #include "runtime-model/objc/class_index.h"
 
 namespace objc_isa {
@@ -99,6 +99,8 @@ OrError<Status> runObject(const Invocation& call) {
   const std::string operand = TRY(objectOrDefault(call, call.arguments["POINTER"]));
   const uint64_t word = TRY(wordOperand(call, operand));
   const std::vector<ObjectView> views = viewObjects(runtime, word, depth, kMostObjectsShown);
+  if (!runtime.target().hasRun() && views.front().identity.kind == ObjectKind::Invalid)
+    call.reply.note("the target is a binary that has never run; an address from a process needs its core");
   for (const ObjectView& view : views) addNotes(call.reply, view);
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();

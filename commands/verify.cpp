@@ -36,9 +36,12 @@ OrError<Status> runVerify(const Invocation& call) {
   }
 
   const Verification& result = verifier.result();
+  const bool isBlind = hasRun && result.checked == 0 && result.problems.empty();
   if (call.reply.isJson()) {
     call.reply.json().count("checked", result.checked);
     call.reply.json().count("incomplete", result.incomplete);
+  } else if (isBlind) {
+    call.reply.text().line(Style::Bad, "Nothing was checked: no class can be read");
   } else {
     const std::string verdict = result.problems.empty() ? "No problems" : counted(result.problems.size(), "problem");
     const std::string incomplete =
@@ -49,7 +52,7 @@ OrError<Status> runVerify(const Invocation& call) {
   }
   writeProblems(call.reply, runtime, result);
   if (!hasRun) writeWarnings(call.reply, runtime.target(), warnings);
-  return result.problems.empty() ? Status::Answered : Status::Negative;
+  return result.problems.empty() && !isBlind ? Status::Answered : Status::Negative;
 }
 
 constexpr std::array kVerifyParameters{

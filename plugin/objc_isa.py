@@ -250,7 +250,8 @@ def __lldb_init_module(debugger: lldb.SBDebugger, _: object) -> None:
         options = [rest[at : at + 3] for at in range(0, 3 * int(count), 3)]
         del rest[: 3 * int(count)]
         # LLDB's parser would take -[Son for a wrong option, and it crashes completing a command with none.
-        base, flag = (ParsedCommand, "--parsed") if can_parse and "-[Class" not in usage else (RawCommand, "")
+        is_parsed = can_parse and options and "-[Class" not in usage
+        base, flag = (ParsedCommand, "--parsed") if is_parsed else (RawCommand, "")
         class_name = name.replace("-", "_").capitalize() + "Command"
         globals()[class_name] = type(
             class_name, (base,), dict(name=name, summary=summary, usage=usage, options=options)

@@ -3,6 +3,7 @@
 #include "commands/command_table.h"
 #include "commands/crash/answer_output.h"
 #include "commands/crash/many.h"
+#include "commands/framework/shell_words.h"
 
 namespace objc_isa {
 namespace {
@@ -28,7 +29,10 @@ OrError<crash::Answer> examineOne(const Invocation& call, const std::vector<std:
 }
 
 OrError<Status> runCrash(const Invocation& call) {
-  const std::vector<std::string>& paths = call.arguments.repeated();
+  std::vector<std::string> paths;
+  for (const std::string& path : call.arguments.repeated()) paths.push_back(expandHome(path));
+  if (const std::string& target = call.session.options().path; paths.empty() && crash::isReportFile(target))
+    paths.push_back(target);
   const size_t jobs = TRY(jobCount(call.arguments));
   std::error_code error;
   for (const std::string& path : call.session.options().images) {

@@ -96,4 +96,9 @@ OrError<Answer> Examiner::core(const std::string& path) const {
   return answer;
 }
 
+bool isReportFile(const std::string& path) {
+  const auto file = MappedFile::open(path);
+  return file && isReport(file->bytes());
+}
+
 }  // namespace objc_isa::crash

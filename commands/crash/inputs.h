@@ -39,4 +39,6 @@ private:
   std::string buffer_;
 };
 
+bool isReportFile(const std::string& path);
+
 }  // namespace objc_isa::crash

@@ -76,7 +76,7 @@ private:
     // Only this thread may call the host.
     try {
       while (step(examiners_.front()))
-        call_.session.host().progress("reading crashes", std::min(next.load(), round_.size()), round_.size());
+        call_.session.host().progress("Reading crashes", std::min(next.load(), round_.size()), round_.size());
     } catch (...) {
       next = round_.size();
       throw;

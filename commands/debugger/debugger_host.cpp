@@ -119,7 +119,9 @@ std::vector<std::string> completeClassName(Debugger& debugger, StopMemo& memo, s
 std::vector<CommandDescription> describeCommands() {
   StopMemo memo;
   const DebuggerHost host(nullptr, memo, {});
-  return CommandLine(host).describe();
+  std::vector<CommandDescription> commands = CommandLine(host).describe();
+  commands.push_back({"help", "List the commands, or explain one", "", "objc-isa help [COMMAND]", {}, {}, {}});
+  return commands;
 }
 
 }  // namespace objc_isa

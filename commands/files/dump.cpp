@@ -2,6 +2,7 @@
 #include "commands/files/header_folder.h"
 #include "commands/files/header_writer.h"
 #include "commands/framework/operands.h"
+#include "commands/framework/shell_words.h"
 #include "commands/output/common.h"
 #include "commands/output/new_file.h"
 
@@ -52,7 +53,7 @@ void writeInterface(JsonWriter& json, const Target& target, const Interface& int
 
 // An image's whole name means that image alone, so that UIKit is not also UIKitCore.
 OrError<InterfaceFilter> dumpFilter(const Invocation& call, const Target& target) {
-  InterfaceFilter filter{matcherFor(call.arguments["PATTERN"].value_or("")),
+  InterfaceFilter filter{classPattern(call),
                          [](const Image* image) { return image == nullptr || !image->listed().isSupplied; }};
   const auto& pattern = call.arguments["--image"];
   if (!pattern) return filter;

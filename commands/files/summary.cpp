@@ -61,9 +61,7 @@ void writeSummary(TextWriter& text, const Target& target, const Inventory& inven
 // Nothing unless the target is a crash report, or a process that crashed.
 std::optional<OrError<crash::Answer>> examineIfCrash(const Invocation& call) {
   const TargetOptions& options = call.session.options();
-  if (const auto file = MappedFile::open(options.path); file && crash::isReport(file->bytes())) {
-    return crash::Examiner(options, call.thread).file(options.path);
-  }
+  if (crash::isReportFile(options.path)) return crash::Examiner(options, call.thread).file(options.path);
   if (!call.session.runtime() || !crash::hasCrashed(call.session)) return std::nullopt;
   return crash::examineTarget(call.session, call.thread);
 }

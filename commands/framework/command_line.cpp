@@ -6,6 +6,7 @@
 
 #include "commands/command_table.h"
 #include "commands/framework/operands.h"
+#include "commands/framework/shell_words.h"
 
 namespace objc_isa {
 namespace {
@@ -33,14 +34,33 @@ void protectMethodName(std::vector<std::string>& words) {
   words.insert(words.end(), {"--", std::move(name)});
 }
 
-// `objc-isa FILE` is `objc-isa summary --or-crash -t FILE`. A word with a dot or a slash is a file even if it is
-// missing.
-void summarizeLoneFile(std::vector<std::string>& words) {
+// With no command, one file is summarized or its crash explained, and several are crash reports. Before a command, a
+// file is its target. A word with a dot or a slash is a file even if it is missing.
+void placeLeadingFile(std::vector<std::string>& words) {
   const auto word = firstOperand(words);
   if (word == words.end() || findCommand(*word) != nullptr || *word == "help") return;
   std::error_code error;
-  if (word->find_first_of("./") != std::string::npos || std::filesystem::exists(*word, error))
+  if (word->find_first_of("./") == std::string::npos && !std::filesystem::exists(*word, error)) return;
+  const std::vector<std::string> rest(word + 1, words.cend());
+  if (const auto next = firstOperand(rest); next == rest.end()) {
     words.insert(word, {"summary", "--or-crash", "-t"});
+  } else {
+    words.insert(word, findCommand(*next) != nullptr ? "-t" : "crash");
+  }
+}
+
+// `objc-isa verify app.core`: with no other target, a last word that is the path of a file can only be that.
+void takeLastFileAsTarget(const Command& command, std::vector<std::string>& words) {
+  const auto isTarget = [](const std::string& word) { return word.starts_with("-t") || word.starts_with("--target"); };
+  const bool takesFiles =
+      &command == &kCrashCommand || &command == &kCaptureCommand || command.place == Command::Place::ShellWithoutTarget;
+  if (takesFiles || std::ranges::any_of(words, isTarget)) return;
+  auto last = words.end();
+  while (last != words.begin() && *(last - 1) == "--json") --last;
+  if (last-- == words.begin() || (last != words.begin() && (last - 1)->starts_with('-') && *(last - 1) != "--json"))
+    return;
+  if (std::error_code error; last->find_first_of("./") != std::string::npos && std::filesystem::exists(*last, error))
+    words.insert(last, "-t");
 }
 
 OptionDescription describeOption(const CLI::Option& option) {
@@ -92,10 +112,13 @@ struct CommandLine::Parser {
   std::optional<Error> collect(CommonOptions& options) {
     for (size_t index = 0; index < own.size(); ++index) arguments.set(index, own[index]->results());
     if (given(json) != nullptr) options.format = Format::Json;
-    if (const std::string* path = given(target)) options.target.path = *path;
+    if (const std::string* path = given(target)) options.target.path = expandHome(*path);
     if (const std::string* name = given(arch)) options.target.arch = *name;
-    options.target.images.insert(options.target.images.end(), images->results().begin(), images->results().end());
-    if (const std::string* number = given(thread)) options.thread = parseDigits(*number).value_or(0);
+    for (const std::string& path : images->results()) options.target.images.push_back(expandHome(path));
+    if (const std::string* number = given(thread)) {
+      options.thread = parseDigits(*number);
+      if (!options.thread) return Error::badInput("--thread {}: it is a thread's number", *number);
+    }
     Overrides& overrides = options.target.overrides;
     if (const std::string* name = given(variant)) {
       overrides.variant = parseVariant(*name);
@@ -187,11 +210,12 @@ OrError<std::variant<CommandLine::Call, CommandLine::Help>> CommandLine::parse(s
   using Answer = std::variant<Call, Help>;
   // A wrong usage is to be answered in JSON too.
   if (std::ranges::find(words, "--json") != words.end()) options.format = Format::Json;
-  if (isShell_) summarizeLoneFile(words);
+  if (isShell_) placeLeadingFile(words);
   const auto name = firstOperand(words);
   const Command* command = name == words.end() ? nullptr : findCommand(*name);
   if (command == nullptr) return answerWithoutCommand(words);
   words.erase(name);
+  if (isShell_ && options.target.path.empty()) takeLastFileAsTarget(*command, words);
   protectMethodName(words);
 
   Parser& parser = parserFor(*command);

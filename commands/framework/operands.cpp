@@ -4,6 +4,7 @@
 
 #include "commands/output/common.h"
 #include "decoder/support/number.h"
+#include "decoder/support/registers.h"
 #include "runtime-model/analysis/near_names.h"
 #include "runtime-model/objc/class_index.h"
 
@@ -30,6 +31,9 @@ OrError<uint64_t> registerOperand(const Invocation& call, std::string_view opera
 Error noSuchClass(const Runtime& runtime, std::string_view name) {
   if (name.size() >= 8 && parseDigits(name, 16))
     return Error::badInput("{} is no class; for an address, write 0x{}", name, name);
+  if (const auto registers = generalRegisters(runtime.abi().variant.cpu);
+      std::ranges::count(registers, canonicalRegister(runtime.abi().variant.cpu, name)) != 0)
+    return Error::badInput("{} is no class; for the register, write ${}", name, name);
   const ClassListing& listing = runtime.classes().all();
   std::vector<std::string_view> names;
   std::optional<Fault> gap = listing.faults.empty() ? std::nullopt : std::optional(listing.faults.front());
@@ -61,6 +65,10 @@ OrError<Address> namedClass(const Invocation& call, std::string_view name) {
 
 // Nothing if the operand can only be a class's name.
 std::optional<OrError<uint64_t>> valueOperand(const Invocation& call, std::string_view operand) {
+  // As `po` and logs print an object: <UIView: 0x104e08f30; frame = …>
+  if (const size_t at = operand.starts_with('<') ? operand.find(" 0x") : std::string_view::npos;
+      at != std::string_view::npos)
+    operand = operand.substr(at + 1, operand.find_first_of(";> ", at + 1) - at - 1);
   if (const auto number = operand == "nil" ? 0 : parseNumber(operand)) return *number;
   if (operand.starts_with("0x") || (startsAsNumber(operand) && !parseDigits(operand, 16))) {
     return Error::badInput("{} is not a number that fits 64 bits", operand);
@@ -124,5 +132,19 @@ OrError<std::string_view> selectorOperand(const Invocation& call, std::string_vi
   return Error::notFound("{} is not a selector: {}", operand,
                          name ? "it points to an empty string" : target.explain(name.failure()));
 }
+
+OrError<uint64_t> countOption(const Invocation& call, std::string_view name, uint64_t fallback) {
+  const std::optional<std::string>& text = call.arguments[name];
+  if (!text) return fallback;
+  if (const auto number = parseNumber(*text)) return *number;
+  return Error::badInput("{} takes a number from 0 up, not {}", name, *text);
+}
+
+OrError<uint64_t> limitOption(const Invocation& call, uint64_t fallback) {
+  const uint64_t limit = TRY(countOption(call, "--limit", fallback));
+  return limit == 0 ? UINT64_MAX : limit;
+}
+
+NameFilter classPattern(const Invocation& call) { return matcherFor(call.arguments["PATTERN"].value_or("")); }
 
 }  // namespace objc_isa

@@ -23,6 +23,8 @@ OrError<Send> sendFromMethodName(const Invocation& call, const Runtime& runtime,
 OrError<Send> sendFromOperands(const Invocation& call, const Runtime& runtime) {
   const std::string_view receiver = call.arguments.required("RECEIVER");
   if (isMethodName(receiver)) return sendFromMethodName(call, runtime, receiver);
+  if (receiver.starts_with('['))
+    return Error::badInput("leave out the brackets, or write a method as -[Class selector] or +[Class selector]");
   if (!call.arguments["SELECTOR"])
     return Error::badInput("a send needs a selector after the receiver, or else -[Class selector]");
   const uint64_t word = TRY(wordOperand(call, receiver));

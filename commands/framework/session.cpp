@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 
-#include "commands/output/new_file.h"
 #include "runtime-model/target/files/file_source.h"
 
 namespace objc_isa {
@@ -25,7 +24,7 @@ void Session::use(const TargetOptions& options) {
 std::optional<Error> Session::open(Opened& opened) {
   SearchPaths paths;
   for (const std::string& path : options_.images) {
-    if (std::error_code error; !std::filesystem::exists(paths.given.emplace_back(expandHome(path)), error))
+    if (std::error_code error; !std::filesystem::exists(paths.given.emplace_back(path), error))
       return Error::badInput("--images {}: no such file or folder", path);
   }
   OpenedSource source =

@@ -49,4 +49,10 @@ OrError<std::vector<std::string>> splitShellWords(std::string_view line) {
   }
 }
 
+std::filesystem::path expandHome(std::string_view path) {
+  const char* home = std::getenv("HOME");  // NOLINT(concurrency-mt-unsafe): never set by us.
+  return home != nullptr && path.starts_with("~/") ? std::filesystem::path(home) / path.substr(2)
+                                                   : std::filesystem::path(path);
+}
+
 }  // namespace objc_isa

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "commands/command_table.h"
+#include "commands/framework/shell_words.h"
 #include "commands/heap/shared.h"
 #include "commands/output/common.h"
 
@@ -128,7 +129,7 @@ OrError<Status> runHeap(const Invocation& call) {
   if (earlierPath && earlierPath->empty()) return Error::badInput("--diff takes the path of a core");
   Session earlier(call.session.host());
   TargetOptions options = call.session.options();
-  options.path = earlierPath.value_or("");
+  options.path = expandHome(earlierPath.value_or(""));
   earlier.use(options);
   const Runtime* earlierRuntime = earlierPath ? TRY(runtimeWithHeap(earlier)) : nullptr;
 

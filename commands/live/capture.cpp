@@ -1,6 +1,7 @@
 #include "runtime-model/analysis/live/capture.h"
 
 #include "commands/command_table.h"
+#include "commands/framework/shell_words.h"
 #include "commands/output/new_file.h"
 
 namespace objc_isa {

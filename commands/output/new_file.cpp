@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 
 namespace objc_isa {
 namespace {
@@ -54,16 +53,14 @@ void NewFile::write(Bytes bytes) {
 std::optional<Error> NewFile::commit() {
   if (::close(std::exchange(descriptor_, -1)) != 0 && error_ == 0) error_ = errno;
   if (error_ != 0) return cannotWrite(path_, error_);
-  const auto place = existing_ == Existing::Replace ? ::rename : ::link;
-  if (place(temporary_.c_str(), path_.c_str()) != 0) return cannotWrite(path_, errno);
-  if (existing_ == Existing::Replace) temporary_.clear();
+  if (existing_ == Existing::Keep) {
+    if (::link(temporary_.c_str(), path_.c_str()) == 0) return std::nullopt;
+    // exFAT and some shares have no links.
+    if (errno == EEXIST || ::access(path_.c_str(), F_OK) == 0) return cannotWrite(path_, EEXIST);
+  }
+  if (::rename(temporary_.c_str(), path_.c_str()) != 0) return cannotWrite(path_, errno);
+  temporary_.clear();
   return std::nullopt;
-}
-
-std::filesystem::path expandHome(std::string_view path) {
-  const char* home = std::getenv("HOME");  // NOLINT(concurrency-mt-unsafe): never set by us.
-  return home != nullptr && path.starts_with("~/") ? std::filesystem::path(home) / path.substr(2)
-                                                   : std::filesystem::path(path);
 }
 
 }  // namespace objc_isa

@@ -38,7 +38,4 @@ private:
   uint64_t size_ = 0;
 };
 
-// LLDB does not expand a leading ~ for us, as a shell would.
-std::filesystem::path expandHome(std::string_view path);
-
 }  // namespace objc_isa

@@ -1,5 +1,6 @@
 #include "commands/pictures/deliver.h"
 
+#include "commands/framework/shell_words.h"
 #include "commands/output/new_file.h"
 
 namespace objc_isa {

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "commands/heap/shared.h"
+#include "commands/output/references.h"
 #include "runtime-model/analysis/heap/object_view.h"
 
 namespace objc_isa {

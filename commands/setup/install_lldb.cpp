@@ -2,6 +2,7 @@
 #include <sstream>
 
 #include "commands/command_table.h"
+#include "commands/framework/shell_words.h"
 #include "commands/output/new_file.h"
 
 namespace objc_isa {

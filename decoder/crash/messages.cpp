@@ -145,7 +145,6 @@ void readException(std::string_view text, CrashRecord& record) {
   const auto named = std::ranges::find_if(kExceptionNames, [&](const auto& row) { return has(text, row.name); });
   if (named == kExceptionNames.end() || record.exception != Exception::Unstated) return;
   record.exception = named->exception;
-  record.exceptionName = named->name;
   if (has(text, "PAC_EXCEPTION") || has(text, "EXC_ARM_PAC_FAIL")) record.exception = Exception::Authentication;
   if (record.exception != Exception::BadAccess) return;
   if (has(text, "EXC_I386_GPFLT") || has(text, "0x000000000000000d,")) {

@@ -63,8 +63,9 @@ struct CrashRecord {
   bool isDevice = false;
   std::optional<uint64_t> thread;
 
+  unsigned wordSize() const { return Variant{cpu.value_or(Cpu::Arm64)}.wordSize(); }
+
   Exception exception = Exception::Unstated;
-  std::string exceptionName;
   std::optional<uint64_t> faultAddress;
   bool hasAuthenticationNote = false;
 

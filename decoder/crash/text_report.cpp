@@ -101,6 +101,9 @@ void readRegisters(Scanner scanner, CrashRecord& record) {
     if (!name.empty() && name.size() <= 10 && (scanner.take(":") || scanner.take("="))) {
       const auto value = scanner.hex();
       if (value && record.registers.try_emplace(registerName(name), Register{*value, {}, {}}).second) previous = name;
+      // LLDB shows the C string that a register points to, which for the second argument is the selector.
+      if (value && (name == "x1" || name == "rsi") && scanner.take("\""))
+        record.registers[registerName(name)].selector = scanner.seek("\"").value_or("");
     } else if (name == "objc" && scanner.take("-selector \"") && !previous.empty()) {
       record.registers[registerName(previous)].selector = trimmed(scanner.seek("\"").value_or(""));
     } else if (name.empty()) {
@@ -132,6 +135,12 @@ void readExceptionLines(std::string_view text, CrashRecord& record) {
     const std::string_view near = lines->within(kExceptionLinesSize).rest();
     // The thread's own lines can name any signal or address.
     return readException(Scanner(near).seek("Crashed:").value_or(near), record);
+  }
+  // On a core, LLDB names the exception's class.
+  if (auto fault = after(text, "ABORT_EL0 (fault address:"); fault && record.exception == Exception::Unstated) {
+    record.exception = Exception::BadAccess;
+    record.faultAddress = fault->hex();
+    return;
   }
   // Without the label, a name counts only beside a stack or an address.
   for (size_t at = text.find("EXC_"), tries = 0; at != kNowhere && tries < 16;

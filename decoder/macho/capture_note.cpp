@@ -6,7 +6,7 @@ namespace objc_isa::macho {
 namespace {
 
 struct CaptureHead {
-  uint32_t version, rangeCount, symbolCount, namesSize;
+  uint32_t version, flags, rangeCount, symbolCount, namesSize;
 };
 
 }  // namespace
@@ -19,6 +19,7 @@ std::optional<CaptureNote> parseCaptureNote(Bytes note) {
   parsed.version = head->version;
   if (head->version != kCaptureVersion) return parsed;
 
+  parsed.hasWholeHeap = (head->flags & 1) != 0;
   const auto ranges = cursor.take(head->rangeCount * sizeof(Range));
   const auto entries = cursor.take(head->symbolCount * sizeof(llvm::MachO::nlist_64));
   const auto names = cursor.take(head->namesSize);
@@ -28,7 +29,7 @@ std::optional<CaptureNote> parseCaptureNote(Bytes note) {
   return parsed;
 }
 
-std::vector<uint8_t> buildCaptureNote(const std::vector<Range>& mapped,
+std::vector<uint8_t> buildCaptureNote(bool hasWholeHeap, const std::vector<Range>& mapped,
                                       const std::multimap<Address, std::string>& symbols) {
   std::vector<uint8_t> entries;
   std::string names;
@@ -38,8 +39,8 @@ std::vector<uint8_t> buildCaptureNote(const std::vector<Range>& mapped,
     names.append(name).push_back('\0');
   }
   std::vector<uint8_t> note;
-  append(note, CaptureHead{kCaptureVersion, static_cast<uint32_t>(mapped.size()), static_cast<uint32_t>(symbols.size()),
-                           static_cast<uint32_t>(names.size())});
+  append(note, CaptureHead{kCaptureVersion, hasWholeHeap ? 1U : 0U, static_cast<uint32_t>(mapped.size()),
+                           static_cast<uint32_t>(symbols.size()), static_cast<uint32_t>(names.size())});
   for (const Range& range : mapped) append(note, range);
   note.insert(note.end(), entries.begin(), entries.end());
   note.insert(note.end(), names.begin(), names.end());

@@ -104,6 +104,10 @@ void addLinkeditCommand(uint32_t kind, Bytes bytes, Header& header) {
     with<encryption_info_command>(bytes, header,
                                   [&](const auto& command) { header.isEncrypted = command.cryptid != 0; });
     break;
+  case LC_FUNCTION_STARTS:
+    with<linkedit_data_command>(
+        bytes, header, [&](const auto& command) { header.functionStarts = {command.dataoff, command.datasize}; });
+    break;
   case LC_DYLD_EXPORTS_TRIE:
   case LC_DYLD_CHAINED_FIXUPS:
     with<linkedit_data_command>(bytes, header, [&](const auto& command) {

@@ -65,7 +65,7 @@ struct Header : Prefix {
   std::vector<Section> sections;
   std::vector<Dylib> dylibs;  // In the order of their ordinals.
   std::string_view installName;
-  FileRange symbols, strings, exportTrie, chainedFixups, rebaseOpcodes, bindOpcodes;
+  FileRange symbols, strings, exportTrie, chainedFixups, rebaseOpcodes, bindOpcodes, functionStarts;
   bool hasDyldInfo = false;
   bool isEncrypted = false;
   std::vector<Note> notes;

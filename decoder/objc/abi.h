@@ -1,5 +1,5 @@
 // Every mask, offset, hash and policy that depends on CPU, platform or objc4 version.
-// No other code asks which of those it is running against. releases.cpp fills it in.
+// No other code knows a layout by version or CPU. releases.cpp fills it in.
 #pragma once
 
 #include <optional>

@@ -5,11 +5,9 @@
 #include <vector>
 
 #include "decoder/support/bytes.h"
+#include "decoder/values/malloc_marks.h"
 
 namespace objc_isa {
-
-// Every allocator of Apple's aligns its blocks to this.
-constexpr size_t kMallocQuantum = 16;
 
 constexpr size_t kCacheLine = 64;
 

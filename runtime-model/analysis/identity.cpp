@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "decoder/values/malloc_marks.h"
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/tagged_classes.h"
 
@@ -14,14 +15,7 @@ Identity& verdict(Identity& identity, ObjectKind kind, std::string reason) {
   return identity;
 }
 
-bool isFilledWith(const Abi& abi, uint64_t word, uint8_t byte) {
-  return word == ((0x0101010101010101U * byte) & lowBits(abi.wordSize * 8));
-}
-
-bool looksLikeText(uint64_t word) {
-  const auto bytes = std::bit_cast<std::array<uint8_t, 8>>(word);
-  return std::ranges::all_of(bytes, [](uint8_t byte) { return byte >= ' ' && byte <= '~'; });
-}
+bool isFilledWith(const Abi& abi, uint64_t word, uint64_t fill) { return word == (fill & lowBits(abi.wordSize * 8)); }
 
 // Stray memory can read as a class. It does not also have a name and a metaclass, or a place in an index.
 Result<Class> readPlausibleClass(const Runtime& runtime, Address address) {
@@ -61,9 +55,7 @@ void identifyTagged(const Runtime& runtime, Identity& identity) {
 std::optional<std::string> impossibleAddress(const Runtime& runtime, const Identity& identity) {
   const Abi& abi = runtime.abi();
   if (identity.word < kSmallestPage) return "it is a small integer, not an address";
-  if (looksLikeText(identity.word)) {
-    return fmt::format("it is the text \"{}\"", asText(std::bit_cast<std::array<uint8_t, 8>>(identity.word)));
-  }
+  if (const auto text = asPrintableText(identity.word)) return fmt::format("it is the text \"{}\"", *text);
   if (!identity.address.isAligned(abi.wordSize)) return fmt::format("it is not aligned to {} bytes", abi.wordSize);
   const Address stripped = abi.strip(identity.word);
   if (stripped == identity.address) return std::nullopt;
@@ -81,9 +73,9 @@ bool pointsNowhere(const Runtime& runtime, const Identity& identity, const Isa& 
 // The class decides the verdict: objc_msgSend ignores the isa's other bits.
 void judgeWithoutClass(const Runtime& runtime, Identity& identity, const Isa& isa, const Fault& fault) {
   const Target& target = runtime.target();
-  if (isFilledWith(runtime.abi(), isa.word, 0x55)) {
+  if (isFilledWith(runtime.abi(), isa.word, kScribbleFreed)) {
     verdict(identity, ObjectKind::Freed, "it is filled with 0x55, which MallocScribble writes over freed memory");
-  } else if (isFilledWith(runtime.abi(), isa.word, 0xaa)) {
+  } else if (isFilledWith(runtime.abi(), isa.word, kScribbleNew)) {
     verdict(identity, ObjectKind::Invalid, "it is filled with 0xaa, which MallocScribble writes over new memory");
   } else if (isa.word == 0) {
     verdict(identity, ObjectKind::Invalid, "its first word is zero: it was freed, or never held an object");
@@ -140,14 +132,15 @@ void identifyInMemory(const Runtime& runtime, Identity& identity, uint64_t isaWo
 }  // namespace
 
 bool sharesFreeListCookie(const Runtime& runtime, Address address, uint64_t word) {
-  constexpr uint64_t kQuantum = 16;
   const uint64_t cookie = word ^ address.value();
-  // A row of pointers to a row of objects has a constant XOR too, but no bits above the address space.
-  if (runtime.abi().wordSize != 8 || (cookie >> 47) == 0 || !address.isAligned(kQuantum)) return false;
+  // A row of pointers to a row of objects has a constant XOR too, but each of those leads to memory.
+  const bool isNano = (cookie & ~kNanoCookieMask) == 0 && (cookie >> 32) != 0;
+  if (runtime.abi().wordSize != 8 || !address.isAligned(kMallocQuantum)) return false;
+  if ((cookie >> 47) == 0 && !(isNano && runtime.target().readSome(Address(word)).empty())) return false;
   const Address page = address.alignedDown(kSmallestPage);
   const Bytes bytes = clamp(runtime.target().readSome(page), 0, kSmallestPage);
   unsigned blocks = 0;
-  for (uint64_t offset = 0; offset + kQuantum <= bytes.size(); offset += kQuantum)
+  for (uint64_t offset = 0; offset + kMallocQuantum <= bytes.size(); offset += kMallocQuantum)
     blocks += (load<uint64_t>(bytes, offset) ^ (page + offset).value()) == cookie ? 1 : 0;
   return blocks >= 3;
 }

@@ -8,7 +8,6 @@
 namespace objc_isa {
 namespace {
 
-constexpr uint32_t kFlagMask = 0xffff0003;
 constexpr uint32_t kSmall = 0x80000000;
 constexpr uint32_t kDirectSelectors = 0x40000000;
 constexpr uint32_t kTypesFromBase = 0x20000000;
@@ -26,7 +25,7 @@ std::optional<std::string_view> textAt(const Target& target, Address address) {
 
 Result<MethodList> MethodList::read(const Runtime& runtime, const ListRef& ref) {
   const Abi& abi = runtime.abi();
-  const EntryList entries = TRY(EntryList::read(runtime, ref.address, kFlagMask, "a method list"));
+  const EntryList entries = TRY(EntryList::read(runtime, ref.address, kMethodListFlagMask, "a method list"));
   const bool isSmall = (entries.flags() & kSmall) != 0 && !ref.isBigSigned;
   MethodList list(runtime, ref, TRY(entries.holding(isSmall ? kSmallEntrySize : abi.words(3))));
   if (!isSmall) return list;
@@ -84,7 +83,7 @@ Method MethodList::at(uint32_t index) const {
   if (const auto selector = selectorAt(index)) method.selector = textAt(target, *selector);
   if (!names_) {
     method.types = textAt(target, runtime_->abi().strip(entry.wordAt(1)));
-    method.imp = runtime_->abi().strip(entry.wordAt(2));
+    method.imp = runtime_->abi().strip(entry.wordAt(kBigMethodImpWord));
     return method;
   }
 

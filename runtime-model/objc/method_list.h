@@ -12,6 +12,9 @@
 
 namespace objc_isa {
 
+constexpr uint32_t kMethodListFlagMask = 0xffff0003;
+constexpr unsigned kBigMethodImpWord = 2;
+
 struct Method {
   Address entry;
   std::optional<std::string_view> selector;

@@ -102,6 +102,7 @@ private:
   void adopt(macho::CaptureNote capture) {
     info_.description = "a capture";
     info_.savedSymbols = std::move(capture.symbols);
+    info_.lacksSomeHeap = !capture.hasWholeHeap;
     mapped_ = std::move(capture.mapped);
     if (mapped_.empty()) info_.coverage = Coverage::Fragments;
     if (capture.version > macho::kCaptureVersion)

@@ -50,6 +50,7 @@ struct SourceInfo {
   // Each read may be a round trip, so a file's copy of read-only bytes is better than the source's own.
   bool isRemote = false;
   std::optional<macho::SymbolTable> savedSymbols;  // At their loaded addresses.
+  bool lacksSomeHeap = false;
   std::vector<std::string> warnings;
   // False for binaries and shared caches: nothing is realized, cached, swizzled or allocated, and selectors are not
   // unique.

@@ -29,9 +29,11 @@ def main():
     process, stamps = usual_process(), FOLDER / "stamps.txt"
     receiver = process.examples["app_instance"]
     send = next(s for s in process.answers["sends"] if s["imp"] and not s["cache_hit"])
+    selector = ask(process.core, "dispatch", "$x0", "$x1")["selector"]
     commands = {
         "The first `object`": f"object {receiver}",
-        "Then `dispatch`, a miss": f"dispatch {send['receiver']} {send['selector']}",
+        "Then `dispatch` to it": f"dispatch {receiver} {selector}",
+        "`dispatch` to a system object, a miss": f"dispatch {send['receiver']} {send['selector']}",
         "`classes PATTERN`": "classes Controller",
         "`verify`": "verify",
     }

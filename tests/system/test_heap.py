@@ -80,11 +80,12 @@ class Objects(Case):
         self.assertEqual(ask(S.core, "object", S.objects["observed"])["stands_for"], "Observed")
 
     def test_a_free_list_cookie_marks_a_freed_block(self):
-        core = Core(S)
-        blocks = core.allocate(bytes(64))
-        for block in range(blocks, blocks + 64, 16):
-            core.write_word(block, block ^ 0x9A3C5E71D2B48F06)
-        self.assertEqual(ask(self.save(core), "object", blocks)["kind"], "freed")
+        for xzone_or_nano in (0x9A3C5E71D2B48F06, 0x1A3C5E710000):
+            core = Core(S)
+            blocks = core.allocate(bytes(64))
+            for block in range(blocks, blocks + 64, 16):
+                core.write_word(block, block ^ xzone_or_nano)
+            self.assertEqual(ask(self.save(core), "object", blocks)["kind"], "freed")
 
 
 class Census(Case):

@@ -1,6 +1,6 @@
 #include "runtime-model/analysis/crash/code_names.h"
 
-#include "decoder/crash/function_starts.h"
+#include "decoder/macho/function_starts.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -37,7 +37,7 @@ std::string_view selectorIn(const BinaryFile& file, Address linked) {
 void nameFrame(Frame& frame, CodeAddress kind, Address header, Bytes starts,
                const std::function<std::string_view(Address)>& nameAt) {
   const uint64_t offset = frame.address - header - (kind == CodeAddress::Return ? 1 : 0);
-  const auto known = functionStart(starts, offset);
+  const auto known = macho::functionStart(starts, offset);
   const uint64_t last = known.value_or(offset - std::min(offset, kSymbolReach));
   for (uint64_t start = known.value_or(offset); start >= last && start != 0; --start) {
     const std::string_view name = nameAt(header + start);
@@ -74,7 +74,7 @@ void ReportBinaries::nameFrames(const CrashRecord& record, std::vector<Frame>& f
     const Files& files = filesOf(*image);
     if (!files.symbols) continue;
     const BinaryFile& file = files.mapped ? *files.mapped : *files.symbolFile;
-    const auto starts = functionStartsRange(file.slice).value_or(macho::FileRange{});
+    const macho::FileRange starts = file.header.functionStarts;
     const Address base = files.symbolFile->header.base();
     nameFrame(frame, &frame == frames.data() ? CodeAddress::Pc : CodeAddress::Return, image->text.start,
               clamp(file.slice, starts.offset, starts.size), [&](Address start) {

@@ -214,7 +214,7 @@ uint64_t stripped(const CrashRecord& record, uint64_t word) {
 
 bool isNearStackPointer(const CrashRecord& record, uint64_t address) {
   constexpr uint64_t kReach = uint64_t{1} << 15;
-  const auto pointer = record.value(record.cpu == Cpu::X86_64 ? "rsp" : "sp");
+  const auto pointer = record.value(canonicalRegister(record.cpu.value_or(Cpu::Arm64), "sp"));
   return pointer && address - *pointer + kReach < 2 * kReach;
 }
 

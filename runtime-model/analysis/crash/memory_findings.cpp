@@ -6,7 +6,7 @@
 #include "runtime-model/analysis/crash/site.h"
 #include "runtime-model/analysis/heap/pools.h"
 #include "runtime-model/analysis/identity.h"
-#include "runtime-model/analysis/near_names.h"
+#include "runtime-model/analysis/near_miss.h"
 #include "runtime-model/analysis/verify.h"
 #include "runtime-model/objc/class_index.h"
 
@@ -38,7 +38,7 @@ void findCandidates(const Runtime& runtime, std::string_view name, Diagnosis& di
   std::vector<std::string> system;
   size_t done = 0;
   for (const ListedClass& listed : classes) {
-    if (++done % 256 == 0) runtime.target().progress("searching classes", done, classes.size());
+    if (++done % 256 == 0) runtime.target().progress("Searching classes", done, classes.size());
     const auto cls = Class::read(runtime, listed.address);
     if (!cls || !hasOwnMethod(*cls, selector)) continue;
     (runtime.target().inSharedCache(listed.address) ? system : diagnosis.candidates).push_back(cls->ref().label());
@@ -46,26 +46,12 @@ void findCandidates(const Runtime& runtime, std::string_view name, Diagnosis& di
   diagnosis.candidates.insert(diagnosis.candidates.end(), system.begin(), system.end());
 }
 
-std::optional<std::string> implementationAlong(const Lineage& lineage, const Runtime& runtime, std::string_view name) {
-  const MethodSearch search = MethodSearch::run(lineage, runtime.selectors().named(name));
-  return search.matches.empty() ? std::nullopt : std::optional(methodName(runtime, search.matches.front()));
-}
-
 void explainMissingMethod(const Runtime& runtime, const Identity& receiver, Diagnosis& diagnosis) {
-  const Class& cls = *receiver.cls;
   const std::string& name = *diagnosis.selector;
-  const Lineage lineage = Lineage::of(cls);
-  std::vector<std::string_view> known;
-  for (const Class& each : lineage.classes) {
-    for (const ListedMethod& listed : methodsOf(each).rows) {
-      if (listed.method.selector && listed.method.selector != name) known.push_back(*listed.method.selector);
-    }
-  }
-  diagnosis.nearSelectors = nearNames(name, known);
-  if (const auto found = implementationAlong(lineage, runtime, name))
+  diagnosis.nearSelectors = nearSelectors(receiver, name);
+  if (const auto found = methodFrom(runtime, receiver.classAddress, name))
     diagnosis.evidence.push_back({"method", "", *found, "exists now: it was added late, or declined the message"});
-  const Address otherSide = receiver.self ? receiver.self->address() : cls.isa();
-  if (const auto found = implementationAlong(Lineage::of(runtime, otherSide), runtime, name)) {
+  if (const auto found = methodOnOtherSide(receiver, name)) {
     diagnosis.evidence.push_back(
         {"method", "", *found, receiver.self ? "exists as an instance method" : "exists as a class method"});
   }

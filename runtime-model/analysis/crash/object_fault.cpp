@@ -28,7 +28,8 @@ public:
     if (const Register* cls = record_.find(load_.classRegister); cls != nullptr && has(cls->symbol, "CLASS_$_"))
       out_.className = cls->symbol.substr(cls->symbol.find('$') + 2);
     if (memory_.className) out_.className = memory_.className;
-    if (const auto word = out_.isaWord ? out_.isaWord : out_.classWord) freed_ = freedSignature(*word, out_.receiver);
+    if (const auto word = out_.isaWord ? out_.isaWord : out_.classWord)
+      freed_ = freedSignature(*word, !out_.isaWord, out_.receiver);
     if (memory_.freed) freed_ = memory_.freed;
     if (out_.receiver) impossible_ = neverAnObject(record_, *out_.receiver);
 
@@ -86,9 +87,9 @@ private:
     if (site_ == Site::SuperMessenger)
       return out_.giveUp("a send to super faulted, and such a send takes its class from the caller, not the receiver");
     if (load_.kind == Kind::Unknown && !memory_.isInvalid) return giveUpOnLoad();
-    if (out_.receiver && Variant{record_.cpu.value_or(Cpu::Arm64)}.wordSize() == 8) {
+    if (out_.receiver && record_.wordSize() == 8) {
       if ((*out_.receiver >> 63) != 0) return blamePointer(sureness(), "a tagged pointer whose tag has no class");
-      if (*out_.receiver % 16 != 0 || isNearStackPointer(record_, *out_.receiver))
+      if (*out_.receiver % kMallocQuantum != 0 || isNearStackPointer(record_, *out_.receiver))
         return blamePointer(Confidence::Possible, "not the start of a heap block, and holds no isa");
     }
     if (load_.kind == Kind::Bucket && !freed_ && !memory_.isInvalid) return judgeBucket();
@@ -146,7 +147,7 @@ private:
     if (load_.kind == Kind::Isa) return fmt::format("= the receiver, on loading its isa{}", basis);
     if (load_.kind == Kind::Bucket) return fmt::format("on using a bucket of the cache{}", basis);
     if (load_.kind != Kind::ClassField || load_.fieldOffset == 0) return "after the isa had been loaded";
-    const bool isBits = load_.fieldOffset >= (record_.cpu == Cpu::Arm64_32 ? 0x10 : 0x20);
+    const bool isBits = load_.fieldOffset >= uint64_t{4} * record_.wordSize();
     return fmt::format("= class word + {:#x}, the class's {}{}", load_.fieldOffset, isBits ? "bits" : "cache", basis);
   }
 

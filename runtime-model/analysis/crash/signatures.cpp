@@ -14,24 +14,19 @@ constexpr uint64_t kPoolScribble = 0xa3a3a3a3a3a3a3a3;
 constexpr uint64_t kPoolEntryMask = 0x0f00ffffffffffff;
 
 // An isa mask keeps at least these bits.
-bool isFill(uint64_t word, uint8_t byte) { return ((word ^ (0x0101010101010101U * byte)) & 0xfffffff8) == 0; }
+bool isFill(uint64_t word, uint64_t fill) { return ((word ^ fill) & 0xfffffff8) == 0; }
 
 }  // namespace
 
-std::optional<std::string> asPrintableText(uint64_t word) {
-  const auto bytes = std::bit_cast<std::array<uint8_t, 8>>(word);
-  const bool isText = std::ranges::all_of(bytes, [](uint8_t byte) { return byte >= ' ' && byte <= '~'; });
-  return isText ? std::optional(std::string(asText(bytes))) : std::nullopt;
-}
-
-std::optional<std::string> freedSignature(uint64_t word, std::optional<uint64_t> block) {
+std::optional<std::string> freedSignature(uint64_t word, bool isMasked, std::optional<uint64_t> block) {
   if (word == 0) return "zero, as free() leaves it";
-  if (isFill(word, 0x55)) return "0x55, which MallocScribble writes over freed memory";
-  if (isFill(word, 0xdd)) return "0xdd, which MallocScribble writes over memory given back to the system";
-  if ((word >> 48) == 0xbadd || (word & 0xfff8) == 0xbea8) return "the nano allocator's guard word for a free block";
-  // The guard is the block's address XOR a cookie whose low 16 bits are clear.
+  if (isFill(word, kScribbleFreed)) return "0x55, which MallocScribble writes over freed memory";
+  if (isFill(word, kScribbleReturned)) return "0xdd, which MallocScribble writes over memory given back to the system";
+  // Up to macOS 10.13. An isa mask takes off both of its ends, and a real class's address can end as it then does.
+  const bool isOldGuard = isMasked ? (word & 0xfff8) == 0xbea8 : (word & ~kNanoCookieMask) == 0xbadd00000000bead;
+  if (isOldGuard) return "the nano allocator's guard word for a free block";
   if (block && word != *block && ((word ^ *block) & 0xffff) == 0) return "the nano allocator's mark for a free block";
-  // A link is rotated right by 4, with a checksum in the top 4 bits.
+  // A link is rotated right by 4, with a checksum in the top 4 bits. On arm64e from macOS 13 it is signed instead.
   const uint64_t link = word << 4;
   if (link == 0 || (block && (link >> 32) != 0 && (link >> 32) == (*block >> 32)))
     return "a link in the tiny allocator's free list";
@@ -39,10 +34,12 @@ std::optional<std::string> freedSignature(uint64_t word, std::optional<uint64_t>
 }
 
 std::optional<std::string> neverAnObject(const CrashRecord& record, uint64_t pointer) {
-  const uint64_t wordSize = Variant{record.cpu.value_or(Cpu::Arm64)}.wordSize();
+  const uint64_t wordSize = record.wordSize();
   if (pointer < 16 * kSmallestPage) return fmt::format("the small integer {}, not an address", pointer);
-  if (isFill(pointer, 0x55)) return "0x55 from MallocScribble: it was read out of something that had been freed";
-  if (isFill(pointer, 0xaa)) return "0xaa from MallocScribble: it was read from memory that was never initialized";
+  if (isFill(pointer, kScribbleFreed))
+    return "0x55 from MallocScribble: it was read out of something that had been freed";
+  if (isFill(pointer, kScribbleNew))
+    return "0xaa from MallocScribble: it was read from memory that was never initialized";
   if (pointer == kPoolScribble) return "a slot of an autorelease pool that had already been popped";
   if (const auto text = asPrintableText(pointer)) return fmt::format("the text \"{}\"", *text);
   if (pointer % wordSize != 0) return fmt::format("not aligned to {} bytes", wordSize);

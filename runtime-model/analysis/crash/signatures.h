@@ -2,16 +2,15 @@
 #pragma once
 
 #include "decoder/crash/record.h"
+#include "decoder/values/malloc_marks.h"
 
 namespace objc_isa::crash {
 
 // What free() leaves in the first word of the block at `block`.
-std::optional<std::string> freedSignature(uint64_t word, std::optional<uint64_t> block);
+std::optional<std::string> freedSignature(uint64_t word, bool isMasked, std::optional<uint64_t> block);
 
 // Why no object can ever have been at this address.
 std::optional<std::string> neverAnObject(const CrashRecord& record, uint64_t pointer);
-
-std::optional<std::string> asPrintableText(uint64_t word);
 
 // What in the record looks like damage and is not.
 std::vector<std::string> harmlessSigns(const CrashRecord& record);

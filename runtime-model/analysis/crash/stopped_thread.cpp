@@ -1,6 +1,5 @@
 #include "runtime-model/analysis/crash/stopped_thread.h"
 
-#include "decoder/crash/function_starts.h"
 #include "decoder/crash/messages.h"
 #include "decoder/support/registers.h"
 #include "runtime-model/analysis/crash/code_names.h"
@@ -12,9 +11,9 @@ namespace {
 
 Bytes functionStartsOf(const Target& target, const Image& image) {
   if (image.header() == nullptr) return {};
-  const auto range = functionStartsRange(target.bytes(image.address(), image.header()->totalSize, "").valueOr({}));
-  const auto address = range ? image.linkeditAddress(range->offset) : std::nullopt;
-  return address ? target.bytes(*address, range->size, "the function starts").valueOr({}) : Bytes();
+  const macho::FileRange range = image.header()->functionStarts;
+  const auto address = range.size != 0 ? image.linkeditAddress(range.offset) : std::nullopt;
+  return address ? target.bytes(*address, range.size, "the function starts").valueOr({}) : Bytes();
 }
 
 Frame frameAt(const Runtime& runtime, Address address, CodeAddress kind) {
@@ -102,7 +101,7 @@ std::string abortMessages(const Runtime& runtime) {
   std::string messages;
   size_t done = 0;
   for (const Image& image : target.images()) {
-    target.progress("reading abort messages", done++, target.images().size());
+    target.progress("Reading abort messages", done++, target.images().size());
     const Range section = image.section("__crash_info").valueOr({});
     for (const uint64_t field : {8, 32}) {
       const Address text = field < section.size ? runtime.pointer(section.start + field, "").valueOr({}) : Address();
@@ -123,7 +122,7 @@ std::optional<size_t> crashedThread(const Runtime& runtime) {
     return info.selectedThread;
   std::optional<size_t> doubtful;
   for (size_t thread = 0; thread < info.threadCount; ++thread) {
-    runtime.target().progress("looking for the crashed thread", thread, info.threadCount);
+    runtime.target().progress("Looking for the crashed thread", thread, info.threadCount);
     const CrashRecord record = glanceAt(runtime, thread);
     if (record.exception == Exception::Unstated) continue;
     // A partial core may merely lack the page of a fault that was served.

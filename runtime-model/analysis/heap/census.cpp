@@ -16,7 +16,7 @@ std::vector<std::string> gapsIn(const Target& target, const Swept& swept) {
   const SourceInfo& info = target.source().info();
   if (swept.bytes == 0) {
     gaps.push_back(fmt::format("no heap was found in this target ({}), so nothing was searched", info.description));
-  } else if (info.coverage == Coverage::Fragments || info.savedSymbols) {
+  } else if (info.coverage == Coverage::Fragments || info.lacksSomeHeap) {
     gaps.push_back(fmt::format("this target ({}) may lack parts of the heap", info.description));
   }
   if (swept.unreadable != 0) gaps.push_back(fmt::format("{} bytes of memory could not be read", swept.unreadable));

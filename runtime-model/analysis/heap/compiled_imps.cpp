@@ -22,10 +22,10 @@ std::optional<Address> CompiledImps::pointerInFile(const Image* image, Address a
 void CompiledImps::readList(const Image* image, Address list) {
   list_ = list;
   compiled_.clear();
-  const auto entries = EntryList::read(runtime_, list, 0xffff0003, "a method list");
+  const auto entries = EntryList::read(runtime_, list, kMethodListFlagMask, "a method list");
   for (uint32_t index = 0; entries && index < entries->size(); ++index) {
     const auto name = pointerInFile(image, entries->addressOf(index));
-    const auto imp = pointerInFile(image, entries->addressOf(index) + runtime_.abi().words(2));
+    const auto imp = pointerInFile(image, entries->addressOf(index) + runtime_.abi().words(kBigMethodImpWord));
     if (!name || !imp) return compiled_.clear();
     // An IMP outside the image is a pointer format that was not undone.
     if (image != nullptr && !image->contains(*imp)) return compiled_.clear();

@@ -10,7 +10,6 @@ namespace objc_isa {
 namespace {
 
 constexpr uint32_t kLargestInstance = 1U << 30;
-constexpr uint64_t kScribbled = 0x5555555555555555;
 
 // An indexed isa holds the class's place in objc_indexed_classes.
 std::unordered_map<Address, uint64_t> indexedKeys(const Runtime& runtime) {
@@ -174,7 +173,7 @@ void InstanceFinder::findIn(Address start, Bytes bytes, Position& position,
       const Address address = start + offset;
       if (isRaw ? entry->allowsRaw == 0 || isClassPointer(position, address, bytes, offset) : !masks.isWellPacked(word))
         continue;
-      const bool isDead = masks.isDeallocating(word) || load<uint64_t>(bytes, offset + 8) == kScribbled;
+      const bool isDead = masks.isDeallocating(word) || load<uint64_t>(bytes, offset + 8) == kScribbleFreed;
       instances[count++] = {address, entry->cls, isRaw, isDead};
       if (isDead) continue;
       position.last = address;

@@ -4,6 +4,7 @@
 
 #include "decoder/macho/core_writer.h"
 #include "decoder/support/registers.h"
+#include "runtime-model/analysis/crash/stopped_thread.h"
 #include "runtime-model/analysis/live/recording_source.h"
 #include "runtime-model/analysis/live/rehearsal.h"
 #include "runtime-model/analysis/method_search.h"
@@ -31,13 +32,19 @@ SavedSymbols libobjcSymbols(const Runtime& runtime) {
 std::set<Address> recordPages(const Runtime& runtime, SavedSymbols& symbols) {
   const Target& original = runtime.target();
   std::set<Address> pages;
-  const std::vector<uint8_t> note = macho::buildCaptureNote({}, symbols);
+  const std::vector<uint8_t> note = macho::buildCaptureNote(false, {}, symbols);
   const Target target(std::make_unique<RecordingSource>(
                           original, pages, macho::parseCaptureNote(note).value_or(macho::CaptureNote{}).symbols),
                       {}, std::bind_front(&Target::progress, &original));
   const Runtime recording(target, runtime.abi());
   const std::vector<Address> imps = rehearseRuntime(recording);
   rehearseObjects(recording);
+  for (size_t thread = 0; thread < original.source().info().threadCount; ++thread) {
+    crash::recordOfThread(recording, thread);
+    for (const crash::Frame& frame : crash::recordOfThread(runtime, thread).frames) {
+      if (!frame.symbol.empty() && frame.offset) symbols.emplace(frame.address - *frame.offset, "_" + frame.symbol);
+    }
+  }
   for (size_t index = 0; index < imps.size(); ++index) {
     if (index % 1024 == 0) original.progress("Naming methods", index, imps.size());
     if (const std::string_view name = locateCode(runtime, imps[index]).symbol; !name.empty())
@@ -149,7 +156,7 @@ OrError<size_t> capture(const Runtime& runtime, CaptureScope scope, const std::f
       ranges.push_back(region.range);
   }
   plan.memory = toSegments(std::move(ranges), regions);
-  plan.captureNote = macho::buildCaptureNote(mappedRanges(target, regions), symbols);
+  plan.captureNote = macho::buildCaptureNote(scope == CaptureScope::WholeHeap, mappedRanges(target, regions), symbols);
   addThreads(target.source(), plan);
   addImages(target, plan);
 

@@ -1,14 +1,13 @@
 // LC_FUNCTION_STARTS, which survives stripping. Without it, the symbol before an address may be another function's.
 #pragma once
 
-#include "decoder/macho/header.h"
+#include <optional>
 
-namespace objc_isa::crash {
+#include "decoder/support/bytes.h"
 
-// From a header and its load commands.
-std::optional<macho::FileRange> functionStartsRange(Bytes image);
+namespace objc_isa::macho {
 
 // The start of the function that holds `offset`. Both are counted from the header.
 std::optional<uint64_t> functionStart(Bytes starts, uint64_t offset);
 
-}  // namespace objc_isa::crash
+}  // namespace objc_isa::macho
