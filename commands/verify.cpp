@@ -17,6 +17,15 @@ void keepThoseAbove(const Runtime& runtime, Address cls, std::vector<Problem>& w
   std::erase_if(warnings, [&](const Problem& warning) { return !names.contains(warning.cls.name); });
 }
 
+void writeHeadline(TextWriter& text, const Verification& result, bool hasRun, size_t warnings) {
+  const std::string verdict = result.problems.empty() ? "No problems" : counted(result.problems.size(), "problem");
+  const std::string incomplete =
+      result.incomplete != 0 ? fmt::format("; {} could be checked only in part", result.incomplete) : "";
+  text.line(result.problems.empty() ? Style::Strong : Style::Bad, "{} in {}, with metaclasses{}{}{}", verdict,
+            counted(result.checked, "class", "classes"), hasRun ? " and caches" : "", incomplete,
+            warnings == 0 ? "" : "; " + counted(warnings, "warning"));
+}
+
 OrError<Status> runVerify(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   Verifier verifier(runtime);
@@ -43,12 +52,7 @@ OrError<Status> runVerify(const Invocation& call) {
   } else if (isBlind) {
     call.reply.text().line(Style::Bad, "Nothing was checked: no class can be read");
   } else {
-    const std::string verdict = result.problems.empty() ? "No problems" : counted(result.problems.size(), "problem");
-    const std::string incomplete =
-        result.incomplete != 0 ? fmt::format("; {} could be checked only in part", result.incomplete) : "";
-    call.reply.text().line(result.problems.empty() ? Style::Strong : Style::Bad, "{} in {}, with metaclasses{}{}{}",
-                           verdict, counted(result.checked, "class", "classes"), hasRun ? " and caches" : "",
-                           incomplete, warnings.empty() ? "" : "; " + counted(warnings.size(), "warning"));
+    writeHeadline(call.reply.text(), result, hasRun, warnings.size());
   }
   writeProblems(call.reply, runtime, result);
   if (!hasRun) writeWarnings(call.reply, runtime.target(), warnings);

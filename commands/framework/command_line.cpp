@@ -57,8 +57,9 @@ void takeLastFileAsTarget(const Command& command, std::vector<std::string>& word
   if (takesFiles || std::ranges::any_of(words, isTarget)) return;
   auto last = words.end();
   while (last != words.begin() && *(last - 1) == "--json") --last;
-  if (last-- == words.begin() || (last != words.begin() && (last - 1)->starts_with('-') && *(last - 1) != "--json"))
-    return;
+  if (last == words.begin()) return;
+  --last;
+  if (last != words.begin() && (last - 1)->starts_with('-') && *(last - 1) != "--json") return;
   if (std::error_code error; last->find_first_of("./") != std::string::npos && std::filesystem::exists(*last, error))
     words.insert(last, "-t");
 }

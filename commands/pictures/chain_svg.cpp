@@ -81,7 +81,7 @@ public:
 
 private:
   int left(Box box) const { return kMargin + (box.column * (boxWidth_ + kColumnGap)); }
-  static int top(Box box) { return box.row * (kBoxHeight + kRowGap) - kMargin; }
+  static int top(Box box) { return (box.row * (kBoxHeight + kRowGap)) - kMargin; }
 
   void text(int x, int y, std::string_view content, std::string_view attributes) {
     body_ += fmt::format("<text x=\"{}\" y=\"{}\" {}>{}</text>\n", x, y, attributes, xmlText(content));

@@ -85,7 +85,8 @@ private:
 
   // False if nothing could be read.
   bool fetch(Address start, Address end) const {
-    if ((kept_ += end - start) > kMostKept)
+    kept_ += end - start;
+    if (kept_ > kMostKept)
       throw std::length_error("this needs more than 4 GiB of the process; save a core and ask that");
     std::vector<uint8_t>& bytes = buffers_.emplace_back(end - start);
     bytes.resize(read(start, bytes));
