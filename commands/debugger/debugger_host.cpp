@@ -54,6 +54,10 @@ public:
   }
 
   void progress(std::string_view task, uint64_t done, uint64_t total) override {
+    // Asking may be a trip down a pipe.
+    const auto now = std::chrono::steady_clock::now();
+    if (now < nextPoll_) return;
+    nextPoll_ = now + std::chrono::milliseconds(10);
     if (debugger_->isInterrupted()) throw Interrupted();
     meter_.update(task, done, total);
   }
@@ -74,6 +78,7 @@ private:
   Screen screen_;
   DebuggerState state_;
   ProgressMeter meter_;
+  std::chrono::steady_clock::time_point nextPoll_;
   DebuggerAnswer answer_;
 };
 

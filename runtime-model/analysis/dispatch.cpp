@@ -32,7 +32,7 @@ public:
         selector_(selector),
         prediction_(prediction),
         lineage_(Lineage::of(start)),
-        search_(MethodSearch::run(lineage_, selector)) {}
+        search_(MethodSearch::run(lineage_, selector, target_.source().info().isRemote ? MethodSearch::Shadows::Cheap : MethodSearch::Shadows::All)) {}
 
   void run() {
     if (!selector_.address) runtime_.selectors().searchReferences(selector_);
@@ -154,6 +154,7 @@ private:
         if (step == nullptr) return;
         if (step->probe.hit) return answerFromSuperclassCache(step->probe.visited.back().imp);
       }
+      if (depth >= search_.classes.size()) search_ = MethodSearch::run(lineage_, selector_);
       const SearchedClass& searched = search_.classes[depth];
       const auto match = std::ranges::lower_bound(search_.matches, depth, {}, &Implementation::depth);
       const bool found = !searched.fault && match != search_.matches.end() && match->depth == depth;
@@ -168,6 +169,10 @@ private:
   void setWinner(const Implementation& winner) {
     prediction_.winner = winner;
     prediction_.shadowed.assign(&winner + 1, std::to_address(search_.matches.cend()));
+    if (search_.classes.size() < lineage_.classes.size()) {
+      prediction_.notes.push_back(fmt::format("to save round trips, methods that it overrides were not looked for from {} up",
+                                              lineage_.classes[search_.classes.size()].ref().label()));
+    }
   }
 
   void answerFromList(const Implementation& winner) {
@@ -271,7 +276,7 @@ private:
   Selector& selector_;
   Prediction& prediction_;
   const Lineage lineage_;
-  const MethodSearch search_;
+  MethodSearch search_;
   // The first class without a constant cache, where the answer will be cached, and its place in the trace.
   size_t fillDepth_ = 0;
   size_t fillStep_ = 0;

@@ -7,11 +7,15 @@
 #include "runtime-model/target/symbols.h"
 
 namespace objc_isa {
-MethodSearch MethodSearch::run(const Lineage& lineage, Selector& selector) {
+
+MethodSearch MethodSearch::run(const Lineage& lineage, Selector& selector, Shadows shadows) {
+  // The shared cache scatters a class's categories, so each list is a read of its own.
+  constexpr size_t kFewLists = 8;
   MethodSearch search;
   search.lineageFault = lineage.fault;
   search.classes.reserve(lineage.classes.size());
   for (const Class& cls : lineage.classes) {
+    if (shadows == Shadows::Cheap && !search.matches.empty() && listsOf(cls, &ListWords::methods).size() > kFewLists) break;
     SearchedClass& searched = search.classes.emplace_back();
     const size_t earlierMatches = search.matches.size();
     for (const Result<MethodList>& list : cls.runtime().methodTables().of(cls)) {

@@ -25,7 +25,9 @@ struct MethodSearch {
   std::vector<Implementation> matches;  // In the order that the runtime would meet them.
   std::optional<Fault> lineageFault;
 
-  static MethodSearch run(const Lineage& lineage, Selector& selector);
+  // With `Shadows::Cheap`, `classes` may stop short, once there is a match, at a class with many lists.
+  enum class Shadows : bool { All, Cheap };
+  static MethodSearch run(const Lineage& lineage, Selector& selector, Shadows shadows = Shadows::All);
 
   // What a search from `depth` would end with: null if nothing answers, a Fault if that cannot be told.
   Result<const Implementation*> winnerFrom(size_t depth = 0) const;
