@@ -32,7 +32,9 @@ public:
         selector_(selector),
         prediction_(prediction),
         lineage_(Lineage::of(start)),
-        search_(MethodSearch::run(lineage_, selector, target_.source().info().isRemote ? MethodSearch::Shadows::Cheap : MethodSearch::Shadows::All)) {}
+        search_(MethodSearch::run(
+            lineage_, selector,
+            target_.source().info().isRemote ? MethodSearch::Shadows::Cheap : MethodSearch::Shadows::All)) {}
 
   void run() {
     if (!selector_.address) runtime_.selectors().searchReferences(selector_);
@@ -170,8 +172,9 @@ private:
     prediction_.winner = winner;
     prediction_.shadowed.assign(&winner + 1, std::to_address(search_.matches.cend()));
     if (search_.classes.size() < lineage_.classes.size()) {
-      prediction_.notes.push_back(fmt::format("to save round trips, methods that it overrides were not looked for from {} up",
-                                              lineage_.classes[search_.classes.size()].ref().label()));
+      prediction_.notes.push_back(
+          fmt::format("to save round trips, methods that it overrides were not looked for from {} up",
+                      lineage_.classes[search_.classes.size()].ref().label()));
     }
   }
 

@@ -15,7 +15,8 @@ MethodSearch MethodSearch::run(const Lineage& lineage, Selector& selector, Shado
   search.lineageFault = lineage.fault;
   search.classes.reserve(lineage.classes.size());
   for (const Class& cls : lineage.classes) {
-    if (shadows == Shadows::Cheap && !search.matches.empty() && listsOf(cls, &ListWords::methods).size() > kFewLists) break;
+    if (shadows == Shadows::Cheap && !search.matches.empty() && listsOf(cls, &ListWords::methods).size() > kFewLists)
+      break;
     SearchedClass& searched = search.classes.emplace_back();
     const size_t earlierMatches = search.matches.size();
     for (const Result<MethodList>& list : cls.runtime().methodTables().of(cls)) {
@@ -26,6 +27,7 @@ MethodSearch MethodSearch::run(const Lineage& lineage, Selector& selector, Shado
       if (const auto found = index.valueOr({}))
         search.matches.push_back({cls.ref(), search.classes.size() - 1, list->at(*found), list->ref()});
     }
+    if (searched.fault) search.faultyDepths.push_back(search.classes.size() - 1);
   }
   return search;
 }
@@ -33,8 +35,9 @@ MethodSearch MethodSearch::run(const Lineage& lineage, Selector& selector, Shado
 Result<const Implementation*> MethodSearch::winnerFrom(size_t depth) const {
   const auto match = std::ranges::lower_bound(matches, depth, {}, &Implementation::depth);
   const size_t end = match == matches.end() ? classes.size() : match->depth + 1;
-  for (; depth < end; ++depth) {
-    if (const auto& fault = classes[depth].fault) return *fault;
+  const auto faulty = std::ranges::lower_bound(faultyDepths, depth);
+  if (faulty != faultyDepths.end() && *faulty < end) {
+    if (const auto& fault = classes[*faulty].fault) return *fault;
   }
   if (match != matches.end()) return &*match;
   if (lineageFault) return *lineageFault;

@@ -23,6 +23,7 @@ struct SearchedClass {
 struct MethodSearch {
   std::vector<SearchedClass> classes;   // One for each class of the lineage.
   std::vector<Implementation> matches;  // In the order that the runtime would meet them.
+  std::vector<size_t> faultyDepths;     // Of the classes that have a fault.
   std::optional<Fault> lineageFault;
 
   // With `Shadows::Cheap`, `classes` may stop short, once there is a match, at a class with many lists.

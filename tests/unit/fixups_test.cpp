@@ -26,7 +26,7 @@ struct Bind32 {
 constexpr Placement kSlid{Address(0x4000), Address(0x104000)};
 
 Address bindByOrdinal(const Import& import, uint64_t /*offset*/) {
-  return Address(0x900000 + (import.ordinal * 0x100));
+  return Address(0x900000 + (import.ordinal * uint64_t{0x100}));
 }
 std::optional<Import> importAt(uint64_t index) { return Import{"_symbol", static_cast<int>(index), 0}; }
 
