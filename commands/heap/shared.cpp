@@ -7,6 +7,8 @@ OrError<const Runtime*> runtimeWithHeap(Session& session) {
   const Runtime* runtime = TRY(session.runtime());
   if (!runtime->target().hasRun()) return Error::notFound("a file that has never run has no heap; open a core instead");
   if (!MemoryMap::of(runtime->target()).heap.empty()) return runtime;
+  if (runtime->target().source().info().isRemote)
+    return Error::notFound("this LLDB lists no heap; for a core, run objc-isa in a shell with -t");
   if (const auto& warnings = runtime->target().source().info().warnings; !warnings.empty())
     return Error::notFound("there is no heap to search: {}", warnings.front());
   return Error::notFound("there is no heap to search in {}; save a core with --style modified-memory or full",

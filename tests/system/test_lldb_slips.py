@@ -5,9 +5,11 @@ import os
 from unittest import mock
 
 from support.case import Case
-from support.debugger import NATIVE, PYTHON, lldb
+from support.core import Core
+from support.debugger import NATIVE, PYTHON, attached, lldb
 from support.product import BUILD, MAIN, ask, run, snapshot, text
 from support.reports import recorded
+from support.stub import Stub
 
 S = snapshot(MAIN)
 FREED = recorded("951.1-arm64e-macos-crash-freed-scribbled")
@@ -55,6 +57,11 @@ class Slips(Case):
         for command in ("crash", "heap"):
             self.assertEqual(text(saved, command), text(FREED.core, command))
 
+    def test_a_small_capture_cannot_give_the_whole_heap(self):
+        run("capture", self.folder / "small.core", "-t", S.core)
+        answer = ask(self.folder / "small.core", "capture", self.folder / "large.core", "--heap")
+        self.assertIn("leave out --heap", answer["error"])
+
     def test_help_and_the_home_folder_in_lldb(self):
         for load in (NATIVE, PYTHON):
             commands = (
@@ -64,6 +71,6 @@ class Slips(Case):
                 "crash ~/a.core",
             )
             with mock.patch.dict(os.environ, HOME=str(self.folder)):
-                output = lldb(load, *(f"isa {each}" for each in commands), arguments=["--core", S.core])
+                output = attached(Stub(Core(S)), load, *(f"isa {each}" for each in commands))
             self.assertIn("--super", output)
-            self.assertNotIn("error:", output)
+            self.assertNotIn("error:", output[output.index("isa help") :])

@@ -148,9 +148,15 @@ OrError<size_t> capture(const Runtime& runtime, CaptureScope scope, const std::f
     return Error::badInput("a capture cannot hold the threads of {}", nameOf(plan.cpu));
   if (abi.signsPointers) plan.addressableBits = static_cast<unsigned>(std::bit_width(abi.addressMask));
 
+  const std::vector<Region> regions = target.source().regions();
+  if (scope == CaptureScope::WholeHeap &&
+      (target.source().info().lacksSomeHeap || std::ranges::none_of(regions, &Region::writable))) {
+    return Error::badInput("the whole heap cannot be found in {}; leave out --heap",
+                           target.source().info().description);
+  }
+
   SavedSymbols symbols = libobjcSymbols(runtime);
   std::vector<Range> ranges = rangesOf(target, recordPages(runtime, symbols));
-  const std::vector<Region> regions = target.source().regions();
   for (const Region& region : regions) {
     if (scope == CaptureScope::WholeHeap && region.writable && !target.readSome(region.range.start).empty())
       ranges.push_back(region.range);
