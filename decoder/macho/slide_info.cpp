@@ -29,8 +29,8 @@ std::optional<SlideInfo> SlideInfo::parse(Bytes bytes, unsigned wordSize) {
   if (info.version_ == 1 && header.u32(20) == kBitmapSize) {
     info.pageSize_ = kBitmapPageSize;
     info.starts_ = halfWords(header.u32(4), header.u32(8));
-    info.extras_ = clamp(bytes, header.u32(12));
-  } else if ((info.version_ == 2 || info.version_ == 4) && bytes.size() >= 40) {
+    info.extras_ = clamp(bytes, header.u32(12), uint64_t{header.u32(16)} * kBitmapSize);
+  } else if ((info.version_ == 2 || (info.version_ == 4 && wordSize == 4)) && bytes.size() >= 40) {
     info.starts_ = halfWords(header.u32(8), header.u32(12));
     info.extras_ = halfWords(header.u32(16), header.u32(20));
     info.deltaMask_ = header.word(24);
@@ -52,13 +52,13 @@ bool SlideInfo::apply(std::span<uint8_t> page, uint64_t index, uint64_t slide) c
   return version_ == 2 || version_ == 4 ? applyChains(page, *start, slide) : applyChain(page, *start, slide);
 }
 
-// One bit for each four bytes of the page.
+// One bit for each four bytes of the page. Only the low half of a 64-bit pointer slides.
 bool SlideInfo::applyBitmap(std::span<uint8_t> page, uint64_t index, uint64_t slide) const {
   const auto bitmap = slice(extras_, index * kBitmapSize, kBitmapSize);
   if (!bitmap) return false;
-  for (uint64_t offset = 0; offset + wordSize_ <= page.size(); offset += 4) {
+  for (uint64_t offset = 0; offset + 4 <= page.size(); offset += 4) {
     if ((((*bitmap)[offset / 32] >> (offset / 4 % 8)) & 1) == 0) continue;
-    storeWord(page, offset, loadWord(page, offset, wordSize_) + slide, wordSize_);
+    storeWord(page, offset, loadWord(page, offset, 4) + slide, 4);
   }
   return true;
 }

@@ -36,12 +36,14 @@ TEST(SlideInfo, Version1SlidesTheMarkedWords) {
   Builder info;
   info.add<uint32_t>({1, 24, 1, 26, 1, 128}).add<uint16_t>({0}).add<uint8_t>({0b0100, 0b0001});
   info.bytes.resize(26 + 128);
+  info.bytes.back() = 0x80;
   Builder page = emptyPage();
   for (const size_t offset : {0, 8, 32}) page.put<uint64_t>(offset, 0x180001000);
   ASSERT_TRUE(slide(info, page, 8));
   EXPECT_EQ(load<uint64_t>(page.bytes, 0), 0x180001000U);
   EXPECT_EQ(load<uint64_t>(page.bytes, 8), 0x180005000U);
   EXPECT_EQ(load<uint64_t>(page.bytes, 32), 0x180005000U);
+  EXPECT_EQ(load<uint32_t>(page.bytes, 4092), 0x4000U);
 }
 
 TEST(SlideInfo, Version3HasPlainAndSignedPointers) {
