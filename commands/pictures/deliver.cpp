@@ -8,6 +8,9 @@ namespace objc_isa {
 OrError<bool> wantsPicture(const Invocation& call, bool isAsked) {
   if (!isAsked && call.arguments[kPictureFileParameter.name])
     return Error::badInput("-o is for a picture: add --dot, or --svg to a chain");
+  const std::string path = call.arguments[kPictureFileParameter.name].value_or("");
+  if (path.ends_with(".png") || path.ends_with(".pdf") || path.ends_with(".jpg"))
+    return Error::badInput("a picture is SVG or DOT text; for {}, give the --dot output to Graphviz's dot", path);
   return isAsked;
 }
 

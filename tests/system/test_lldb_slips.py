@@ -37,6 +37,10 @@ class Slips(Case):
         self.assertIn("--thread abc", ask(S.core, "info", "--thread", "abc")["error"])
         self.assert_noted(ask(S.folder / "Scenario", "object", son), "never run")
 
+    def test_what_cannot_be_done_names_the_way(self):
+        self.assertIn("objc-isa crash", run(REPORTS[0].parent).stderr)
+        self.assertIn("Graphviz", ask(S.core, "chain", "Son", "--svg", "-o", self.folder / "a.png")["error"])
+
     def test_near_misses(self):
         self.assertIn("there is -[Son speak]", text(S.core, "dispatch", "Son", "speak"))
         self.assertIn("did you mean sleep?", text(S.core, "dispatch", "$arg1", "slep"))

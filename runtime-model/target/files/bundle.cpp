@@ -64,7 +64,8 @@ OrError<Bundle> openPlainBundle(const fs::path& path) {
   const auto binary = binaryIn(path);
   if (!binary)
     return Error::badInput(
-        "{} is a folder with no binary of its own; give an .app, a .framework, an .xcframework or a file",
+        "{} is a folder with no binary of its own; give an .app, a .framework, an .xcframework or a file; for a folder "
+        "of crash reports, use `objc-isa crash`",
         path.string());
   return Bundle{*binary, embeddedIn(path, *binary), path.has_parent_path() ? path.parent_path() : ".", ""};
 }
