@@ -66,7 +66,7 @@ OrError<Status> runCache(const Invocation& call) {
   const auto cls = call.arguments["--meta"] && !named.isMeta() ? Class::read(runtime, named.isa()) : named;
   const auto view = cls ? viewCache(*cls) : cls.failure();
   if (!view) return Error::notFound("cannot read the cache: {}", runtime.target().explain(view.failure()));
-  for (const std::string& note : view->notes) call.reply.note(note);
+  call.reply.noteAll(view->notes);
   if (call.reply.isJson()) {
     writeJson(call.reply.json(), *cls, *view);
   } else {

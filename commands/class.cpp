@@ -192,7 +192,7 @@ OrError<Status> runClass(const Invocation& call) {
 
   const std::vector<ClassView> views = viewsOf(TRY(readableClassOperand(call, operand)), operand);
   for (const ClassView& view : views) {
-    for (const std::string& note : view.notes) call.reply.note(note);
+    call.reply.noteAll(view.notes);
     if (call.reply.isJson()) continue;
     if (&view != views.data()) call.reply.text().endLine();
     writeText(call.reply.text(), view);

@@ -88,7 +88,7 @@ void writeReading(JsonWriter& json, const Reading& reading) {
 
 void write(Reply& reply, uint64_t word, const std::vector<Reading>& readings) {
   for (const Reading& reading : readings) {
-    for (const std::string& note : reading.notes) reply.note(note);
+    reply.noteAll(reading.notes);
   }
   if (reply.isJson()) {
     JsonWriter& json = reply.json();

@@ -46,7 +46,7 @@ OrError<Status> runKind(const Invocation& call) {
   }
   const ClassRef asked = refTo(runtime, TRY(classOperand(call, call.arguments.required("CLASS"))));
   const KindAnswer answer = checkKind(runtime, object, asked.address);
-  for (const std::string& note : answer.notes) call.reply.note(note);
+  call.reply.noteAll(answer.notes);
 
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();

@@ -25,7 +25,7 @@ void addNotes(Reply& reply, const ObjectView& view) {
   if (!object.reason.empty() && !isVerdict && (reply.isJson() || object.kind != ObjectKind::Unknown))
     reply.note(object.reason);
   if (object.kind != ObjectKind::Instance || !object.isa || !object.cls) return;
-  for (const std::string& note : view.notes) reply.note(note);
+  reply.noteAll(view.notes);
   if (!object.cls->isRealized())
     reply.note("its class is not realized: this is a constant object, or just a pointer to the class");
 }

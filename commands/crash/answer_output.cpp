@@ -85,7 +85,7 @@ void writeAnswer(Reply& reply, const Answer& answer) {
   } else {
     writeAnswerText(reply.text(), diagnosis);
   }
-  for (const std::string& note : answer.notes) reply.note(note);
+  reply.noteAll(answer.notes);
 }
 
 }  // namespace objc_isa::crash

@@ -34,10 +34,8 @@ OrError<Status> runCrash(const Invocation& call) {
   if (const std::string& target = call.session.options().path; paths.empty() && crash::isReportFile(target))
     paths.push_back(target);
   const size_t jobs = TRY(jobCount(call.arguments));
+  if (auto missing = call.session.options().checkImages()) return *missing;
   std::error_code error;
-  for (const std::string& path : call.session.options().images) {
-    if (!std::filesystem::exists(path, error)) return Error::badInput("--images {}: no such file or folder", path);
-  }
   if (call.arguments["--each"] && paths.empty()) return Error::badInput("--each needs files or folders");
   const bool isMany = paths.size() > 1 || call.arguments["--each"] ||
                       (paths.size() == 1 && std::filesystem::is_directory(paths.front(), error));

@@ -92,7 +92,7 @@ Status Interpreter::answer(const CommandLine::Call& call, const CommonOptions& o
     }
     return fail(error, options.format);
   }
-  for (std::string& caveat : session_.caveats()) reply.note(std::move(caveat));
+  reply.noteAll(session_.caveats());
   reply.finish();
   return *status;
 }

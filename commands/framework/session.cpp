@@ -15,6 +15,14 @@ OrError<OpenedSource> openFileAt(const std::filesystem::path& path, const FileOp
 
 OrError<OpenedSource> openCoreAt(const std::filesystem::path& path) { return openFileAt(path, {}); }
 
+std::optional<Error> TargetOptions::checkImages() const {
+  for (const std::string& image : images) {
+    if (std::error_code error; !std::filesystem::exists(image, error))
+      return Error::badInput("--images {}: no such file or folder", image);
+  }
+  return std::nullopt;
+}
+
 void Session::use(const TargetOptions& options) {
   if (options == options_) return;
   options_ = options;
@@ -22,11 +30,9 @@ void Session::use(const TargetOptions& options) {
 }
 
 std::optional<Error> Session::open(Opened& opened) {
+  if (auto error = options_.checkImages()) return error;
   SearchPaths paths;
-  for (const std::string& path : options_.images) {
-    if (std::error_code error; !std::filesystem::exists(paths.given.emplace_back(path), error))
-      return Error::badInput("--images {}: no such file or folder", path);
-  }
+  paths.given.assign(options_.images.begin(), options_.images.end());
   OpenedSource source =
       TRY(options_.path.empty() ? host_.openOwnTarget() : openFileAt(options_.path, {options_.arch, paths.given}));
   paths.beside = source.folder;

@@ -12,6 +12,7 @@ struct TargetOptions {
   std::string arch;
   Overrides overrides;
 
+  std::optional<Error> checkImages() const;
   bool operator==(const TargetOptions&) const = default;
 };
 

@@ -32,7 +32,7 @@ OrError<Status> runCycles(const Invocation& call) {
   const ObjectGraph graph(references, call.arguments["--unmanaged"] ? Unmanaged::Followed : Unmanaged::Ignored);
   const std::vector<GraphCycle> cycles = findCycles(graph.edges(), graph.progress());
 
-  noteAll(call.reply, references.gaps());
+  call.reply.noteAll(references.gaps());
   if (graph.ignored() != 0) {
     call.reply.note(
         fmt::format("not followed: {} of unknown ownership, from Swift or code without ARC; see --unmanaged",

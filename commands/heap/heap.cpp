@@ -108,7 +108,7 @@ void writeCensusText(TextWriter& text, const CensusReport& report) {
 }
 
 void noteBasis(Reply& reply, const Heap& heap, const Census& census) {
-  noteAll(reply, gapsIn(heap));
+  reply.noteAll(gapsIn(heap));
   reply.note(
       fmt::format("counted by their isas in {} KB of heap, not from malloc's records; left out: {} marked as "
                   "deallocating or freed",

@@ -22,7 +22,7 @@ OrError<Status> runInstances(const Invocation& call) {
     if (isExact) return cls.superclass == wanted.address && isKvoSubclass(cls.ref.name);
     return descent.includes(cls.superclass);
   });
-  noteAll(call.reply, gapsIn(heap));
+  call.reply.noteAll(gapsIn(heap));
   if (std::ranges::any_of(instances, &Instance::isRaw))
     call.reply.note("some have a raw isa, which a stray class pointer or a freed object can imitate");
   const std::span<const Instance> shown = firstOf(instances, limit, call.reply, "instances");

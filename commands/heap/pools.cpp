@@ -62,7 +62,7 @@ void writePoolsText(TextWriter& text, const Pools& pools) {
 
 OrError<Status> runPools(const Invocation& call) {
   const Pools pools = readPools(*TRY(runtimeWithHeap(call.session)));
-  noteAll(call.reply, pools.notes);
+  call.reply.noteAll(pools.notes);
   call.reply.isJson() ? writePoolsJson(call.reply.json(), pools) : writePoolsText(call.reply.text(), pools);
   return Status::Answered;
 }

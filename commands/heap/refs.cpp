@@ -44,7 +44,7 @@ OrError<Status> runRefs(const Invocation& call) {
   const Heap heap(runtime);
   Referrers referrers(heap, runtime.abi().strip(object.word));
   const std::vector<HeapLink> path = wantsPath ? referrers.pathFromRoot(unmanaged) : std::vector<HeapLink>();
-  noteAll(call.reply, referrers.gaps());
+  call.reply.noteAll(referrers.gaps());
   noteRoot(call.reply, path);
   const std::span<const HeapLink> links = firstOf(referrers.links(), limit, call.reply, "references");
   const std::span<const HeapLink> steps = firstOf(path, limit, call.reply, "steps");

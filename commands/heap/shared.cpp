@@ -15,8 +15,4 @@ OrError<const Runtime*> runtimeWithHeap(Session& session) {
                          runtime->target().source().info().description);
 }
 
-void noteAll(Reply& reply, const std::vector<std::string>& notes) {
-  for (const std::string& note : notes) reply.note(note);
-}
-
 }  // namespace objc_isa

@@ -21,6 +21,4 @@ std::span<const Item> firstOf(const std::vector<Item>& items, uint64_t limit, Re
   return std::span(items).first(limit);
 }
 
-void noteAll(Reply& reply, const std::vector<std::string>& notes);
-
 }  // namespace objc_isa

@@ -73,7 +73,7 @@ void writeSwizzlesText(TextWriter& text, const Runtime& runtime, const Swizzles&
 OrError<Status> runSwizzles(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const Swizzles swizzles = findSwizzles(runtime, classPattern(call));
-  noteAll(call.reply, swizzles.notes);
+  call.reply.noteAll(swizzles.notes);
   if (call.reply.isJson()) {
     writeSwizzlesJson(call.reply.json(), runtime, swizzles);
   } else {

@@ -9,7 +9,7 @@ void writePredictionJson(JsonWriter& json, const Runtime& runtime, const Send& s
 void writePredictionText(TextWriter& text, const Runtime& runtime, const Send& send, const Prediction& prediction);
 
 inline void writePrediction(Reply& reply, const Runtime& runtime, const Send& send, const Prediction& prediction) {
-  for (const std::string& note : prediction.notes) reply.note(note);
+  reply.noteAll(prediction.notes);
   if (!reply.isJson()) return writePredictionText(reply.text(), runtime, send, prediction);
   if (prediction.outcome == Outcome::Unknown) reply.note(prediction.reason);
   writePredictionJson(reply.json(), runtime, send, prediction);

@@ -27,6 +27,9 @@ public:
   void note(std::string text) {
     if (std::ranges::find(notes_, text) == notes_.end()) notes_.push_back(std::move(text));
   }
+  void noteAll(const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) note(text);
+  }
 
   const std::vector<std::string>& notes() const { return notes_; }
   // Among headers, a note must be a comment.

@@ -16,7 +16,7 @@ OrError<bool> wantsPicture(const Invocation& call, bool isAsked) {
 
 OrError<Status> deliverPicture(const Invocation& call,
                                const std::function<std::string(const std::vector<std::string>&)>& render) {
-  for (std::string& caveat : call.session.caveats()) call.reply.note(std::move(caveat));
+  call.reply.noteAll(call.session.caveats());
   const std::string picture = render(call.reply.notes());
   const auto& path = call.arguments[kPictureFileParameter.name];
   if (!path) {
