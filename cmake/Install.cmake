@@ -23,7 +23,9 @@ endif()
 
 # The library: find_package(objc-isa), then link objc-isa::objc-isa.
 set_target_properties(objc-isa-analysis PROPERTIES EXPORT_NAME objc-isa)
-install(TARGETS objc-isa-decoder objc-isa-target objc-isa-objc objc-isa-analysis EXPORT objc-isa
+get_property(layers GLOBAL PROPERTY OBJC_ISA_LAYERS)
+list(REMOVE_ITEM layers objc-isa-commands)
+install(TARGETS ${layers} EXPORT objc-isa
         ARCHIVE DESTINATION lib INCLUDES DESTINATION include/objc-isa)
 install(DIRECTORY decoder runtime-model DESTINATION include/objc-isa FILES_MATCHING PATTERN "*.h")
 install(EXPORT objc-isa NAMESPACE objc-isa:: FILE objc-isa-targets.cmake DESTINATION lib/cmake/objc-isa)

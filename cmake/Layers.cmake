@@ -4,6 +4,7 @@ function(objc_isa_layer name folder)
   cmake_parse_arguments(PARSE_ARGV 2 layer "" "" "USES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cpp")
   add_library(${name} STATIC ${sources})
+  set_property(GLOBAL APPEND PROPERTY OBJC_ISA_LAYERS ${name})
 
   # Each folder compiles as one unit. Parsing the same headers for every file is most of the cost of
   # a build and of clang-tidy, so names in anonymous namespaces must be unique within a folder.

@@ -4,7 +4,7 @@
 #include <lldb/API/SBProcess.h>
 #include <lldb/API/SBTarget.h>
 
-#include "runtime-model/target/debugger.h"
+#include "runtime-model/process/sources/debugger.h"
 
 namespace objc_isa {
 

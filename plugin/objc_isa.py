@@ -26,7 +26,7 @@ def _word(value: lldb.SBValue) -> Fields:
 
 
 class Process:
-    """The questions of runtime-model/target/debugger.h, with every argument as text."""
+    """The questions of runtime-model/process/sources/debugger.h, with every argument as text."""
 
     def __init__(self, debugger: lldb.SBDebugger) -> None:
         self._debugger = debugger

@@ -3,8 +3,8 @@
 #include <lldb/API/SBCommandReturnObject.h>
 #include <unistd.h>
 
-#include "commands/command_table.h"
 #include "commands/debugger/debugger_host.h"
+#include "commands/framework/command_table.h"
 #include "lldb_debugger.h"
 
 namespace objc_isa {

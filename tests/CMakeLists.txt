@@ -11,7 +11,7 @@ gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT OBJC_ISA_SANITIZE)
   add_executable(fixture-host native/fixture_host.cpp)
   target_compile_options(fixture-host PRIVATE -O0 -g)
-  target_link_libraries(fixture-host PRIVATE objc-isa-target)
+  target_link_libraries(fixture-host PRIVATE objc-isa-process)
 endif()
 
 # In every build, so that clang-tidy sees it. Only with the sanitizers is there a libFuzzer to link.

@@ -1,8 +1,8 @@
 #include <thread>
 
-#include "commands/command_table.h"
 #include "commands/crash/answer_output.h"
 #include "commands/crash/many.h"
+#include "commands/framework/command_table.h"
 #include "commands/framework/shell_words.h"
 
 namespace objc_isa {
@@ -31,8 +31,8 @@ OrError<crash::Answer> examineOne(const Invocation& call, const std::vector<std:
 OrError<Status> runCrash(const Invocation& call) {
   std::vector<std::string> paths;
   for (const std::string& path : call.arguments.repeated()) paths.push_back(expandHome(path));
-  if (const std::string& target = call.session.options().path; paths.empty() && crash::isReportFile(target))
-    paths.push_back(target);
+  if (const std::string& process = call.session.options().path; paths.empty() && crash::isReportFile(process))
+    paths.push_back(process);
   const size_t jobs = TRY(jobCount(call.arguments));
   if (auto missing = call.session.options().checkImages()) return *missing;
   std::error_code error;

@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "decoder/crash/report.h"
+#include "decoder/reports/report.h"
 #include "runtime-model/analysis/crash/stopped_thread.h"
 
 namespace objc_isa::crash {
@@ -28,7 +28,7 @@ Answer answerFrom(const CrashRecord& record, const Runtime* runtime) {
 
 OrError<Answer> examineTarget(Session& session, std::optional<size_t> thread) {
   const Runtime& runtime = *TRY(session.runtime());
-  const SourceInfo& info = runtime.target().source().info();
+  const SourceInfo& info = runtime.process().source().info();
   if (info.threadCount == 0) return Error::badInput("the target has no threads, so it has no crash to explain");
   if (thread && (*thread == 0 || *thread > info.threadCount))
     return Error::badInput("the target has {}, counted from 1", counted(info.threadCount, "thread"));

@@ -20,7 +20,7 @@ OrError<Answer> examineTarget(Session& session, std::optional<size_t> thread);
 // Whether some thread of the session's target has faulted, trapped or aborted.
 bool hasCrashed(Session& session);
 
-// Each thread of ours has one, since neither a Target nor a FileFinder can be shared.
+// Each thread of ours has one, since neither a Process nor a FileFinder can be shared.
 class Examiner {
 public:
   Examiner(TargetOptions options, std::optional<size_t> thread);

@@ -1,10 +1,10 @@
 #include "commands/debugger/debugger_host.h"
 
-#include "commands/command_table.h"
+#include "commands/framework/command_table.h"
 #include "commands/framework/interpreter.h"
 #include "commands/output/escape.h"
-#include "decoder/objc/swift_name.h"
-#include "decoder/support/registers.h"
+#include "decoder/arch/registers.h"
+#include "decoder/swift/swift_name.h"
 #include "runtime-model/objc/class_index.h"
 
 namespace objc_isa {
@@ -86,7 +86,7 @@ private:
 std::vector<std::string> namesStartingWith(const Runtime& runtime, std::string_view prefix) {
   const ClassIndex& index = runtime.classes();
   std::vector<std::string> names;
-  for (const ListedClass& listed : (runtime.target().source().info().isRemote ? index.local() : index.all()).classes) {
+  for (const ListedClass& listed : (runtime.process().source().info().isRemote ? index.local() : index.all()).classes) {
     std::string name = readableName(listed.name);
     if (!name.empty() && name.starts_with(prefix) && isPrintableAscii(name)) names.push_back(std::move(name));
   }

@@ -4,7 +4,7 @@
 #include "commands/framework/description.h"
 #include "commands/framework/progress_meter.h"
 #include "commands/output/text_writer.h"
-#include "runtime-model/target/live_source.h"
+#include "runtime-model/process/sources/live_source.h"
 
 namespace objc_isa {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "commands/command_table.h"
 #include "commands/debugger/debugger_host.h"
+#include "commands/framework/command_table.h"
 #include "decoder/support/number.h"
 
 namespace objc_isa {

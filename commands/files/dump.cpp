@@ -1,6 +1,6 @@
-#include "commands/command_table.h"
 #include "commands/files/header_folder.h"
 #include "commands/files/header_writer.h"
+#include "commands/framework/command_table.h"
 #include "commands/framework/operands.h"
 #include "commands/framework/shell_words.h"
 #include "commands/output/common.h"
@@ -20,7 +20,7 @@ void writeDeclaredMethods(JsonWriter& json, std::string_view key, const std::vec
   });
 }
 
-void writeInterface(JsonWriter& json, const Target& target, const Interface& interface) {
+void writeInterface(JsonWriter& json, const Process& process, const Interface& interface) {
   nameField(json, "name", interface.name);
   if (interface.name.starts_with("_Tt")) json.field("mangled_name", interface.name);
   if (interface.address) json.field("address", interface.address);
@@ -48,20 +48,20 @@ void writeInterface(JsonWriter& json, const Target& target, const Interface& int
     writeDeclaredMethods(json, "optional_methods", interface.optionalMethods);
     writeDeclaredMethods(json, "optional_class_methods", interface.optionalClassMethods);
   }
-  if (interface.fault) json.field("incomplete", target.explain(*interface.fault));
+  if (interface.fault) json.field("incomplete", process.explain(*interface.fault));
 }
 
 // An image's whole name means that image alone, so that UIKit is not also UIKitCore.
-OrError<InterfaceFilter> dumpFilter(const Invocation& call, const Target& target) {
+OrError<InterfaceFilter> dumpFilter(const Invocation& call, const Process& process) {
   InterfaceFilter filter{classPattern(call),
                          [](const Image* image) { return image == nullptr || !image->listed().isSupplied; }};
   const auto& pattern = call.arguments["--image"];
   if (!pattern) return filter;
-  const bool isExact = target.images().named(*pattern) != nullptr;
+  const bool isExact = process.images().named(*pattern) != nullptr;
   const NameFilter matches = matcherFor(*pattern);
   std::unordered_set<const Image*> chosen;
   std::vector<std::string_view> names;
-  for (const Image& image : target.images()) {
+  for (const Image& image : process.images()) {
     names.push_back(image.name());
     if (isExact ? image.name() == *pattern : image.path() == *pattern || matches(image.name())) chosen.insert(&image);
   }
@@ -73,7 +73,7 @@ OrError<InterfaceFilter> dumpFilter(const Invocation& call, const Target& target
 class Dump {
 public:
   Dump(const Runtime& runtime, InterfaceFilter filter, Reply& reply)
-      : runtime_(runtime), target_(runtime.target()), filter_(std::move(filter)), reply_(reply) {}
+      : runtime_(runtime), process_(runtime.process()), filter_(std::move(filter)), reply_(reply) {}
 
   size_t count() const { return count_; }
 
@@ -82,13 +82,13 @@ public:
     for (const Interface::Kind kind : kDumpOrder) {
       json.key(kDumpKeys.at(static_cast<size_t>(kind)));
       json.beginArray();
-      each(kind, [&](const Interface& interface) { json.object([&] { writeInterface(json, target_, interface); }); });
+      each(kind, [&](const Interface& interface) { json.object([&] { writeInterface(json, process_, interface); }); });
       json.endArray();
     }
   }
 
   void toText() {
-    HeaderWriter writer(reply_.text(), target_, [](Interface::Kind, std::string_view) { return ""; });
+    HeaderWriter writer(reply_.text(), process_, [](Interface::Kind, std::string_view) { return ""; });
     for (const Interface::Kind kind : kDumpOrder)
       each(kind, [&](const Interface& interface) { writer.write(interface); });
   }
@@ -98,7 +98,7 @@ public:
     std::string contents;
     Buffer buffer([&](std::string_view piece) { contents += piece; });
     TextWriter text(buffer, {});
-    HeaderWriter writer(text, target_, std::bind_front(&HeaderFolder::fileOf, &folder));
+    HeaderWriter writer(text, process_, std::bind_front(&HeaderFolder::fileOf, &folder));
     std::vector<std::string> names;
     std::optional<Error> error;
     const auto save = [&](const Interface& interface) {
@@ -126,13 +126,13 @@ private:
       if (interface.fault && incomplete++ == 0) first = interface.fault;
       visit(interface);
     });
-    if (fault) reply_.note(fmt::format("some {} may be missing: {}", key, target_.explain(*fault)));
+    if (fault) reply_.note(fmt::format("some {} may be missing: {}", key, process_.explain(*fault)));
     if (first)
-      reply_.note(fmt::format("incomplete {}: {}; in the first, {}", key, incomplete, target_.explain(*first)));
+      reply_.note(fmt::format("incomplete {}: {}; in the first, {}", key, incomplete, process_.explain(*first)));
   }
 
   const Runtime& runtime_;
-  const Target& target_;
+  const Process& process_;
   InterfaceFilter filter_;
   Reply& reply_;
   size_t count_ = 0;
@@ -140,7 +140,7 @@ private:
 
 OrError<Status> runDump(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
-  Dump dump(runtime, TRY(dumpFilter(call, runtime.target())), call.reply);
+  Dump dump(runtime, TRY(dumpFilter(call, runtime.process())), call.reply);
   const auto& folder = call.arguments["-o,--output"];
   if (folder) {
     if (auto error = dump.toFolder(*folder)) return *error;

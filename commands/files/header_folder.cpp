@@ -2,7 +2,7 @@
 
 #include "commands/files/header_needs.h"
 #include "commands/output/new_file.h"
-#include "decoder/objc/swift_name.h"
+#include "decoder/swift/swift_name.h"
 
 namespace objc_isa {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "runtime-model/analysis/files/interfaces.h"
+#include "runtime-model/analysis/classes/interfaces.h"
 
 namespace objc_isa {
 

@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "commands/output/common.h"
-#include "decoder/objc/swift_name.h"
+#include "decoder/swift/swift_name.h"
 
 namespace objc_isa {
 namespace {
@@ -90,7 +90,7 @@ void HeaderWriter::addHeading(const Interface& interface) {
     body_.append("; ").append(base).append(" is in ").append(interface.external->libraryName());
   endLine();
   if (!interface.fault) return;
-  body_ += "// Incomplete: " + target_.explain(*interface.fault);
+  body_ += "// Incomplete: " + process_.explain(*interface.fault);
   endLine();
 }
 

@@ -5,7 +5,7 @@
 
 #include "commands/files/header_needs.h"
 #include "decoder/objc/declaration.h"
-#include "runtime-model/analysis/files/interfaces.h"
+#include "runtime-model/analysis/classes/interfaces.h"
 
 namespace objc_isa {
 
@@ -14,8 +14,8 @@ public:
   // The file that declares a class or a protocol, or empty if there is none to import.
   using FileOf = std::function<std::string(Interface::Kind, std::string_view name)>;
 
-  HeaderWriter(TextWriter& text, const Target& target, FileOf fileOf)
-      : text_(text), target_(target), fileOf_(std::move(fileOf)), needs_(text) {}
+  HeaderWriter(TextWriter& text, const Process& process, FileOf fileOf)
+      : text_(text), process_(process), fileOf_(std::move(fileOf)), needs_(text) {}
 
   void startFile();
   void write(const Interface& interface);
@@ -45,7 +45,7 @@ private:
   void endLine() { lineEnds_.push_back(body_.size()); }
 
   TextWriter& text_;
-  const Target& target_;
+  const Process& process_;
   FileOf fileOf_;
   HeaderNeeds needs_;
   uint64_t file_ = 1;

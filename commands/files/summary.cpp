@@ -1,11 +1,11 @@
 #include "commands/files/summary.h"
 
-#include "commands/command_table.h"
 #include "commands/crash/answer_output.h"
+#include "commands/framework/command_table.h"
 #include "commands/output/common.h"
-#include "decoder/crash/report.h"
-#include "runtime-model/analysis/files/clashes.h"
-#include "runtime-model/analysis/files/inventory.h"
+#include "decoder/reports/report.h"
+#include "runtime-model/analysis/classes/inventory.h"
+#include "runtime-model/analysis/verify/clashes.h"
 
 namespace objc_isa {
 namespace {
@@ -18,8 +18,8 @@ void writeCounts(JsonWriter& json, const ImageInventory& counts) {
   json.count("category_count", counts.categories);
 }
 
-void writeSummary(JsonWriter& json, const Target& target, const Inventory& inventory) {
-  const SourceInfo& source = target.source().info();
+void writeSummary(JsonWriter& json, const Process& process, const Inventory& inventory) {
+  const SourceInfo& source = process.source().info();
   json.field("target", source.description);
   json.field("has_run", source.hasRun);
   json.field("arch", source.cpu ? std::optional(nameOf(*source.cpu)) : std::nullopt);
@@ -34,8 +34,8 @@ void writeSummary(JsonWriter& json, const Target& target, const Inventory& inven
   json.values("missing_libraries", source.missingLibraries);
 }
 
-void writeSummary(TextWriter& text, const Target& target, const Inventory& inventory) {
-  const SourceInfo& source = target.source().info();
+void writeSummary(TextWriter& text, const Process& process, const Inventory& inventory) {
+  const SourceInfo& source = process.source().info();
   text.line(Style::Strong, "{} and {} in {}", counted(inventory.total.classes, "class", "classes"),
             counted(inventory.total.categories, "category", "categories"), source.description);
   Table images;
@@ -83,29 +83,29 @@ constexpr std::array kSummaryParameters{Parameter{
 
 OrError<Status> summarizeTarget(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
-  const Target& target = runtime.target();
+  const Process& process = runtime.process();
   const Inventory inventory = takeInventory(runtime);
   const auto& version = call.session.detection()->statedVersion;
   // A whole system has many, and no reader can act on them.
   const bool isSystem =
-      target.inSharedCache(target.images().size() != 0 ? target.images().begin()->address() : Address());
-  const std::vector<Problem> warnings = target.hasRun() || isSystem ? std::vector<Problem>() : findClashes(runtime);
-  if (inventory.fault) call.reply.note("some images are not counted: " + target.explain(*inventory.fault));
+      process.inSharedCache(process.images().size() != 0 ? process.images().begin()->address() : Address());
+  const std::vector<Problem> warnings = process.hasRun() || isSystem ? std::vector<Problem>() : findClashes(runtime);
+  if (inventory.fault) call.reply.note("some images are not counted: " + process.explain(*inventory.fault));
   if (call.reply.isJson()) {
-    writeSummary(call.reply.json(), target, inventory);
+    writeSummary(call.reply.json(), process, inventory);
     call.reply.json().field("objc4", version ? std::optional(version->text()) : std::nullopt);
-    if (!target.hasRun() && !isSystem) call.reply.json().count("warning_count", warnings.size());
+    if (!process.hasRun() && !isSystem) call.reply.json().count("warning_count", warnings.size());
     return Status::Answered;
   }
   TextWriter& text = call.reply.text();
-  writeSummary(text, target, inventory);
+  writeSummary(text, process, inventory);
   text.endLine();
   if (version) text.line("The runtime is objc4-{}.", version->text());
   if (!warnings.empty())
     text.line(Style::Caution, "`verify` has {} of methods or classes that are defined twice.",
               counted(warnings.size(), "warning"));
-  text.line("Next: {}", target.hasRun() ? "info, classes, object ADDRESS, dispatch RECEIVER SELECTOR, verify"
-                                        : "classes, class NAME, dispatch '-[Class selector]', dump, verify");
+  text.line("Next: {}", process.hasRun() ? "info, classes, object ADDRESS, dispatch RECEIVER SELECTOR, verify"
+                                         : "classes, class NAME, dispatch '-[Class selector]', dump, verify");
   return Status::Answered;
 }
 

@@ -4,7 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "commands/command_table.h"
+#include "commands/framework/command_table.h"
 #include "commands/framework/operands.h"
 #include "commands/framework/shell_words.h"
 

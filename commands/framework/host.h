@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "commands/output/text_writer.h"
-#include "runtime-model/target/debugger.h"
+#include "runtime-model/process/sources/debugger.h"
 
 namespace objc_isa {
 

@@ -3,9 +3,9 @@
 #include <fmt/ranges.h>
 
 #include "commands/output/common.h"
+#include "decoder/arch/registers.h"
+#include "decoder/support/near_names.h"
 #include "decoder/support/number.h"
-#include "decoder/support/registers.h"
-#include "runtime-model/analysis/near_names.h"
 #include "runtime-model/objc/class_index.h"
 
 namespace objc_isa {
@@ -17,7 +17,7 @@ bool startsAsNumber(std::string_view operand) {
 
 OrError<uint64_t> registerOperand(const Invocation& call, std::string_view operand) {
   if (auto value = call.session.host().frameValue(operand)) return *value;
-  const Source& source = TRY(call.session.runtime())->target().source();
+  const Source& source = TRY(call.session.runtime())->process().source();
   const size_t threads = source.info().threadCount;
   const size_t thread = call.thread.value_or(1);
   if (threads == 0) return Error::badInput("the target has no threads, so it has no register {}", operand);
@@ -54,7 +54,7 @@ Error noSuchClass(const Runtime& runtime, std::string_view name) {
     if (const auto read = cls ? cls->name() : cls.failure(); !read) gap = read.failure();
   }
   Error error = notFoundAmong(gap ? "readable class" : "class", name, names);
-  if (gap && !error.message.ends_with('?')) error.message += fmt::format(" ({})", runtime.target().explain(*gap));
+  if (gap && !error.message.ends_with('?')) error.message += fmt::format(" ({})", runtime.process().explain(*gap));
   return error;
 }
 
@@ -66,7 +66,7 @@ OrError<Address> namedClass(const Invocation& call, std::string_view name) {
     std::vector<std::string> each;
     each.reserve(found.size());
     for (const Address address : found)
-      each.push_back(fmt::format("{} in {}", address, imageName(runtime.target().imageContaining(address))));
+      each.push_back(fmt::format("{} in {}", address, imageName(runtime.process().imageContaining(address))));
     call.reply.note(fmt::format("{} classes are named {}, and the name stands for the first: {}", found.size(), name,
                                 fmt::join(each, ", ")));
   }
@@ -127,7 +127,7 @@ OrError<Class> readableClassOperand(const Invocation& call, std::string_view ope
   const Runtime& runtime = *TRY(call.session.runtime());
   const auto cls = Class::read(runtime, TRY(classOperand(call, operand)));
   if (cls) return *cls;
-  return Error::notFound("cannot read {}: {}", operand, runtime.target().explain(cls.failure()));
+  return Error::notFound("cannot read {}: {}", operand, runtime.process().explain(cls.failure()));
 }
 
 OrError<std::string_view> selectorOperand(const Invocation& call, std::string_view operand) {
@@ -136,11 +136,11 @@ OrError<std::string_view> selectorOperand(const Invocation& call, std::string_vi
   const bool isValue = operand.starts_with('$') || operand.starts_with("0x") || operand == "_cmd";
   const auto value = isValue ? valueOperand(call, operand) : std::nullopt;
   if (!value) return operand;
-  const Target& target = TRY(call.session.runtime())->target();
-  const auto name = target.string(Address(TRY(*value)), "the selector's name");
+  const Process& process = TRY(call.session.runtime())->process();
+  const auto name = process.string(Address(TRY(*value)), "the selector's name");
   if (name && !name->empty()) return *name;
   return Error::notFound("{} is not a selector: {}", operand,
-                         name ? "it points to an empty string" : target.explain(name.failure()));
+                         name ? "it points to an empty string" : process.explain(name.failure()));
 }
 
 OrError<uint64_t> countOption(const Invocation& call, std::string_view name, uint64_t fallback) {

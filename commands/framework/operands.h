@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/framework/command.h"
-#include "runtime-model/analysis/class_tree.h"
+#include "runtime-model/analysis/classes/class_tree.h"
 #include "runtime-model/objc/class.h"
 
 namespace objc_isa {

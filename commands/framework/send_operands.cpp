@@ -39,7 +39,7 @@ OrError<Class> callerOfSuper(const Invocation& call, const Identity& receiver, s
   const auto metaclass = Class::read(caller.runtime(), caller.isa());
   if (metaclass) return *metaclass;
   return Error::notFound("cannot read the metaclass of {}: {}", operand,
-                         caller.runtime().target().explain(metaclass.failure()));
+                         caller.runtime().process().explain(metaclass.failure()));
 }
 
 OrError<StoppedSend> sendAtStop(const Invocation& call, const Runtime& runtime) {

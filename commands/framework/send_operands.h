@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/framework/command.h"
-#include "runtime-model/analysis/live/stopped_send.h"
+#include "runtime-model/analysis/dispatch/stopped_send.h"
 
 namespace objc_isa {
 

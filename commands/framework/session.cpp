@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "runtime-model/target/files/file_source.h"
+#include "runtime-model/process/sources/file_source.h"
 
 namespace objc_isa {
 namespace {
@@ -38,9 +38,9 @@ std::optional<Error> Session::open(Opened& opened) {
   paths.beside = source.folder;
   if (const char* home = std::getenv("HOME")) paths.home = home;  // NOLINT(concurrency-mt-unsafe): never set by us.
 
-  const Target& target =
-      opened.target.emplace(std::move(source.source), std::move(paths), std::bind_front(&Host::progress, &host_));
-  opened.runtime.emplace(target, opened.detection.emplace(TRY(detectRuntime(target, options_.overrides))).abi);
+  const Process& process =
+      opened.process.emplace(std::move(source.source), std::move(paths), std::bind_front(&Host::progress, &host_));
+  opened.runtime.emplace(process, opened.detection.emplace(TRY(detectRuntime(process, options_.overrides))).abi);
   return std::nullopt;
 }
 
@@ -54,8 +54,8 @@ OrError<const Runtime*> Session::runtime() {
 }
 
 std::vector<std::string> Session::caveats() const {
-  if (!opened_ || !opened_->target || !opened_->detection) return {};
-  std::vector<std::string> caveats = opened_->target->source().info().warnings;
+  if (!opened_ || !opened_->process || !opened_->detection) return {};
+  std::vector<std::string> caveats = opened_->process->source().info().warnings;
   if (const auto& caveat = opened_->detection->caveat) caveats.push_back(*caveat);
   return caveats;
 }

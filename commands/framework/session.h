@@ -34,7 +34,7 @@ public:
 
 private:
   struct Opened {
-    std::optional<Target> target;
+    std::optional<Process> process;
     std::optional<Detection> detection;
     std::optional<Runtime> runtime;
     std::optional<Error> error;

@@ -1,6 +1,6 @@
 #include <map>
 
-#include "commands/command_table.h"
+#include "commands/framework/command_table.h"
 #include "commands/framework/shell_words.h"
 #include "commands/heap/heap_command.h"
 #include "commands/output/common.h"

@@ -1,9 +1,9 @@
-#include "commands/command_table.h"
+#include "commands/framework/command_table.h"
 #include "commands/framework/operands.h"
 #include "commands/heap/heap_command.h"
 #include "commands/output/common.h"
-#include "runtime-model/analysis/heap/object_view.h"
 #include "runtime-model/objc/lineage.h"
+#include "runtime-model/objects/object_view.h"
 
 namespace objc_isa {
 namespace {

@@ -1,6 +1,6 @@
 #include "runtime-model/analysis/heap/pools.h"
 
-#include "commands/command_table.h"
+#include "commands/framework/command_table.h"
 #include "commands/heap/heap_command.h"
 #include "commands/output/common.h"
 

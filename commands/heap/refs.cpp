@@ -1,4 +1,4 @@
-#include "commands/command_table.h"
+#include "commands/framework/command_table.h"
 #include "commands/framework/operands.h"
 #include "commands/heap/heap_command.h"
 #include "commands/output/common.h"

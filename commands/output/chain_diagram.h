@@ -1,7 +1,7 @@
 #pragma once
 
 #include "commands/output/text_writer.h"
-#include "runtime-model/analysis/chain.h"
+#include "runtime-model/analysis/classes/chain.h"
 
 namespace objc_isa {
 

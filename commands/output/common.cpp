@@ -3,7 +3,7 @@
 #include <array>
 
 #include "decoder/objc/declaration.h"
-#include "decoder/objc/swift_name.h"
+#include "decoder/swift/swift_name.h"
 
 namespace objc_isa {
 namespace {
@@ -42,8 +42,8 @@ void imageField(JsonWriter& json, const Image* image) {
   json.field("image", image != nullptr ? std::optional(image->name()) : std::nullopt);
 }
 
-std::optional<Address> knownAddress(const Target& target, Address address) {
-  return target.externalAt(address) == nullptr ? std::optional(address) : std::nullopt;
+std::optional<Address> knownAddress(const Process& process, Address address) {
+  return process.externalAt(address) == nullptr ? std::optional(address) : std::nullopt;
 }
 
 std::string_view imageName(const Image* image) { return image != nullptr ? image->name() : ""; }

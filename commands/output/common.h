@@ -2,9 +2,9 @@
 #pragma once
 
 #include "commands/output/reply.h"
-#include "runtime-model/analysis/identity.h"
-#include "runtime-model/analysis/verify.h"
+#include "runtime-model/analysis/verify/verify.h"
 #include "runtime-model/objc/members.h"
+#include "runtime-model/objects/identity.h"
 
 namespace objc_isa {
 
@@ -16,7 +16,7 @@ void classFields(JsonWriter& json, const ClassRef& cls);
 void classField(JsonWriter& json, std::string_view key, const std::optional<ClassRef>& cls);
 void imageField(JsonWriter& json, const Image* image);
 // Null for a class of a library that is not among the files.
-std::optional<Address> knownAddress(const Target& target, Address address);
+std::optional<Address> knownAddress(const Process& process, Address address);
 std::string_view imageName(const Image* image);
 
 std::string_view nameOf(ObjectKind kind);

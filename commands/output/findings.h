@@ -1,7 +1,7 @@
 #pragma once
 
 #include "commands/output/reply.h"
-#include "runtime-model/analysis/evidence.h"
+#include "runtime-model/analysis/verify/layout_findings.h"
 
 namespace objc_isa {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "commands/output/reply.h"
-#include "runtime-model/analysis/dispatch.h"
+#include "runtime-model/analysis/dispatch/dispatch.h"
 
 namespace objc_isa {
 

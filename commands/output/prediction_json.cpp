@@ -14,7 +14,7 @@ std::string_view nameOf(Outcome outcome) {
 void writeImplementation(JsonWriter& json, const Runtime& runtime, const Implementation& implementation) {
   json.field("method", methodName(runtime, implementation));
   json.field("imp", implementation.method.imp);
-  imageField(json, runtime.target().imageContaining(implementation.method.imp));
+  imageField(json, runtime.process().imageContaining(implementation.method.imp));
 }
 
 void writeStep(JsonWriter& json, const CacheStep& step) {

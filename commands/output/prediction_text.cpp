@@ -73,7 +73,7 @@ void writeSend(TextWriter& text, const Send& send, const Prediction& prediction)
 std::string bucketText(const Runtime& runtime, const CacheEntry& entry, bool isHit) {
   if (!entry.selector) return "empty";
   if (entry.selector == kEndMarker) return "end marker; wrap to slot 0";
-  const auto name = runtime.target().string(entry.selector, "");
+  const auto name = runtime.process().string(entry.selector, "");
   std::string selector = name ? std::string(*name) : entry.selector.text();
   if (!isHit) return selector;
   return fmt::format("{} → {}", selector, entry.imp);

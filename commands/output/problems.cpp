@@ -12,19 +12,19 @@ constexpr size_t kProblemsWithBytes = 20;
 
 // The words of objc_class, or none.
 Bytes bytesOfClass(const Runtime& runtime, const Problem& problem) {
-  return runtime.target().bytes(problem.cls.address, ObjcClassOffsets(runtime.abi()).size, "").valueOr({});
+  return runtime.process().bytes(problem.cls.address, ObjcClassOffsets(runtime.abi()).size, "").valueOr({});
 }
 
-void writeProblem(JsonWriter& json, const Target& target, const Problem& problem) {
+void writeProblem(JsonWriter& json, const Process& process, const Problem& problem) {
   nameField(json, "name", problem.cls.name);
-  json.field("address", knownAddress(target, problem.cls.address));
+  json.field("address", knownAddress(process, problem.cls.address));
   json.field("meta", problem.cls.isMeta);
   json.field("rule", problem.rule);
   json.field("message", problem.message);
 }
 
-void writeProblem(TextWriter& text, const Target& target, const Problem& problem, Style style) {
-  const bool hasBoth = !problem.cls.name.empty() && knownAddress(target, problem.cls.address);
+void writeProblem(TextWriter& text, const Process& process, const Problem& problem, Style style) {
+  const bool hasBoth = !problem.cls.name.empty() && knownAddress(process, problem.cls.address);
   const std::string address = hasBoth ? fmt::format(" {}", problem.cls.address) : "";
   text.write(fmt::format("{} {}{}", style == Style::Bad ? "✗" : "!", problem.cls.label(), address), style);
   text.line(": {} [{}]", problem.message, problem.rule);
@@ -51,28 +51,28 @@ void writeClassWords(TextWriter& text, const Runtime& runtime, const Problem& pr
 }  // namespace
 
 void writeProblems(Reply& reply, const Runtime& runtime, const Verification& verification) {
-  const Target& target = runtime.target();
-  for (const Fault& fault : verification.unchecked) reply.note("not checked: " + target.explain(fault));
+  const Process& process = runtime.process();
+  for (const Fault& fault : verification.unchecked) reply.note("not checked: " + process.explain(fault));
   const std::vector<Problem> problems = verification.causesFirst();
   if (reply.isJson()) {
     JsonWriter& json = reply.json();
     return json.objects("problems", problems, [&](const Problem& problem) {
-      writeProblem(json, target, problem);
+      writeProblem(json, process, problem);
       const Bytes bytes = bytesOfClass(runtime, problem);
       json.field("bytes", bytes.empty() ? std::nullopt : std::optional(fmt::format("{:02x}", fmt::join(bytes, ""))));
     });
   }
   for (size_t index = 0; index < problems.size(); ++index) {
-    writeProblem(reply.text(), target, problems[index], Style::Bad);
+    writeProblem(reply.text(), process, problems[index], Style::Bad);
     if (index < kProblemsWithBytes) writeClassWords(reply.text(), runtime, problems[index]);
   }
 }
 
-void writeWarnings(Reply& reply, const Target& target, const std::vector<Problem>& warnings) {
+void writeWarnings(Reply& reply, const Process& process, const std::vector<Problem>& warnings) {
   if (reply.isJson())
     return reply.json().objects("warnings", warnings,
-                                [&](const Problem& each) { writeProblem(reply.json(), target, each); });
-  for (const Problem& warning : warnings) writeProblem(reply.text(), target, warning, Style::Caution);
+                                [&](const Problem& each) { writeProblem(reply.json(), process, each); });
+  for (const Problem& warning : warnings) writeProblem(reply.text(), process, warning, Style::Caution);
 }
 
 }  // namespace objc_isa

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "commands/output/reply.h"
-#include "runtime-model/analysis/verify.h"
+#include "runtime-model/analysis/verify/verify.h"
 
 namespace objc_isa {
 
 // The problems, causes first and each with the class's words, and notes on what could not be checked.
 void writeProblems(Reply& reply, const Runtime& runtime, const Verification& verification);
-void writeWarnings(Reply& reply, const Target& target, const std::vector<Problem>& warnings);
+void writeWarnings(Reply& reply, const Process& process, const std::vector<Problem>& warnings);
 
 }  // namespace objc_isa

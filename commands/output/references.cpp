@@ -1,8 +1,8 @@
 #include "commands/output/references.h"
 
 #include "commands/output/common.h"
-#include "runtime-model/analysis/heap/object_view.h"
-#include "runtime-model/analysis/method_search.h"
+#include "runtime-model/analysis/dispatch/method_search.h"
+#include "runtime-model/objects/object_view.h"
 
 namespace objc_isa {
 namespace {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "commands/pictures/graph.h"
-#include "runtime-model/analysis/chain.h"
+#include "runtime-model/analysis/classes/chain.h"
 
 namespace objc_isa {
 

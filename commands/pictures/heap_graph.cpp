@@ -3,7 +3,7 @@
 #include <unordered_set>
 
 #include "commands/output/references.h"
-#include "runtime-model/analysis/heap/object_view.h"
+#include "runtime-model/objects/object_view.h"
 
 namespace objc_isa {
 

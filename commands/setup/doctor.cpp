@@ -1,20 +1,20 @@
-#include "commands/command_table.h"
+#include "commands/framework/command_table.h"
 #include "commands/output/findings.h"
-#include "runtime-model/analysis/checkup.h"
+#include "runtime-model/analysis/verify/sample_checks.h"
 
 namespace objc_isa {
 namespace {
 
 // Apple's own files: they say which OS build this is, and nothing about the user.
 std::vector<std::pair<std::string_view, std::string>> systemFacts(const Runtime& runtime, const Detection& detection) {
-  const Target& target = runtime.target();
+  const Process& process = runtime.process();
   const Image* libobjc = runtime.libobjc().image();
   return {{"objc_isa", kProductVersion},
           {"objc4", detection.statedVersion ? detection.statedVersion->text() : "not stated"},
           {"variant", std::string(nameOf(runtime.abi().variant))},
-          {"target", target.source().info().description},
+          {"target", process.source().info().description},
           {"libobjc_uuid", libobjc != nullptr ? libobjc->uuid().text() : "none"},
-          {"shared_cache_uuid", target.sharedCache() != nullptr ? target.sharedCache()->uuid().text() : "none"}};
+          {"shared_cache_uuid", process.sharedCache() != nullptr ? process.sharedCache()->uuid().text() : "none"}};
 }
 
 OrError<Status> runDoctor(const Invocation& call) {

@@ -1,7 +1,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "commands/command_table.h"
+#include "commands/framework/command_table.h"
 #include "commands/framework/shell_words.h"
 #include "commands/output/new_file.h"
 

@@ -1,8 +1,8 @@
 // The man page and the shells' completions, made from the command table so that they cannot fall behind it.
 #include <fmt/ranges.h>
 
-#include "commands/command_table.h"
 #include "commands/framework/command_line.h"
+#include "commands/framework/command_table.h"
 
 namespace objc_isa {
 namespace {

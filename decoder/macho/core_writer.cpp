@@ -2,9 +2,9 @@
 
 #include <llvm/BinaryFormat/MachO.h>
 
+#include "decoder/arch/registers.h"
 #include "decoder/macho/capture_note.h"
 #include "decoder/support/bit_field.h"
-#include "decoder/support/registers.h"
 
 namespace objc_isa::macho {
 namespace {

@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "decoder/arch/variant.h"
 #include "decoder/support/bytes.h"
 #include "decoder/support/result.h"
 #include "decoder/support/uuid.h"
-#include "decoder/support/variant.h"
 
 namespace objc_isa::macho {
 

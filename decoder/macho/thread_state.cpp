@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "decoder/arch/registers.h"
 #include "decoder/support/bit_field.h"
-#include "decoder/support/registers.h"
 
 namespace objc_isa::macho {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string_view>
 
+#include "decoder/arch/variant.h"
 #include "decoder/support/bytes.h"
-#include "decoder/support/variant.h"
 
 namespace objc_isa::macho {
 

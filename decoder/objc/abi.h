@@ -4,10 +4,10 @@
 
 #include <optional>
 
+#include "decoder/arch/variant.h"
 #include "decoder/objc/version.h"
 #include "decoder/support/address.h"
 #include "decoder/support/bit_field.h"
-#include "decoder/support/variant.h"
 
 namespace objc_isa {
 

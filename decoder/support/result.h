@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cassert>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -58,8 +59,9 @@ public:
   Result(Failure failure) : state_(std::in_place_index<1>, std::move(failure)) {}
 
   explicit operator bool() const { return state_.index() == 0; }
-  T& operator*() { return *held<0>(state_); }
-  const T& operator*() const { return *held<0>(state_); }
+  T& operator*() & { return *held<0>(state_); }
+  T&& operator*() && { return std::move(*held<0>(state_)); }
+  const T& operator*() const& { return *held<0>(state_); }
   T* operator->() { return held<0>(state_); }
   const T* operator->() const { return held<0>(state_); }
   const Failure& failure() const { return *held<1>(state_); }
@@ -76,6 +78,23 @@ private:
   std::variant<T, Failure> state_;
 };
 
+// Success is `return {};`.
+template <class Failure>
+class [[nodiscard]] Result<void, Failure> {
+public:
+  Result() = default;
+  Result(Failure failure) : failure_(std::move(failure)) {}
+
+  explicit operator bool() const { return !failure_; }
+  void operator*() const {}
+  const Failure& failure() const { return *failure_; }
+  // For a part of an answer that says why it is short.
+  const std::optional<Failure>& failureIfAny() const { return failure_; }
+
+private:
+  std::optional<Failure> failure_;
+};
+
 template <class T>
 using OrError = Result<T, Error>;
 
@@ -86,5 +105,5 @@ using OrError = Result<T, Error>;
   __extension__({                       \
     auto tried = (__VA_ARGS__);         \
     if (!tried) return tried.failure(); \
-    std::move(*tried);                  \
+    *std::move(tried);                  \
   })

@@ -28,7 +28,7 @@ Result<Cache> Cache::readConstant() {
   }
   const unsigned size = constantHeaderSize(layout);
   kind_ = Kind::Constant;
-  constant_ = decodeConstantHeader(layout, TRY(runtime_->target().bytes(buckets_ - size, size, kCache)));
+  constant_ = decodeConstantHeader(layout, TRY(runtime_->process().bytes(buckets_ - size, size, kCache)));
   capacity_ = constant_.mask + 1;
   occupied_ = constant_.occupied;
   selectorBase_ = TRY(runtime_->sharedTables().selectorBase());
@@ -50,7 +50,7 @@ Result<Cache> Cache::readDynamic(const Class& cls) {
 
   // Even with no capacity, objc_msgSend loads the first bucket.
   const auto first = at(0);
-  if (!first && (occupied_ != 0 || runtime_->target().isDamage(first.failure()))) return first.failure();
+  if (!first && (occupied_ != 0 || runtime_->process().isDamage(first.failure()))) return first.failure();
   isSharedEmpty_ = !first;
   if (first && capacity_ == 0 && abi.cache.constantVersion != 0 && (first->selector.value() >> 63) != 0) {
     kind_ = Kind::Disguised;
@@ -69,7 +69,7 @@ Result<CacheEntry> Cache::at(uint32_t slot) const {
   if (isSharedEmpty_) return CacheEntry{slot, {}, {}};
   if (kind_ == Kind::Constant) {
     const auto word =
-        TRY(runtime_->target().read<uint64_t>(buckets_ + (uint64_t{slot} * kConstantEntrySize), kBuckets));
+        TRY(runtime_->process().read<uint64_t>(buckets_ + (uint64_t{slot} * kConstantEntrySize), kBuckets));
     const auto entry = decodeConstantEntry(abi.cache, word, owner_);
     return entry ? CacheEntry{slot, selectorBase_ + entry->selectorOffset, entry->imp} : CacheEntry{slot, {}, {}};
   }
@@ -104,9 +104,9 @@ Result<Probe> Cache::probe(Selector& selector) const {
   std::optional<Fault> fault;
   for (const CacheEntry& entry : TRY(entries())) {
     if (selector.isNotPrebuilt && runtime_->selectors().isPrebuilt(entry.selector)) continue;
-    const auto name = runtime_->target().string(entry.selector, "a cached selector's name");
+    const auto name = runtime_->process().string(entry.selector, "a cached selector's name");
     // objc_msgSend never reads the name, so a bad one would not stop it.
-    if (!name && !runtime_->target().isDamage(name.failure())) fault = name.failure();
+    if (!name && !runtime_->process().isDamage(name.failure())) fault = name.failure();
     if (name && *name == selector.name) return probe(selector.address = entry.selector);
   }
   if (fault) return *fault;

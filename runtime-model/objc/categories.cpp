@@ -11,8 +11,8 @@ namespace {
 constexpr uint32_t kCategoriesPreattached = 0x1;
 constexpr uint32_t kHasClassProperties = 0x40;
 
-Result<uint32_t> imageInfoFlags(const Target& target, Address imageInfo) {
-  return target.peek32(imageInfo + 4, "an image's __objc_imageinfo");
+Result<uint32_t> imageInfoFlags(const Process& process, Address imageInfo) {
+  return process.peek32(imageInfo + 4, "an image's __objc_imageinfo");
 }
 
 }  // namespace
@@ -25,7 +25,7 @@ std::optional<Fault> Categories::add(const Image& image, std::string_view sectio
   if (addresses.empty()) return std::nullopt;
   const Range info = TRY(image.section("__objc_imageinfo"));
   const bool hasClassProperties =
-      info.size != 0 && (TRY(imageInfoFlags(runtime_.target(), info.start)) & kHasClassProperties) != 0;
+      info.size != 0 && (TRY(imageInfoFlags(runtime_.process(), info.start)) & kHasClassProperties) != 0;
   std::optional<Fault> fault;
   for (const Address address : addresses) {
     if (!address) continue;
@@ -55,22 +55,22 @@ Rows<Category> Categories::inImage(const Image& image) const {
 
 std::vector<const Image*> Categories::allImages() const {
   std::vector<const Image*> images;
-  for (const Image& image : runtime_.target().images()) images.push_back(&image);
+  for (const Image& image : runtime_.process().images()) images.push_back(&image);
   return images;
 }
 
 std::vector<const Image*> Categories::imagesOutsideCache() const {
   std::vector<const Image*> images = allImages();
-  std::erase_if(images, [&](const Image* image) { return runtime_.target().inSharedCache(image->address()); });
+  std::erase_if(images, [&](const Image* image) { return runtime_.process().inSharedCache(image->address()); });
   return images;
 }
 
 Result<std::vector<const Image*>> Categories::imagesNotPreattached() const {
-  const Target& target = runtime_.target();
+  const Process& process = runtime_.process();
   if (!runtime_.abi().classes.hasListsOfLists || !runtime_.sharedTables().hasImages()) return allImages();
   std::vector<const Image*> images = imagesOutsideCache();
   for (const SharedTables::LoadedImage& loaded : TRY(runtime_.sharedTables().loadedImages())) {
-    if ((TRY(imageInfoFlags(target, loaded.imageInfo)) & kCategoriesPreattached) == 0) images.push_back(loaded.image);
+    if ((TRY(imageInfoFlags(process, loaded.imageInfo)) & kCategoriesPreattached) == 0) images.push_back(loaded.image);
   }
   return images;
 }
@@ -78,7 +78,7 @@ Result<std::vector<const Image*>> Categories::imagesNotPreattached() const {
 Categories::Index Categories::index(Result<std::vector<const Image*>> images) const {
   if (!images) return {{}, images.failure()};
   Index index;
-  sortAsRuntimeLoads(runtime_.target(), *images);
+  sortAsRuntimeLoads(runtime_.process(), *images);
   for (const Image* image : *images) {
     std::vector<Category> categories;
     if (const auto fault = add(*image, "__objc_catlist", categories)) index.fault = fault;
@@ -95,10 +95,10 @@ Categories::Index Categories::index(Result<std::vector<const Image*>> images) co
 }
 
 Categories::Pending Categories::pendingFor(const Class& cls) const {
-  const Target& target = runtime_.target();
-  const bool isCached = target.inSharedCache(cls.address());
+  const Process& process = runtime_.process();
+  const bool isCached = process.inSharedCache(cls.address());
   // A library that overrides the cache's copy gives its classes new class_ro_ts, with nothing pre-attached.
-  const bool isPatched = isCached && !target.inSharedCache(cls.ro().address);
+  const bool isPatched = isCached && !process.inSharedCache(cls.ro().address);
   std::optional<Index>& scope = indexes_.at(static_cast<size_t>(isCached) + static_cast<size_t>(isPatched));
   if (!scope && isPatched) scope = index(allImages());
   if (!scope) scope = index(isCached ? imagesNotPreattached() : imagesOutsideCache());
@@ -107,7 +107,7 @@ Categories::Pending Categories::pendingFor(const Class& cls) const {
 }
 
 std::string_view Categories::nameOwning(Address methodList) const {
-  const Image* image = runtime_.target().imageContaining(methodList);
+  const Image* image = runtime_.process().imageContaining(methodList);
   if (image == nullptr) return {};
   const auto [entry, isNew] = namesByList_.try_emplace(image);
   auto& names = entry->second;
@@ -118,7 +118,7 @@ std::string_view Categories::nameOwning(Address methodList) const {
     }
   }
   const auto name = names.find(methodList);
-  return name == names.end() ? "" : runtime_.target().string(name->second, "").valueOr("");
+  return name == names.end() ? "" : runtime_.process().string(name->second, "").valueOr("");
 }
 
 }  // namespace objc_isa

@@ -1,6 +1,6 @@
 #include "runtime-model/objc/class.h"
 
-#include "decoder/objc/swift_name.h"
+#include "decoder/swift/swift_name.h"
 
 namespace objc_isa {
 namespace {
@@ -81,7 +81,7 @@ Result<Class> Class::read(const Runtime& runtime, const ObjcClass& header) {
   const Address data = runtime.abi().strip(header.bits & runtime.abi().classes.dataMask);
   if (!data) return Fault::corrupt(header.address, kClass, "has no data in its bits");
   Class cls(runtime, header);
-  const auto flags = TRY(runtime.target().read<uint32_t>(data, "the class's data"));
+  const auto flags = TRY(runtime.process().read<uint32_t>(data, "the class's data"));
   const Address ro = (flags & (kRwRealized | kRwFuture)) != 0 ? TRY(readRw(runtime, data, cls.rw_)) : data;
   cls.ro_ = TRY(readRo(runtime, ro, static_cast<bool>(cls.rw_.address)));
   return cls;
@@ -107,11 +107,11 @@ Result<bool> Class::isInitialized() const {
 
 Result<std::string_view> Class::name() const {
   if (!ro_.name) return std::string_view();
-  return runtime_->target().string(ro_.name, "the class's name");
+  return runtime_->process().string(ro_.name, "the class's name");
 }
 
 ClassRef refTo(const Runtime& runtime, Address address) {
-  if (const ExternalSymbol* external = runtime.target().externalAt(address))
+  if (const ExternalSymbol* external = runtime.process().externalAt(address))
     return {address, external->name, external->isMetaclass};
   const auto cls = Class::read(runtime, address);
   return cls ? cls->ref() : ClassRef{address, "", false};

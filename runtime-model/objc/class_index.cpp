@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "decoder/objc/swift_name.h"
+#include "decoder/swift/swift_name.h"
 #include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/shared_tables.h"
 
@@ -12,10 +12,10 @@ namespace {
 
 // A class_rw_t is always on the heap, so one word tells that a class of the shared cache is not realized.
 bool isIdle(const Runtime& runtime, Address cls) {
-  const Target& target = runtime.target();
-  if (!target.inSharedCache(cls)) return false;
+  const Process& process = runtime.process();
+  if (!process.inSharedCache(cls)) return false;
   const uint64_t bits = runtime.word(cls + ObjcClassOffsets(runtime.abi()).bits, "").valueOr(0);
-  return target.inSharedCache(runtime.abi().strip(bits & runtime.abi().classes.dataMask));
+  return process.inSharedCache(runtime.abi().strip(bits & runtime.abi().classes.dataMask));
 }
 
 void addOnce(std::vector<Address>& addresses, Address address) {
@@ -29,8 +29,8 @@ const Result<std::vector<NameTableEntry>>& ClassIndex::nameTable() const {
 }
 
 void ClassIndex::addClassList(const Image& image, Idle idle, ClassListing& listing) const {
-  const ImageList& images = runtime_.target().images();
-  runtime_.target().progress("Listing classes", static_cast<uint64_t>(&image - &*images.begin()), images.size());
+  const ImageList& images = runtime_.process().images();
+  runtime_.process().progress("Listing classes", static_cast<uint64_t>(&image - &*images.begin()), images.size());
   const auto addresses = runtime_.pointersIn(image, "__objc_classlist", "an image's class list");
   if (!addresses) return listing.faults.push_back(addresses.failure());
   for (const Address address : *addresses) {
@@ -44,10 +44,10 @@ void ClassIndex::addClassList(const Image& image, Idle idle, ClassListing& listi
 
 const ClassListing& ClassIndex::local() const {
   if (local_) return *local_;
-  const Target& target = runtime_.target();
+  const Process& process = runtime_.process();
   ClassListing& listing = local_.emplace();
-  for (const Image& image : target.images()) {
-    if (!target.inSharedCache(image.address()) || !runtime_.sharedTables().hasClasses())
+  for (const Image& image : process.images()) {
+    if (!process.inSharedCache(image.address()) || !runtime_.sharedTables().hasClasses())
       addClassList(image, Idle::Listed, listing);
   }
   if (!nameTable()) {
@@ -60,7 +60,7 @@ const ClassListing& ClassIndex::local() const {
   for (const NameTableEntry& entry : *nameTable()) {
     if (!seen.insert(entry.cls).second) continue;
     listing.classes.push_back(
-        {entry.cls, target.imageContaining(entry.cls), target.string(entry.name, "").valueOr("")});
+        {entry.cls, process.imageContaining(entry.cls), process.string(entry.name, "").valueOr("")});
   }
   return listing;
 }
@@ -73,14 +73,14 @@ ClassListing ClassIndex::join(Idle idle) const {
   if (runtime_.sharedTables().hasClasses()) {
     // The name table can hold a cached class too; it comes back below, with its image.
     const auto isCached = [&](const Image* image) {
-      return image != nullptr && runtime_.target().inSharedCache(image->address());
+      return image != nullptr && runtime_.process().inSharedCache(image->address());
     };
     std::erase_if(listing.classes, [&](const ListedClass& listed) { return isCached(listed.image); });
-    for (const Image& image : runtime_.target().images()) {
+    for (const Image& image : runtime_.process().images()) {
       if (isCached(&image)) addClassList(image, idle, listing);
     }
   }
-  if (runtime_.target().hasRun()) addFromSubclassTree(listing);
+  if (runtime_.process().hasRun()) addFromSubclassTree(listing);
   return listing;
 }
 
@@ -122,7 +122,7 @@ void ClassIndex::indexNames() const {
   }
   if (!nameTable() || byName_.size() - readableNames_.size() == local().classes.size()) return;
   for (const NameTableEntry& entry : *nameTable()) {
-    const auto twins = byName_.find(runtime_.target().string(entry.name, "").valueOr(""));
+    const auto twins = byName_.find(runtime_.process().string(entry.name, "").valueOr(""));
     if (twins == byName_.end()) continue;
     const auto chosen = std::ranges::find(twins->second, entry.cls);
     if (chosen != twins->second.end()) std::iter_swap(twins->second.begin(), chosen);
@@ -131,9 +131,9 @@ void ClassIndex::indexNames() const {
 
 // A lone file has no twins to look for, so its export trie spares reading every class.
 std::optional<Address> ClassIndex::exported(std::string_view name) const {
-  const Target& target = runtime_.target();
-  if (target.hasRun() || target.images().size() != 1) return std::nullopt;
-  const auto address = target.images().begin()->exported(fmt::format("_OBJC_CLASS_$_{}", name));
+  const Process& process = runtime_.process();
+  if (process.hasRun() || process.images().size() != 1) return std::nullopt;
+  const auto address = process.images().begin()->exported(fmt::format("_OBJC_CLASS_$_{}", name));
   return address && refTo(runtime_, *address).name == name ? address : std::nullopt;
 }
 
@@ -158,8 +158,8 @@ ClassIndex::NameIndex ClassIndex::indexEveryName() const {
     if (readable != listed.name) index[readable].push_back(listed.address);
   }
   // Reading the categories brings in the external classes that only they refer to.
-  if (!runtime_.target().hasRun()) {
-    for (const Image& image : runtime_.target().images()) runtime_.categories().inImage(image);
+  if (!runtime_.process().hasRun()) {
+    for (const Image& image : runtime_.process().images()) runtime_.categories().inImage(image);
   }
   return index;
 }
@@ -170,7 +170,7 @@ std::vector<Address> ClassIndex::named(std::string_view name) const {
   if (!found.empty() || name.empty()) return found;
   if (!everyName_) everyName_ = indexEveryName();
   if (const auto entry = everyName_->find(name); entry != everyName_->end()) return entry->second;
-  if (const Address external = runtime_.target().source().externalClass(name)) found.push_back(external);
+  if (const Address external = runtime_.process().source().externalClass(name)) found.push_back(external);
   return found;
 }
 
@@ -184,24 +184,24 @@ bool ClassIndex::isRegistered(const Class& cls) const {
 
 // The cache's table spares a search of every image's segments.
 const Image* ClassIndex::imageOf(const Class& cls) const {
-  if (const Image* placed = runtime_.target().imagePlacedAt(cls.address())) return placed;
-  if (runtime_.target().inSharedCache(cls.address()) && runtime_.sharedTables().hasClasses()) {
+  if (const Image* placed = runtime_.process().imagePlacedAt(cls.address())) return placed;
+  if (runtime_.process().inSharedCache(cls.address()) && runtime_.sharedTables().hasClasses()) {
     for (const auto& cached : runtime_.sharedTables().findClasses(cls.ref().name).valueOr({})) {
       if (cached.address == cls.address()) return cached.image;
     }
   }
-  return runtime_.target().imageContaining(cls.address());
+  return runtime_.process().imageContaining(cls.address());
 }
 
 // A resolved future class is on the heap, is realized at once, and keeps its twin's metaclass.
 Class ClassIndex::remapped(const Class& cls) const {
-  const Target& target = runtime_.target();
-  if (!target.hasRun() || cls.isRealized() || cls.isMeta() || target.inSharedCache(cls.address()) || !nameTable())
+  const Process& process = runtime_.process();
+  if (!process.hasRun() || cls.isRealized() || cls.isMeta() || process.inSharedCache(cls.address()) || !nameTable())
     return cls;
   if (!futureByMetaclass_) {
     futureByMetaclass_.emplace();
     for (const NameTableEntry& entry : *nameTable()) {
-      if (target.inSharedCache(entry.cls) || target.imageContaining(entry.cls) != nullptr) continue;
+      if (process.inSharedCache(entry.cls) || process.imageContaining(entry.cls) != nullptr) continue;
       if (const auto future = Class::read(runtime_, entry.cls)) futureByMetaclass_->emplace(future->isa(), entry.cls);
     }
   }

@@ -23,19 +23,19 @@ std::optional<Version> statedVersion(const Libobjc& libobjc) {
 }
 
 // Those that the process's CPU could be running, its own platform's first.
-std::vector<Variant> likelyVariants(const Target& target) {
-  const Variant process{target.source().info().cpu.value_or(Cpu::Arm64)};
-  std::optional<Platform> platform = target.dyld() ? target.dyld()->platform : std::nullopt;
-  if (!platform && target.images().size() != 0 && target.images().begin()->header() != nullptr) {
-    platform = target.images().begin()->header()->platform;
+std::vector<Variant> likelyVariants(const Process& process) {
+  const Variant stated{process.source().info().cpu.value_or(Cpu::Arm64)};
+  std::optional<Platform> platform = process.dyld() ? process.dyld()->platform : std::nullopt;
+  if (!platform && process.images().size() != 0 && process.images().begin()->header() != nullptr) {
+    platform = process.images().begin()->header()->platform;
   }
   std::vector<Variant> variants;
   for (const NamedVariant& row : namedVariants()) {
-    const bool mayBeSigned = process.cpu == Cpu::Arm64 && row.variant.cpu == Cpu::Arm64e;
-    if (row.variant.cpu != process.cpu && !mayBeSigned) continue;
+    const bool mayBeSigned = stated.cpu == Cpu::Arm64 && row.variant.cpu == Cpu::Arm64e;
+    if (row.variant.cpu != stated.cpu && !mayBeSigned) continue;
     variants.insert(row.variant.platform == platform ? variants.begin() : variants.end(), row.variant);
   }
-  if (variants.empty()) variants.push_back({process.cpu, platform.value_or(Platform::OtherDevice)});
+  if (variants.empty()) variants.push_back({stated.cpu, platform.value_or(Platform::OtherDevice)});
   return variants;
 }
 
@@ -63,9 +63,9 @@ std::vector<Version> versionsAround(Version stated) {
 }
 
 // A variant from the user is taken as it stands, since libobjc's variables describe another.
-std::vector<std::string_view> fitToTarget(const Target& target, const Overrides& overrides, Abi& abi) {
-  auto settled = overrides.variant ? std::vector<std::string_view>() : applyDebugVariables(Libobjc(target), abi);
-  const auto bits = target.source().info().addressableBits;
+std::vector<std::string_view> fitToTarget(const Process& process, const Overrides& overrides, Abi& abi) {
+  auto settled = overrides.variant ? std::vector<std::string_view>() : applyDebugVariables(Libobjc(process), abi);
+  const auto bits = process.source().info().addressableBits;
   if (abi.signsPointers && bits) abi.addressMask &= lowBits(*bits);
   return settled;
 }
@@ -86,11 +86,11 @@ void addUnannouncedChanges(std::vector<Abi>& candidates) {
 }
 
 // The first of the best. What the test cannot see, and the best disagree on, is left unsettled.
-Abi bestOf(const Target& target, const std::vector<Abi>& candidates) {
+Abi bestOf(const Process& process, const std::vector<Abi>& candidates) {
   Abi best = candidates.front();
   std::optional<SelfTest> bestTest;
   for (const Abi& candidate : candidates) {
-    const SelfTest test = SelfTest::run(target, candidate);
+    const SelfTest test = SelfTest::run(process, candidate);
     if (!bestTest || test.score() > bestTest->score()) {
       best = candidate;
       best.cache.refuted = test.refutesCaches();
@@ -116,10 +116,10 @@ std::optional<std::string> caveatFor(const Detection& detection) {
                      nameOf(detection.abi.variant), detection.abi.version.text());
 }
 
-std::optional<Error> checkHasRuntime(const Target& target, const Libobjc& libobjc, const Overrides& overrides) {
-  const SourceInfo& source = target.source().info();
+std::optional<Error> checkHasRuntime(const Process& process, const Libobjc& libobjc, const Overrides& overrides) {
+  const SourceInfo& source = process.source().info();
   if (libobjc.image() != nullptr || overrides.variant) return std::nullopt;
-  if (target.images().size() == 0) {
+  if (process.images().size() == 0) {
     return Error::badInput("cannot find the loaded images{}; name the runtime with --variant to go on without them",
                            source.warnings.empty() ? "" : " (" + source.warnings.front() + ")");
   }
@@ -128,9 +128,9 @@ std::optional<Error> checkHasRuntime(const Target& target, const Libobjc& libobj
 }
 
 // What compilers write has only ever been added to, so the newest runtime reads all of it.
-Detection asCompiled(const Target& target, const Overrides& overrides) {
-  const macho::Header* header = target.images().begin()->header();
-  const Variant variant{target.source().info().cpu.value_or(Cpu::Arm64),
+Detection asCompiled(const Process& process, const Overrides& overrides) {
+  const macho::Header* header = process.images().begin()->header();
+  const Variant variant{process.source().info().cpu.value_or(Cpu::Arm64),
                         header != nullptr ? header->platform.value_or(Platform::MacOS) : Platform::MacOS};
   Detection detection;
   detection.abi = makeAbi(overrides.variant.value_or(variant), overrides.version.value_or(newestVersion()));
@@ -139,12 +139,12 @@ Detection asCompiled(const Target& target, const Overrides& overrides) {
 
 }  // namespace
 
-OrError<Detection> detectRuntime(const Target& target, const Overrides& overrides) {
+OrError<Detection> detectRuntime(const Process& process, const Overrides& overrides) {
   using Basis = Detection::Basis;
-  const Libobjc libobjc(target);
-  if (!target.hasRun() && (target.sharedCache() == nullptr || libobjc.image() == nullptr))
-    return asCompiled(target, overrides);
-  if (auto error = checkHasRuntime(target, libobjc, overrides)) return *error;
+  const Libobjc libobjc(process);
+  if (!process.hasRun() && (process.sharedCache() == nullptr || libobjc.image() == nullptr))
+    return asCompiled(process, overrides);
+  if (auto error = checkHasRuntime(process, libobjc, overrides)) return *error;
 
   Detection detection;
   detection.statedVersion = statedVersion(libobjc);
@@ -158,13 +158,13 @@ OrError<Detection> detectRuntime(const Target& target, const Overrides& override
   std::vector<Abi> candidates;
   std::vector<Version> versions = version ? versionsAround(*version) : versionsFittingExports(libobjc);
   if (overrides.version) versions.resize(1);
-  for (const Variant each : variant ? std::vector{*variant} : likelyVariants(target)) {
+  for (const Variant each : variant ? std::vector{*variant} : likelyVariants(process)) {
     for (const Version candidate : versions) candidates.push_back(makeAbi(each, candidate));
   }
-  for (Abi& abi : candidates) detection.fromVariables = fitToTarget(target, overrides, abi);
+  for (Abi& abi : candidates) detection.fromVariables = fitToTarget(process, overrides, abi);
   if (detection.versionBasis == Basis::Tested && versions.front() >= newestVersion()) addUnannouncedChanges(candidates);
 
-  detection.abi = candidates.size() == 1 ? candidates.front() : bestOf(target, candidates);
+  detection.abi = candidates.size() == 1 ? candidates.front() : bestOf(process, candidates);
   detection.caveat = caveatFor(detection);
   return detection;
 }

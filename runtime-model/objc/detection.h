@@ -28,6 +28,6 @@ struct Detection {
   std::optional<std::string> caveat;
 };
 
-OrError<Detection> detectRuntime(const Target& target, const Overrides& overrides);
+OrError<Detection> detectRuntime(const Process& process, const Overrides& overrides);
 
 }  // namespace objc_isa

@@ -4,13 +4,13 @@
 #include <optional>
 #include <string_view>
 
-#include "runtime-model/target/target.h"
+#include "runtime-model/process/process.h"
 
 namespace objc_isa {
 
 class Libobjc {
 public:
-  explicit Libobjc(const Target& target) : target_(target), image_(target.images().named("libobjc.A.dylib")) {}
+  explicit Libobjc(const Process& process) : process_(process), image_(process.images().named("libobjc.A.dylib")) {}
 
   const Image* image() const { return image_; }
   const macho::Header* header() const { return image_ != nullptr ? image_->header() : nullptr; }
@@ -23,7 +23,7 @@ public:
   std::optional<T> variable(std::string_view symbol) const {
     const auto address = exported(symbol);
     if (!address) return std::nullopt;
-    const auto value = target_.read<T>(*address, "a debugger variable");
+    const auto value = process_.read<T>(*address, "a debugger variable");
     return value ? std::optional(*value) : std::nullopt;
   }
 
@@ -33,7 +33,7 @@ public:
   }
 
 private:
-  const Target& target_;
+  const Process& process_;
   const Image* image_;
 };
 

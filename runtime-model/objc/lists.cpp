@@ -50,7 +50,7 @@ ListRef attachedOrBase(const Abi& abi, uint64_t word, Address base) {
 // u32 count, then pointers from the next word.
 std::optional<Fault> addArray(const Runtime& runtime, Address array, Address base, Lists& lists) {
   const Abi& abi = runtime.abi();
-  const auto count = TRY(runtime.target().read<uint32_t>(array, kArray));
+  const auto count = TRY(runtime.process().read<uint32_t>(array, kArray));
   if (count > kMaxLists) return Fault::corrupt(array, kArray, "has an impossible count");
   const Record pointers = TRY(runtime.record(array + abi.wordSize, abi.words(count), kArray));
   for (uint32_t index = 0; index < count; ++index)
@@ -118,7 +118,7 @@ Result<EntryList> EntryList::read(const Runtime& runtime, Address address, uint3
   list.count_ = head.u32(4);
   list.wordSize_ = runtime.abi().wordSize;
   if (list.count_ > kMaxListEntries) return Fault::corrupt(address, subject, "has an impossible count");
-  list.entries_ = TRY(runtime.target().bytes(list.first_, uint64_t{list.count_} * list.entrySize_, subject));
+  list.entries_ = TRY(runtime.process().bytes(list.first_, uint64_t{list.count_} * list.entrySize_, subject));
   return list;
 }
 

@@ -7,10 +7,10 @@ namespace objc_isa {
 namespace {
 
 // A debugger's list is in its own order, so dyld's is used where it can be read.
-void sortAsDyldLoads(const Target& target, std::vector<const Image*>& images) {
+void sortAsDyldLoads(const Process& process, std::vector<const Image*>& images) {
   std::unordered_map<Address, size_t> places;
-  if (const auto& dyld = target.dyld()) {
-    for (const Address header : readLoadOrder(target, *dyld)) places.emplace(header, places.size());
+  if (const auto& dyld = process.dyld()) {
+    for (const Address header : readLoadOrder(process, *dyld)) places.emplace(header, places.size());
   }
   std::ranges::sort(images, {}, [&](const Image* image) {
     const auto place = places.find(image->address());
@@ -35,8 +35,8 @@ size_t endOfBatch(const std::vector<const Image*>& images, size_t root,
 
 }  // namespace
 
-void sortAsRuntimeLoads(const Target& target, std::vector<const Image*>& images) {
-  sortAsDyldLoads(target, images);
+void sortAsRuntimeLoads(const Process& process, std::vector<const Image*>& images) {
+  sortAsDyldLoads(process, images);
   std::unordered_map<std::string_view, size_t> unreached;
   for (size_t index = 0; index < images.size(); ++index) unreached.emplace(images[index]->name(), index);
   // Inserted libraries can come before the executable.

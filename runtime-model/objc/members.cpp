@@ -22,7 +22,7 @@ Rows<Row> gather(const Class& cls, ListField field,
 // Swift gives its own stored properties no type.
 Result<std::string_view> textOrEmpty(const Runtime& runtime, uint64_t pointer, const char* subject) {
   const Address address = runtime.abi().strip(pointer);
-  return address ? runtime.target().string(address, subject) : std::string_view();
+  return address ? runtime.process().string(address, subject) : std::string_view();
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ std::optional<Fault> addIvars(const Class& cls, std::vector<Ivar>& rows) {
     const uint32_t alignmentShift = entry.u32(abi.words(3));
     rows.push_back({.name = TRY(textOrEmpty(runtime, entry.wordAt(1), kIvar)),
                     .type = TRY(textOrEmpty(runtime, entry.wordAt(2), kIvar)),
-                    .offset = TRY(runtime.target().read<uint32_t>(offset, "an ivar's offset")),
+                    .offset = TRY(runtime.process().read<uint32_t>(offset, "an ivar's offset")),
                     .size = entry.u32(abi.words(3) + 4),
                     .alignment = alignmentShift < 32 ? uint64_t{1} << alignmentShift : abi.wordSize});
   }
@@ -67,7 +67,7 @@ Result<uint64_t> pendingSlide(const Class& cls) {
   const Lineage lineage = Lineage::of(cls, kDeepestInheritance);
   auto settled = std::ranges::find_if(lineage.classes, &Class::isRealized);
   // NSObject is an isa and nothing more, in every runtime.
-  const ExternalSymbol* external = cls.runtime().target().externalAt(lineage.classes.back().superclass());
+  const ExternalSymbol* external = cls.runtime().process().externalAt(lineage.classes.back().superclass());
   const bool endsInNSObject = external != nullptr && external->name == "NSObject";
   if (settled == lineage.classes.end() && lineage.fault && !endsInNSObject) return *lineage.fault;
 

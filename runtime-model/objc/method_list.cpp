@@ -16,8 +16,8 @@ constexpr uint32_t kFixedUp = 3;
 constexpr uint32_t kSortedBySel = 2;
 constexpr unsigned kSmallEntrySize = 12;
 
-std::optional<std::string_view> textAt(const Target& target, Address address) {
-  const auto text = target.string(address, "");
+std::optional<std::string_view> textAt(const Process& process, Address address) {
+  const auto text = process.string(address, "");
   return text ? std::optional(*text) : std::nullopt;
 }
 
@@ -31,7 +31,7 @@ Result<MethodList> MethodList::read(const Runtime& runtime, const ListRef& ref) 
   if (!isSmall) return list;
 
   list.names_ = SmallNames::References;
-  if ((entries.flags() & kDirectSelectors) != 0 || runtime.target().inSharedCache(ref.address)) {
+  if ((entries.flags() & kDirectSelectors) != 0 || runtime.process().inSharedCache(ref.address)) {
     list.names_ = abi.classes.cachedSmallNames;
   }
   if (list.names_ == SmallNames::BaseRelative) list.selectorBase_ = TRY(runtime.sharedTables().selectorBase());
@@ -88,20 +88,20 @@ Result<std::optional<uint32_t>> MethodList::findAddress(Address selector) const 
 }
 
 Method MethodList::at(uint32_t index) const {
-  const Target& target = runtime_->target();
+  const Process& process = runtime_->process();
   const Record entry = entries_.at(index);
   Method method;
   method.entry = entries_.addressOf(index);
-  if (const auto selector = selectorAt(index)) method.selector = textAt(target, *selector);
+  if (const auto selector = selectorAt(index)) method.selector = textAt(process, *selector);
   if (!names_) {
-    method.types = textAt(target, runtime_->abi().strip(entry.wordAt(1)));
+    method.types = textAt(process, runtime_->abi().strip(entry.wordAt(1)));
     method.imp = runtime_->abi().strip(entry.wordAt(kBigMethodImpWord));
     return method;
   }
 
   const bool typesFromBase = (entries_.flags() & kTypesFromBase) != 0 && selectorBase_;
   method.isSmall = true;
-  method.types = textAt(target, typesFromBase ? selectorBase_ + entry.u32(4) : relativeField(index, 4));
+  method.types = textAt(process, typesFromBase ? selectorBase_ + entry.u32(4) : relativeField(index, 4));
   // A protocol's methods have no code, which an offset of zero stands for.
   if (entry.u32(8) == 0) return method;
   method.imp = relativeField(index, 8);
@@ -116,7 +116,7 @@ Result<std::optional<uint32_t>> MethodList::find(Selector& selector) const {
   const bool isDirect = names_ == SmallNames::SelfRelative || names_ == SmallNames::BaseRelative;
   if (isDirect && selector.isNotPrebuilt) return Found();
 
-  const bool isUniqued = runtime_->target().hasRun() || runtime_->target().inSharedCache(ref_.address);
+  const bool isUniqued = runtime_->process().hasRun() || runtime_->process().inSharedCache(ref_.address);
   const bool holdsSels = isUniqued && (names_ || (entries_.flags() & kFixedUp) != 0);
   if (holdsSels && selector.address) return mayHold(selector.address) ? findAddress(selector.address) : Found();
 
@@ -124,7 +124,7 @@ Result<std::optional<uint32_t>> MethodList::find(Selector& selector) const {
   for (uint32_t index = 0; index < size(); ++index) {
     const Address address = TRY(selectorAt(index));
     if (selector.isNotPrebuilt && runtime_->selectors().isPrebuilt(address)) continue;
-    const auto name = runtime_->target().string(address, "a method's name");
+    const auto name = runtime_->process().string(address, "a method's name");
     if (!name) fault = name.failure();
     if (!name || *name != selector.name) continue;
     if (holdsSels) selector.address = address;

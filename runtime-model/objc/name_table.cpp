@@ -6,7 +6,7 @@ namespace objc_isa {
 Result<std::vector<NameTableEntry>> readNameTable(const Runtime& runtime) {
   constexpr const char* kTable = "the table of class names";
   const Abi& abi = runtime.abi();
-  if (!runtime.target().hasRun()) return std::vector<NameTableEntry>();
+  if (!runtime.process().hasRun()) return std::vector<NameTableEntry>();
   const auto variable = runtime.libobjc().exported("_gdb_objc_realized_classes");
   if (!variable) return Fault::unsupported(Address(), kTable, "cannot be found without libobjc");
 

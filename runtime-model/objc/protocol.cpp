@@ -19,7 +19,7 @@ enum Field : uint8_t {
 };
 
 Result<std::string_view> nameAt(const Runtime& runtime, Address address) {
-  return runtime.target().string(TRY(runtime.pointer(address + runtime.abi().words(kName), kProtocol)), kProtocol);
+  return runtime.process().string(TRY(runtime.pointer(address + runtime.abi().words(kName), kProtocol)), kProtocol);
 }
 
 Result<std::vector<std::string_view>> readStrings(const Runtime& runtime, Address field, size_t count) {
@@ -27,7 +27,7 @@ Result<std::vector<std::string_view>> readStrings(const Runtime& runtime, Addres
   const Record pointers = TRY(runtime.record(array, runtime.abi().words(count), kProtocol));
   std::vector<std::string_view> strings(count);
   for (size_t index = 0; index < count; ++index)
-    strings[index] = TRY(runtime.target().string(runtime.abi().strip(pointers.wordAt(index)), kProtocol));
+    strings[index] = TRY(runtime.process().string(runtime.abi().strip(pointers.wordAt(index)), kProtocol));
   return strings;
 }
 
@@ -35,7 +35,7 @@ Result<std::vector<std::string_view>> readStrings(const Runtime& runtime, Addres
 
 Rows<ListedProtocol> listProtocols(const Runtime& runtime) {
   Rows<ListedProtocol> listed;
-  for (const Image& image : runtime.target().images()) {
+  for (const Image& image : runtime.process().images()) {
     const auto addresses = runtime.pointersIn(image, "__objc_protolist", "an image's protocol list");
     if (!addresses) listed.fault = addresses.failure();
     for (const Address address : addresses.valueOr({})) {

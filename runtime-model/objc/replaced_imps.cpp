@@ -1,12 +1,12 @@
 #include "runtime-model/objc/replaced_imps.h"
 
+#include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/local_symbols.h"
-#include "runtime-model/objc/tables/dense_map.h"
 
 namespace objc_isa {
 
 ReplacedImps::ReplacedImps(const Runtime& runtime) {
-  if (const auto fault = runtime.target().hasRun() ? read(runtime) : std::nullopt)
+  if (const auto fault = runtime.process().hasRun() ? read(runtime) : std::nullopt)
     unavailableBecause_ = explainTableFault(runtime, *fault);
 }
 

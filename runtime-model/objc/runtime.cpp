@@ -8,7 +8,7 @@
 #include "runtime-model/objc/selectors.h"
 #include "runtime-model/objc/shared_tables.h"
 #include "runtime-model/objc/tagged_classes.h"
-#include "runtime-model/target/symbols.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 namespace {
@@ -38,8 +38,8 @@ struct Runtime::Parts {
   std::optional<std::optional<Address>> forwardingImp;
 };
 
-Runtime::Runtime(const Target& target, const Abi& abi)
-    : target_(target), abi_(abi), libobjc_(target), parts_(std::make_unique<Parts>()) {
+Runtime::Runtime(const Process& process, const Abi& abi)
+    : process_(process), abi_(abi), libobjc_(process), parts_(std::make_unique<Parts>()) {
   parts_->emptyCache = libobjc_.exported("__objc_empty_cache");
   parts_->msgForward = libobjc_.exported("__objc_msgForward");
   parts_->indexedClasses = libobjc_.exported("_objc_indexed_classes");
@@ -54,7 +54,7 @@ const MethodTables& Runtime::methodTables() const { return parts_->methodTables;
 const ReplacedImps& Runtime::replacedImps() const { return opened(parts_->replacedImps, *this); }
 const Selectors& Runtime::selectors() const { return opened(parts_->selectors, *this); }
 const SharedTables& Runtime::sharedTables() const { return opened(parts_->sharedTables, *this); }
-const Symbols& Runtime::symbols() const { return opened(parts_->symbols, target_); }
+const Symbols& Runtime::symbols() const { return opened(parts_->symbols, process_); }
 const TaggedClasses& Runtime::taggedClasses() const { return opened(parts_->taggedClasses, *this); }
 
 Result<std::vector<Address>> Runtime::pointersIn(const Image& image, std::string_view section,

@@ -23,12 +23,12 @@ class TaggedClasses;
 
 class Runtime {
 public:
-  Runtime(const Target& target, const Abi& abi);
+  Runtime(const Process& process, const Abi& abi);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
 
-  const Target& target() const { return target_; }
+  const Process& process() const { return process_; }
   const Abi& abi() const { return abi_; }
   const Libobjc& libobjc() const { return libobjc_; }
 
@@ -50,7 +50,7 @@ public:
   }
 
   Result<Record> record(Address address, uint64_t size, const char* subject) const {
-    return Record(TRY(target_.bytes(address, size, subject)), abi_.wordSize);
+    return Record(TRY(process_.bytes(address, size, subject)), abi_.wordSize);
   }
   Result<uint64_t> word(Address address, const char* subject) const {
     return TRY(record(address, abi_.wordSize, subject)).word(0);
@@ -72,7 +72,7 @@ public:
 private:
   struct Parts;
 
-  const Target& target_;
+  const Process& process_;
   Abi abi_;
   Libobjc libobjc_;
   std::unique_ptr<Parts> parts_;

@@ -22,15 +22,15 @@ bool Selectors::isPrebuilt(Address sel) const {
 }
 
 void Selectors::searchReferences(Selector& selector) const {
-  const Target& target = runtime_.target();
-  if (!target.hasRun()) return;
+  const Process& process = runtime_.process();
+  if (!process.hasRun()) return;
   if (!referenced_) {
     referenced_.emplace();
-    for (const Image& image : target.images()) {
-      if (target.inSharedCache(image.address())) continue;
+    for (const Image& image : process.images()) {
+      if (process.inSharedCache(image.address())) continue;
       for (const Address address : runtime_.pointersIn(image, "__objc_selrefs", "").valueOr({})) {
         if (isPrebuilt(address)) continue;
-        if (const auto name = target.string(address, "")) referenced_->emplace(*name, address);
+        if (const auto name = process.string(address, "")) referenced_->emplace(*name, address);
       }
     }
   }

@@ -17,7 +17,7 @@ constexpr uint32_t kLongestRun = 256;
 std::vector<Address> seeds(const Runtime& runtime) {
   std::vector<Address> found;
   for (const NameTableEntry& entry : readNameTable(runtime).valueOr({})) found.push_back(entry.cls);
-  for (const Image& image : runtime.target().images()) {
+  for (const Image& image : runtime.process().images()) {
     if (found.size() >= kClassesSampled) break;
     const std::vector<Address> listed = runtime.pointersIn(image, "__objc_classlist", "").valueOr({});
     found.insert(found.end(), listed.begin(), listed.end());
@@ -40,11 +40,11 @@ bool areAllReachable(const CacheLayout& layout, const Cache& cache, const std::v
 
 void testCache(const Class& cls, SelfTest& test) {
   const Runtime& runtime = cls.runtime();
-  const Target& target = runtime.target();
+  const Process& process = runtime.process();
   const auto cache = Cache::read(cls);
   const auto entries = cache ? cache->entries() : cache.failure();
   if (!entries) {
-    if (target.isDamage(entries.failure())) test.occupied.add(false);
+    if (process.isDamage(entries.failure())) test.occupied.add(false);
     return;
   }
   if (cache->kind() != Cache::Kind::Dynamic || entries->empty()) return;
@@ -52,7 +52,7 @@ void testCache(const Class& cls, SelfTest& test) {
   test.occupied.add(entries->size() == cache->occupied());
   test.placed.add(areAllReachable(runtime.abi().cache, *cache, *entries));
   test.imps.add(std::ranges::all_of(*entries, [&](const CacheEntry& entry) {
-    return target.inSharedCache(entry.imp) || target.absenceAt(entry.imp) == Absence::InImage;
+    return process.inSharedCache(entry.imp) || process.absenceAt(entry.imp) == Absence::InImage;
   }));
   CacheLayout other = runtime.abi().cache;
   other.shiftXorHash = !other.shiftXorHash;
@@ -61,22 +61,22 @@ void testCache(const Class& cls, SelfTest& test) {
 
 bool isRealized(const Runtime& runtime, const ObjcClass& header) {
   const Address data = runtime.abi().strip(header.bits & runtime.abi().classes.dataMask);
-  return (runtime.target().read<uint32_t>(data, "").valueOr(0) & kRwRealized) != 0;
+  return (runtime.process().read<uint32_t>(data, "").valueOr(0) & kRwRealized) != 0;
 }
 
 void testClass(const Runtime& runtime, Address address, SelfTest& test) {
   const auto cls = Class::read(runtime, address);
   const auto name = cls ? cls->name() : cls.failure();
-  if (name || runtime.target().isDamage(name.failure())) test.names.add(name && !name->empty());
+  if (name || runtime.process().isDamage(name.failure())) test.names.add(name && !name->empty());
   if (cls) testCache(*cls, test);
 }
 
 }  // namespace
 
-SelfTest SelfTest::run(const Target& target, const Abi& abi) {
+SelfTest SelfTest::run(const Process& process, const Abi& abi) {
   Abi trusting = abi;
   trusting.cache.refuted = false;
-  const Runtime runtime(target, trusting);
+  const Runtime runtime(process, trusting);
   SelfTest test;
   // Which classes are tried does not depend on the layouts in doubt, so a wrong Abi can only score less.
   std::vector<Address> pending = seeds(runtime);

@@ -26,7 +26,7 @@ struct SelfTest {
   // Caches that the other known hash would have filled differently. Without one, `placed` proves nothing.
   uint32_t tellHashesApart = 0;
 
-  static SelfTest run(const Target& target, const Abi& abi);
+  static SelfTest run(const Process& process, const Abi& abi);
 
   uint32_t score() const { return names.passed + occupied.passed + placed.passed + imps.passed; }
   bool refutesCaches() const { return occupied.isContradicted() || placed.isContradicted() || imps.isContradicted(); }

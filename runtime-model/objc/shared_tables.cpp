@@ -35,8 +35,8 @@ Result<Address> followRelative(const Runtime& runtime, Address field) {
   return field.offsetBy(BitField{0, runtime.abi().wordSize * 8}.signedOf(word));
 }
 
-Result<Address> elementOf(const Target& target, Address array, uint32_t index) {
-  const auto head = TRY(target.read<ArrayHead>(array, kSharedTable));
+Result<Address> elementOf(const Process& process, Address array, uint32_t index) {
+  const auto head = TRY(process.read<ArrayHead>(array, kSharedTable));
   if (index >= head.count) return Fault::corrupt(array, kSharedTable, "has no image at that index");
   return array + sizeof head + (uint64_t{index} * head.entrySize);
 }
@@ -44,7 +44,7 @@ Result<Address> elementOf(const Target& target, Address array, uint32_t index) {
 }  // namespace
 
 SharedTables::SharedTables(const Runtime& runtime) : runtime_(runtime) {
-  const SharedCache* cache = runtime.target().sharedCache();
+  const SharedCache* cache = runtime.process().sharedCache();
   if (cache == nullptr) return;
   if (cache->header() != nullptr && cache->header()->objcOptsOffset() != 0) {
     openOptimizationHeader(cache->base(), cache->header()->objcOptsOffset());
@@ -54,7 +54,7 @@ SharedTables::SharedTables(const Runtime& runtime) : runtime_(runtime) {
 }
 
 void SharedTables::openOptimizationHeader(Address cache, uint64_t offset) {
-  const auto header = runtime_.target().read<OptimizationHeader>(cache + offset, kSharedTable);
+  const auto header = runtime_.process().read<OptimizationHeader>(cache + offset, kSharedTable);
   if (!header || header->version == 0) return;
   const auto at = [&](uint64_t field) { return unlessZero(cache, static_cast<int64_t>(field)); };
   hasVersionedTables_ = true;
@@ -66,11 +66,11 @@ void SharedTables::openOptimizationHeader(Address cache, uint64_t offset) {
 }
 
 void SharedTables::openObjcOpt(Address start) {
-  const Target& target = runtime_.target();
+  const Process& process = runtime_.process();
   const auto at = [&](uint64_t field) {
-    return unlessZero(start, target.read<int32_t>(start + field, kSharedTable).valueOr(0));
+    return unlessZero(start, process.read<int32_t>(start + field, kSharedTable).valueOr(0));
   };
-  const uint32_t version = target.read<uint32_t>(start, kSharedTable).valueOr(0);
+  const uint32_t version = process.read<uint32_t>(start, kSharedTable).valueOr(0);
   if (version == 13) {
     hasOldHeaders_ = true;
     selectors_ = at(4);
@@ -81,24 +81,24 @@ void SharedTables::openObjcOpt(Address start) {
     headersRo_ = at(12);
     headersRw_ = at(24);
     classes_ = at(version == 15 ? 16 : 32);
-    if (version == 16) selectorBase_ = unlessZero(start, target.read<int64_t>(start + 40, kSharedTable).valueOr(0));
+    if (version == 16) selectorBase_ = unlessZero(start, process.read<int64_t>(start + 40, kSharedTable).valueOr(0));
   }
 }
 
 Result<std::optional<SharedTables::Slot>> SharedTables::findSlot(Address table, std::string_view name) const {
-  const Target& target = runtime_.target();
-  const auto shape = TRY(target.read<HashShape>(table + (hasVersionedTables_ ? 4 : 0), kSharedTable));
+  const Process& process = runtime_.process();
+  const auto shape = TRY(process.read<HashShape>(table + (hasVersionedTables_ ? 4 : 0), kSharedTable));
   if (shape.capacity == 0) return std::optional<Slot>();
-  const uint64_t hash = lookup8(name, TRY(target.read<uint64_t>(table + kSaltOffset, kSharedTable)));
-  const uint64_t row = TRY(target.read<uint8_t>(table + kTabOffset + (hash & shape.mask), kSharedTable));
+  const uint64_t hash = lookup8(name, TRY(process.read<uint64_t>(table + kSaltOffset, kSharedTable)));
+  const uint64_t row = TRY(process.read<uint8_t>(table + kTabOffset + (hash & shape.mask), kSharedTable));
   const auto index = static_cast<uint32_t>(shape.shift >= 64 ? 0 : hash >> shape.shift) ^
-                     TRY(target.read<uint32_t>(table + kScrambleOffset + (row * 4), kSharedTable));
+                     TRY(process.read<uint32_t>(table + kScrambleOffset + (row * 4), kSharedTable));
   if (index >= shape.capacity) return Fault::corrupt(table, kSharedTable, "hashes past its end");
 
   const Address names = table + kTabOffset + shape.mask + 1 + shape.capacity;
-  const auto offset = TRY(target.read<int32_t>(names + (uint64_t{index} * 4), kSharedTable));
+  const auto offset = TRY(process.read<int32_t>(names + (uint64_t{index} * 4), kSharedTable));
   const Address found = table.offsetBy(offset);
-  if (offset == 0 || TRY(target.string(found, kSharedTable)) != name) return std::optional<Slot>();
+  if (offset == 0 || TRY(process.string(found, kSharedTable)) != name) return std::optional<Slot>();
   return std::optional(Slot{found, index, shape.capacity, names + (uint64_t{shape.capacity} * 4)});
 }
 
@@ -110,7 +110,7 @@ Result<Address> SharedTables::findSelector(std::string_view name) const {
 // From version 16: image or count:16 | offset or index:47 | duplicate
 // Before: header offset or index:32 | class offset, or count:31 and a set bit
 Result<SharedTables::Entry> SharedTables::readEntry(Address address) const {
-  const auto word = TRY(runtime_.target().read<uint64_t>(address, kSharedTable));
+  const auto word = TRY(runtime_.process().read<uint64_t>(address, kSharedTable));
   const bool isDuplicate = (word & 1) != 0;
   if (!hasVersionedTables_) {
     if (isDuplicate) return Entry{{}, {}, word >> 32, BitField{1, 31}.of(word)};
@@ -118,7 +118,7 @@ Result<SharedTables::Entry> SharedTables::readEntry(Address address) const {
   }
   const uint64_t offset = BitField{1, 47}.of(word);
   if (isDuplicate) return Entry{{}, {}, offset, word >> 48};
-  return Entry{runtime_.target().sharedCache()->base() + offset, TRY(headerInfoAt(static_cast<uint32_t>(word >> 48)))};
+  return Entry{runtime_.process().sharedCache()->base() + offset, TRY(headerInfoAt(static_cast<uint32_t>(word >> 48)))};
 }
 
 Result<std::vector<SharedTables::LoadedClass>> SharedTables::findClasses(std::string_view name) const {
@@ -139,19 +139,19 @@ Result<std::vector<SharedTables::LoadedClass>> SharedTables::findClasses(std::st
 }
 
 Result<Address> SharedTables::headerInfoAt(uint32_t index) const {
-  return elementOf(runtime_.target(), headersRo_, index);
+  return elementOf(runtime_.process(), headersRo_, index);
 }
 
 // Null if the image is not loaded.
 Result<const Image*> SharedTables::imageOf(Address headerInfo) const {
   const Address header = hasOldHeaders_ ? TRY(runtime_.pointer(headerInfo + runtime_.abi().wordSize, kSharedTable))
                                         : TRY(followRelative(runtime_, headerInfo));
-  return runtime_.target().images().at(header);
+  return runtime_.process().images().at(header);
 }
 
 Result<std::vector<SharedTables::LoadedImage>> SharedTables::loadedImages() const {
   std::vector<LoadedImage> loaded;
-  const auto count = TRY(runtime_.target().read<uint32_t>(headersRo_, kSharedTable));
+  const auto count = TRY(runtime_.process().read<uint32_t>(headersRo_, kSharedTable));
   for (uint32_t index = 0; index < std::min(count, kMaxImages); ++index) {
     const Address info = TRY(headerInfoAt(index));
     if (const Image* image = TRY(imageOf(info))) {
@@ -169,12 +169,12 @@ Result<Address> SharedTables::selectorBase() const {
 }
 
 Result<bool> SharedTables::isImageLoaded(uint32_t index) const {
-  if (!runtime_.target().hasRun()) {
+  if (!runtime_.process().hasRun()) {
     const Address info = TRY(headerInfoAt(index));
     return TRY(imageOf(info)) != nullptr;
   }
   if (!headersRw_) return Fault::unsupported(Address(), "the shared cache's list of loaded images", "cannot be found");
-  const Address flags = TRY(elementOf(runtime_.target(), headersRw_, index));
+  const Address flags = TRY(elementOf(runtime_.process(), headersRw_, index));
   return (TRY(runtime_.word(flags, kSharedTable)) & 1) != 0;
 }
 

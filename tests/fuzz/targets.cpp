@@ -4,7 +4,7 @@
 
 #include "commands/debugger/pipe_server.h"
 #include "decoder/objc/declaration.h"
-#include "decoder/objc/swift_name.h"
+#include "decoder/swift/swift_name.h"
 #include "patched_folder.h"
 
 namespace objc_isa::fuzz {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <random>
 
-#include "decoder/values/layout_strings.h"
-#include "decoder/values/typed_value.h"
-#include "decoder/values/word_filters.h"
+#include "decoder/objc/layout_strings.h"
+#include "decoder/objc/typed_value.h"
+#include "decoder/objc/word_filters.h"
 #include "runtime-model/analysis/heap/digraph.h"
 #include "seeded.h"
 

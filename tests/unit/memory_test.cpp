@@ -1,4 +1,4 @@
-#include "runtime-model/target/memory.h"
+#include "runtime-model/process/memory/memory.h"
 
 #include <gtest/gtest.h>
 

@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "decoder/objc/declaration.h"
-#include "decoder/objc/swift_name.h"
-#include "runtime-model/analysis/near_names.h"
+#include "decoder/support/near_names.h"
+#include "decoder/swift/swift_name.h"
 #include "seeded.h"
 
 namespace objc_isa {

@@ -1,10 +1,10 @@
 // Names for the addresses in a crash record.
 #pragma once
 
-#include "decoder/crash/record.h"
 #include "decoder/macho/function_starts.h"
 #include "decoder/macho/symbol_table.h"
-#include "runtime-model/target/file_finder.h"
+#include "decoder/reports/record.h"
+#include "runtime-model/process/images/file_finder.h"
 
 namespace objc_isa::crash {
 

@@ -1,6 +1,6 @@
 #include "runtime-model/analysis/crash/diagnosis.h"
 
-#include "decoder/crash/scanner.h"
+#include "decoder/reports/scanner.h"
 #include "runtime-model/analysis/crash/fatal_message.h"
 #include "runtime-model/analysis/crash/faulting_load.h"
 #include "runtime-model/analysis/crash/memory_findings.h"

@@ -1,7 +1,7 @@
 // Why a process crashed, as far as its record and its memory tell.
 #pragma once
 
-#include "decoder/crash/record.h"
+#include "decoder/reports/record.h"
 
 namespace objc_isa {
 class Runtime;

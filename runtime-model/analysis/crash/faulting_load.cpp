@@ -1,9 +1,9 @@
 #include "runtime-model/analysis/crash/faulting_load.h"
 
-#include "decoder/crash/instruction.h"
-#include "decoder/crash/scanner.h"
+#include "decoder/arch/memory_operand.h"
+#include "decoder/arch/registers.h"
 #include "decoder/objc/releases.h"
-#include "decoder/support/registers.h"
+#include "decoder/reports/scanner.h"
 
 namespace objc_isa::crash {
 namespace {

@@ -1,14 +1,14 @@
 #include "runtime-model/analysis/crash/memory_findings.h"
 
-#include "decoder/crash/scanner.h"
-#include "decoder/support/registers.h"
-#include "runtime-model/analysis/cache_view.h"
+#include "decoder/arch/registers.h"
+#include "decoder/reports/scanner.h"
 #include "runtime-model/analysis/crash/site.h"
+#include "runtime-model/analysis/dispatch/cache_view.h"
+#include "runtime-model/analysis/dispatch/near_miss.h"
 #include "runtime-model/analysis/heap/pools.h"
-#include "runtime-model/analysis/identity.h"
-#include "runtime-model/analysis/near_miss.h"
-#include "runtime-model/analysis/verify.h"
+#include "runtime-model/analysis/verify/verify.h"
 #include "runtime-model/objc/class_index.h"
+#include "runtime-model/objects/identity.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -38,10 +38,10 @@ void findCandidates(const Runtime& runtime, std::string_view name, Diagnosis& di
   std::vector<std::string> system;
   size_t done = 0;
   for (const ListedClass& listed : classes) {
-    if (++done % 256 == 0) runtime.target().progress("Searching classes", done, classes.size());
+    if (++done % 256 == 0) runtime.process().progress("Searching classes", done, classes.size());
     const auto cls = Class::read(runtime, listed.address);
     if (!cls || !hasOwnMethod(*cls, selector)) continue;
-    (runtime.target().inSharedCache(listed.address) ? system : diagnosis.candidates).push_back(cls->ref().label());
+    (runtime.process().inSharedCache(listed.address) ? system : diagnosis.candidates).push_back(cls->ref().label());
   }
   diagnosis.candidates.insert(diagnosis.candidates.end(), system.begin(), system.end());
 }
@@ -61,7 +61,7 @@ void explainMissingMethod(const Runtime& runtime, const Identity& receiver, Diag
 void addPoolFindings(const Runtime& runtime, const CrashRecord& record, Diagnosis& diagnosis) {
   if (isDrainingPool(record.frames)) diagnosis.evidence.push_back({"pool", "", "", "was releasing this object"});
   // Finding the pools reads the whole heap, which is too slow on a device to do unasked.
-  if (runtime.target().source().info().isRemote || !diagnosis.receiver) return;
+  if (runtime.process().source().info().isRemote || !diagnosis.receiver) return;
   const Address receiver = runtime.abi().strip(*diagnosis.receiver);
   for (const ThreadPools& pools : findPools(runtime).threads) {
     const auto entry =
@@ -81,14 +81,14 @@ ReceiverFindings inspectReceiver(const Runtime& runtime, uint64_t receiver) {
   if (identity.isa && !identity.isa->classIndex) found.classWord = identity.classAddress.value();
   if (identity.kind == ObjectKind::Freed || identity.kind == ObjectKind::Invalid) {
     found.isInvalid = identity.isa.has_value();
-    found.isUnmapped = !identity.tagged && runtime.target().readSome(identity.address).empty();
+    found.isUnmapped = !identity.tagged && runtime.process().readSome(identity.address).empty();
     if (identity.isa && sharesFreeListCookie(runtime, identity.address, identity.isa->word))
       found.freed = "its address XOR a cookie, like the free blocks round it";
     // An isa with all of the runtime's marks, to a class whose header is there: it is the class that is broken.
     const Abi& abi = runtime.abi();
     found.isObject =
         identity.isa && identity.isa->nonpointer && identity.isa->defect == nullptr && !found.freed &&
-        runtime.target().imageContaining(identity.classAddress) != nullptr && abi.wordSize == 8 &&
+        runtime.process().imageContaining(identity.classAddress) != nullptr && abi.wordSize == 8 &&
         std::ranges::count(runtime.classes().all().classes, identity.classAddress, &ListedClass::address) != 0;
     if (found.isObject) found.brokenInvariant = firstBrokenInvariant(runtime, identity.classAddress);
   } else if (identity.cls) {
@@ -105,7 +105,7 @@ ReceiverFindings inspectReceiver(const Runtime& runtime, uint64_t receiver) {
 }
 
 std::optional<std::string> selectorName(const Runtime& runtime, uint64_t selector) {
-  const std::string_view name = runtime.target().string(runtime.abi().strip(selector), "a selector").valueOr("");
+  const std::string_view name = runtime.process().string(runtime.abi().strip(selector), "a selector").valueOr("");
   return name.empty() || std::ranges::any_of(name, isBlank) ? std::nullopt : std::optional(std::string(name));
 }
 

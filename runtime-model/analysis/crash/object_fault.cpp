@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "decoder/crash/scanner.h"
+#include "decoder/reports/scanner.h"
 #include "runtime-model/analysis/crash/faulting_load.h"
 #include "runtime-model/analysis/crash/memory_findings.h"
 #include "runtime-model/analysis/crash/signatures.h"

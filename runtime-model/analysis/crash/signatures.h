@@ -1,8 +1,8 @@
 // Words that give away where they came from, without any memory to check them against.
 #pragma once
 
-#include "decoder/crash/record.h"
-#include "decoder/values/malloc_marks.h"
+#include "decoder/malloc/malloc_marks.h"
+#include "decoder/reports/record.h"
 
 namespace objc_isa::crash {
 

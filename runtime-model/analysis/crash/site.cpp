@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "decoder/crash/scanner.h"
+#include "decoder/reports/scanner.h"
 
 namespace objc_isa::crash {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "decoder/crash/record.h"
+#include "decoder/reports/record.h"
 
 namespace objc_isa::crash {
 

@@ -1,39 +1,39 @@
 #include "runtime-model/analysis/crash/stopped_thread.h"
 
-#include "decoder/crash/messages.h"
-#include "decoder/support/registers.h"
+#include "decoder/arch/registers.h"
+#include "decoder/reports/messages.h"
 #include "runtime-model/analysis/crash/code_names.h"
 #include "runtime-model/analysis/crash/site.h"
-#include "runtime-model/target/symbols.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa::crash {
 namespace {
 
-Bytes functionStartsOf(const Target& target, const Image& image) {
+Bytes functionStartsOf(const Process& process, const Image& image) {
   if (image.header() == nullptr) return {};
   const macho::FileRange range = image.header()->functionStarts;
   const auto address = range.size != 0 ? image.linkeditAddress(range.offset) : std::nullopt;
-  return address ? target.bytes(*address, range.size, "the function starts").valueOr({}) : Bytes();
+  return address ? process.bytes(*address, range.size, "the function starts").valueOr({}) : Bytes();
 }
 
 class StartsByImage {
 public:
-  explicit StartsByImage(const Runtime& runtime) : target_(runtime.target()) {}
+  explicit StartsByImage(const Runtime& runtime) : process_(runtime.process()) {}
 
   macho::FunctionStarts& of(const Image& image) {
-    if (!starts_.contains(&image)) starts_.emplace(&image, functionStartsOf(target_, image));
+    if (!starts_.contains(&image)) starts_.emplace(&image, functionStartsOf(process_, image));
     return starts_.at(&image);
   }
 
 private:
-  const Target& target_;
+  const Process& process_;
   std::unordered_map<const Image*, macho::FunctionStarts> starts_;
 };
 
 Frame frameAt(const Runtime& runtime, Address address, CodeAddress kind) {
   Frame frame;
   frame.address = address;
-  if (const Image* image = runtime.target().imageContaining(address)) {
+  if (const Image* image = runtime.process().imageContaining(address)) {
     frame.image = image->name();
     nameFrame(frame, kind, image->address(), runtime.memo<StartsByImage>().of(*image),
               [&](Address start) { return runtime.symbols().nameAt(*image, start); });
@@ -43,7 +43,7 @@ Frame frameAt(const Runtime& runtime, Address address, CodeAddress kind) {
 
 void readState(const Runtime& runtime, size_t thread, std::span<const std::string_view> names, CrashRecord& record) {
   for (const std::string_view name : names) {
-    if (const auto value = runtime.target().source().registerValue(thread, name))
+    if (const auto value = runtime.process().source().registerValue(thread, name))
       record.registers[std::string(name)].value = *value;
   }
 }
@@ -51,11 +51,11 @@ void readState(const Runtime& runtime, size_t thread, std::span<const std::strin
 // The exception state is that of the thread's last exception, which may have been an ordinary page fault.
 bool wasHarmlessFault(const Runtime& runtime, const CrashRecord& record) {
   if (record.exception != Exception::BadAccess || !record.faultAddress) return false;
-  const Target& target = runtime.target();
+  const Process& process = runtime.process();
   const Address address(*record.faultAddress & ~runtime.abi().ignoredPointerBits);
-  if (target.readSome(address).empty()) return false;
+  if (process.readSome(address).empty()) return false;
   const bool isWrite = (record.value("esr").value_or(0) & 0x40) != 0 || (record.value("err").value_or(0) & 2) != 0;
-  const std::vector<Region> regions = isWrite ? target.source().regions() : std::vector<Region>();
+  const std::vector<Region> regions = isWrite ? process.source().regions() : std::vector<Region>();
   return std::ranges::none_of(regions,
                               [&](const Region& region) { return region.range.contains(address) && !region.writable; });
 }
@@ -111,15 +111,15 @@ void walkStack(const Runtime& runtime, CrashRecord& record) {
 
 // crashreporter_annotations_t has 64-bit fields: version, message, signature_string, backtrace, message2.
 std::string abortMessages(const Runtime& runtime) {
-  const Target& target = runtime.target();
+  const Process& process = runtime.process();
   std::string messages;
   size_t done = 0;
-  for (const Image& image : target.images()) {
-    target.progress("Reading abort messages", done++, target.images().size());
+  for (const Image& image : process.images()) {
+    process.progress("Reading abort messages", done++, process.images().size());
     const Range section = image.section("__crash_info").valueOr({});
     for (const uint64_t field : {8, 32}) {
       const Address text = field < section.size ? runtime.pointer(section.start + field, "").valueOr({}) : Address();
-      const std::string_view message = text ? target.string(text, "an abort message").valueOr("") : "";
+      const std::string_view message = text ? process.string(text, "an abort message").valueOr("") : "";
       // Libc's says nothing, and would hide the others.
       if (!message.empty() && message != "abort() called") messages.append(message).append("\n");
     }
@@ -130,17 +130,17 @@ std::string abortMessages(const Runtime& runtime) {
 }  // namespace
 
 std::optional<size_t> crashedThread(const Runtime& runtime) {
-  const SourceInfo& info = runtime.target().source().info();
+  const SourceInfo& info = runtime.process().source().info();
   // A debugger selects the thread that stopped, or the one that the user means.
   if (info.selectedThread && glanceAt(runtime, *info.selectedThread).exception != Exception::Unstated)
     return info.selectedThread;
   std::optional<size_t> doubtful;
   for (size_t thread = 0; thread < info.threadCount; ++thread) {
-    runtime.target().progress("Looking for the crashed thread", thread, info.threadCount);
+    runtime.process().progress("Looking for the crashed thread", thread, info.threadCount);
     const CrashRecord record = glanceAt(runtime, thread);
     if (record.exception == Exception::Unstated) continue;
     // A partial core may merely lack the page of a fault that was served.
-    if (!record.faultAddress || runtime.target().absenceAt(Address(*record.faultAddress)) == Absence::Unmapped)
+    if (!record.faultAddress || runtime.process().absenceAt(Address(*record.faultAddress)) == Absence::Unmapped)
       return thread;
     if (!doubtful) doubtful = thread;
   }
@@ -151,7 +151,7 @@ CrashRecord recordOfThread(const Runtime& runtime, size_t thread) {
   CrashRecord record = glanceAt(runtime, thread);
   if (record.frames.empty()) return record;
   readState(runtime, thread, generalRegisters(runtime.abi().variant.cpu), record);
-  const Bytes code = clamp(runtime.target().readSome(record.frames.front().address, 16), 0, 16);
+  const Bytes code = clamp(runtime.process().readSome(record.frames.front().address, 16), 0, 16);
   record.instruction.assign(code.begin(), code.end());
   walkStack(runtime, record);
   // This reads every image's header, so it is left out where no message could change the verdict.

@@ -1,7 +1,7 @@
 // The record of a thread in a core or a stopped process.
 #pragma once
 
-#include "decoder/crash/record.h"
+#include "decoder/reports/record.h"
 #include "runtime-model/objc/runtime.h"
 
 namespace objc_isa::crash {

@@ -11,9 +11,9 @@ std::vector<Instance> Heap::instancesWhere(const std::function<bool(const HeapCl
   return finder.list(sweep, [&](const Instance& instance) { return isWanted[instance.cls]; });
 }
 
-std::vector<std::string> gapsIn(const Target& target, const Swept& swept) {
+std::vector<std::string> gapsIn(const Process& process, const Swept& swept) {
   std::vector<std::string> gaps;
-  const SourceInfo& info = target.source().info();
+  const SourceInfo& info = process.source().info();
   if (swept.bytes == 0) {
     gaps.push_back(fmt::format("no heap was found in this target ({}), so nothing was searched", info.description));
   } else if (info.coverage == Coverage::Fragments || info.lacksSomeHeap) {
@@ -24,10 +24,10 @@ std::vector<std::string> gapsIn(const Target& target, const Swept& swept) {
 }
 
 std::vector<std::string> gapsIn(const Heap& heap) {
-  const Target& target = heap.runtime.target();
-  std::vector<std::string> gaps = gapsIn(target, heap.sweep.swept());
+  const Process& process = heap.runtime.process();
+  std::vector<std::string> gaps = gapsIn(process, heap.sweep.swept());
   if (const auto& fault = heap.finder.fault())
-    gaps.push_back("the instances of some classes may be missed: " + target.explain(*fault));
+    gaps.push_back("the instances of some classes may be missed: " + process.explain(*fault));
   return gaps;
 }
 

@@ -1,15 +1,15 @@
 // How many instances each class has.
 #pragma once
 
-#include "runtime-model/analysis/heap/instance_finder.h"
-#include "runtime-model/analysis/heap/memory_map.h"
+#include "runtime-model/objects/instance_finder.h"
+#include "runtime-model/objects/memory_map.h"
 
 namespace objc_isa {
 
 // What every question about the heap starts from. On a device, making one reads the whole heap.
 struct Heap {
   explicit Heap(const Runtime& of)
-      : runtime(of), map(MemoryMap::of(of.target())), finder(of), sweep(of.target(), map.heap) {}
+      : runtime(of), map(MemoryMap::of(of.process())), finder(of), sweep(of.process(), map.heap) {}
 
   const HeapClass& classOf(const Instance& instance) const { return finder.classes()[instance.cls]; }
   // The live instances of the classes that `wanted` accepts, ascending. It scans nothing if there is no such class.
@@ -22,7 +22,7 @@ struct Heap {
 };
 
 // Why a scan may have missed something, one sentence each.
-std::vector<std::string> gapsIn(const Target& target, const Swept& swept);
+std::vector<std::string> gapsIn(const Process& process, const Swept& swept);
 std::vector<std::string> gapsIn(const Heap& heap);
 
 struct ClassCount {

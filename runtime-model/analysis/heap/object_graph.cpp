@@ -14,9 +14,9 @@ ObjectGraph::ObjectGraph(References& references, Unmanaged unmanaged)
       unmanaged_(unmanaged),
       instances_(references.heap().instancesWhere([](const HeapClass&) { return true; })) {
   for (size_t index = 0; index < instances_.size(); index += kFenceStride) fences_.push_back(instances_[index].address);
-  const Target& target = references.heap().runtime.target();
+  const Process& process = references.heap().runtime.process();
   for (const Instance& instance : instances_) {
-    if (edges_.size() % 256 == 0) target.progress("Following references", edges_.size(), instances_.size());
+    if (edges_.size() % 256 == 0) process.progress("Following references", edges_.size(), instances_.size());
     for (const Reference& reference : references.of(instance)) {
       const auto node = keepsAlive(reference.ownership, Unmanaged::Followed) ? nodeFor(reference.word) : std::nullopt;
       if (node && keepsAlive(reference.ownership, unmanaged)) {
@@ -51,7 +51,7 @@ HeapLink ObjectGraph::link(NodeId from, NodeId to) const {
 
 GraphProgress ObjectGraph::progress() const {
   return [this](uint64_t done) {
-    references_.heap().runtime.target().progress("Searching references", done, instances_.size());
+    references_.heap().runtime.process().progress("Searching references", done, instances_.size());
   };
 }
 

@@ -12,12 +12,12 @@ namespace {
 using PoolVerdict = PoolEntry::Verdict;
 
 // A pthread lies at the top of its own stack, but the main thread's is in an image's data.
-std::optional<size_t> threadOf(const Target& target, const MemoryMap& map, Address pthread) {
+std::optional<size_t> threadOf(const Process& process, const MemoryMap& map, Address pthread) {
   for (const ThreadStack& stack : map.stacks) {
     if (stack.range.contains(pthread)) return stack.thread;
   }
-  const size_t threads = target.source().info().threadCount;
-  const bool isMain = threads == 1 || (threads != 0 && target.absenceAt(pthread) == Absence::InImage);
+  const size_t threads = process.source().info().threadCount;
+  const bool isMain = threads == 1 || (threads != 0 && process.absenceAt(pthread) == Absence::InImage);
   return isMain ? std::optional<size_t>(0) : std::nullopt;
 }
 
@@ -47,32 +47,32 @@ void judgeEntry(const Runtime& runtime, const SideTables& tables, uint64_t relea
 }  // namespace
 
 Pools findPools(const Runtime& runtime) {
-  const Target& target = runtime.target();
-  const MemoryMap map = MemoryMap::of(target);
-  const Sweep sweep(target, map.heap);
+  const Process& process = runtime.process();
+  const MemoryMap map = MemoryMap::of(process);
+  const Sweep sweep(process, map.heap);
   const auto starts = sweep.collect<Address>([](const Piece& piece, std::vector<Address>& found) {
     for (uint64_t at = (0 - piece.start.value()) % kSmallestPage; at < piece.bytes.size(); at += kSmallestPage) {
       if (PoolPage::startsAt(piece.bytes.subspan(at))) found.push_back(piece.start + at);
     }
   });
 
-  Pools pools{{}, gapsIn(target, sweep.swept())};
+  Pools pools{{}, gapsIn(process, sweep.swept())};
   std::vector<PoolPage> pages;
   std::optional<Fault> fault;
   for (const Address start : starts) {
-    target.progress("Reading pools", pages.size(), starts.size());
+    process.progress("Reading pools", pages.size(), starts.size());
     auto page = PoolPage::read(runtime, start);
     if (page) pages.push_back(std::move(*page));
     if (!page) fault = page.failure();
   }
-  if (fault) pools.notes.push_back("some entries are missing: " + target.explain(*fault));
+  if (fault) pools.notes.push_back("some entries are missing: " + process.explain(*fault));
   if (runtime.abi().heap.holdsBackNewestAutorelease)
     pools.notes.emplace_back("a thread's newest autorelease may still wait in thread-specific data, which is not read");
 
   std::ranges::sort(pages, {}, [](const PoolPage& page) { return std::tuple(page.thread, page.depth, page.address); });
   for (const PoolPage& page : pages) {
     if (pools.threads.empty() || pools.threads.back().pthread != page.thread)
-      pools.threads.push_back({page.thread, threadOf(target, map, page.thread), {}});
+      pools.threads.push_back({page.thread, threadOf(process, map, page.thread), {}});
     for (const PoolSlot& slot : page.slots)
       pools.threads.back().entries.push_back(
           {slot, slot.object ? PoolVerdict::Unknown : PoolVerdict::Boundary, {}, {}});
@@ -94,7 +94,7 @@ Pools readPools(const Runtime& runtime) {
   uint64_t done = 0;
   for (ThreadPools& thread : pools.threads) {
     for (PoolEntry& entry : thread.entries) {
-      runtime.target().progress("Checking pools", done++, total);
+      runtime.process().progress("Checking pools", done++, total);
       if (entry.slot.object) judgeEntry(runtime, tables, releases[entry.slot.object], entry);
     }
   }

@@ -2,8 +2,8 @@
 // a pool, so the pages are found by their magic: on a device, that reads the whole heap.
 #pragma once
 
-#include "runtime-model/analysis/identity.h"
 #include "runtime-model/objc/tables/pool_page.h"
+#include "runtime-model/objects/identity.h"
 
 namespace objc_isa {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "runtime-model/analysis/identity.h"
+#include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/selectors.h"
-#include "runtime-model/objc/tables/dense_map.h"
-#include "runtime-model/target/symbols.h"
+#include "runtime-model/objects/identity.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 namespace {
@@ -33,7 +33,7 @@ Reference referenceOf(const Association& association) {
 }  // namespace
 
 std::string nameGlobal(const Runtime& runtime, Address address) {
-  const Image* image = runtime.target().imageContaining(address);
+  const Image* image = runtime.process().imageContaining(address);
   if (image == nullptr) return "";
   for (uint64_t back = 0; back < kGlobalReach; back += runtime.abi().wordSize) {
     const std::string_view symbol = runtime.symbols().nameAt(*image, address - back);
@@ -44,10 +44,10 @@ std::string nameGlobal(const Runtime& runtime, Address address) {
 }
 
 std::string nameAssociationKey(const Runtime& runtime, Address key) {
-  const Image* image = runtime.target().imageContaining(key);
+  const Image* image = runtime.process().imageContaining(key);
   const bool isSelector = runtime.selectors().isPrebuilt(key) ||
                           (image != nullptr && image->section("__objc_methname").valueOr({}).contains(key));
-  const std::string_view selector = isSelector ? runtime.target().string(key, "").valueOr("") : "";
+  const std::string_view selector = isSelector ? runtime.process().string(key, "").valueOr("") : "";
   if (!selector.empty()) return fmt::format("@selector({})", selector);
   const std::string_view symbol = image != nullptr ? runtime.symbols().nameAt(*image, key) : "";
   return symbol.empty() ? key.text() : std::string(symbol);
@@ -134,7 +134,7 @@ std::vector<std::string> References::gaps() const {
   std::vector<std::string> gaps = gapsIn(heap_);
   if (associations_.fault)
     gaps.push_back("associations are unavailable: " + explainTableFault(heap_.runtime, *associations_.fault));
-  if (fault_) gaps.push_back("some references may be missed: " + heap_.runtime.target().explain(*fault_));
+  if (fault_) gaps.push_back("some references may be missed: " + heap_.runtime.process().explain(*fault_));
   return gaps;
 }
 

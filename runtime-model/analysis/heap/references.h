@@ -2,9 +2,9 @@
 #pragma once
 
 #include "runtime-model/analysis/heap/census.h"
-#include "runtime-model/analysis/heap/contents.h"
-#include "runtime-model/analysis/heap/shape.h"
 #include "runtime-model/objc/tables/associations.h"
+#include "runtime-model/objects/contents.h"
+#include "runtime-model/objects/shape.h"
 
 namespace objc_isa {
 

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <unordered_map>
 
-#include "runtime-model/objc/tables/dense_map.h"
+#include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/tables/side_tables.h"
 
 namespace objc_isa {
@@ -39,8 +39,8 @@ Referrers::Referrers(const Heap& heap, Address object)
     : heap_(heap),
       object_(object),
       references_(heap),
-      globals_(heap.runtime.target(), heap.map.globals),
-      stacks_(heap.runtime.target(), heap.map.stackRanges()) {
+      globals_(heap.runtime.process(), heap.map.globals),
+      stacks_(heap.runtime.process(), heap.map.stackRanges()) {
   addWordsIn(globals_, HeapLink::Kind::Global);
   addWordsIn(stacks_, HeapLink::Kind::Stack);
   addWordsIn(heap.sweep, HeapLink::Kind::Heap);
@@ -51,7 +51,7 @@ Referrers::Referrers(const Heap& heap, Address object)
     explainBy(heap.instancesWhere([](const HeapClass& cls) { return isContainerClass(cls.ref.name); }));
   uint64_t done = 0;
   for (HeapLink& link : links_) {
-    heap.runtime.target().progress("Naming references", done++, links_.size());
+    heap.runtime.process().progress("Naming references", done++, links_.size());
     nameRoot(link);
   }
 }
@@ -87,7 +87,7 @@ bool Referrers::hasUnexplained() const {
 void Referrers::explainBy(const std::vector<Instance>& holders) {
   uint64_t done = 0;
   for (const Instance& holder : holders) {
-    heap_.runtime.target().progress("Reading owners", done++, holders.size());
+    heap_.runtime.process().progress("Reading owners", done++, holders.size());
     // A pointer in an ivar that is not declared as an object.
     const Range body{holder.address, heap_.classOf(holder).size};
     for (auto link = std::ranges::lower_bound(links_, body.start, {}, &HeapLink::slot);
@@ -112,7 +112,7 @@ void Referrers::explainByNeighbours() {
     windows.back().size = end - windows.back().start;
   }
   explainBy(heap_.finder.list(
-      Sweep(heap_.runtime.target(), overlapOf(windows, heap_.map.heap)), [&](const Instance& instance) {
+      Sweep(heap_.runtime.process(), overlapOf(windows, heap_.map.heap)), [&](const Instance& instance) {
         const auto link = std::ranges::lower_bound(links_, instance.address, {}, &HeapLink::slot);
         return link != links_.end() && link->slot - instance.address < heap_.classOf(instance).size;
       }));
@@ -165,7 +165,7 @@ std::vector<HeapLink> Referrers::wordsIn(const ObjectGraph& graph, const Sweep& 
   const SideTables tables(heap_.runtime);
   std::unordered_map<Address, std::vector<Address>> weak;
   std::erase_if(links, [&](const HeapLink& link) {
-    heap_.runtime.target().progress("Reading roots", weak.size(), links.size());
+    heap_.runtime.process().progress("Reading roots", weak.size(), links.size());
     const auto [entry, isNew] = weak.try_emplace(link.target);
     if (isNew) entry->second = tables.weakReferrersOf(link.target).valueOr({});
     return std::ranges::binary_search(entry->second, link.slot);

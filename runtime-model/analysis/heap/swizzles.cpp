@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "runtime-model/analysis/heap/compiled_imps.h"
-#include "runtime-model/analysis/heap/object_view.h"
+#include "runtime-model/analysis/dispatch/compiled_imps.h"
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/replaced_imps.h"
+#include "runtime-model/objects/object_view.h"
 
 namespace objc_isa {
 namespace {
@@ -39,7 +39,7 @@ public:
   }
 
   void addNotes(std::vector<std::string>& notes) const {
-    if (fault_) notes.push_back("some methods cannot be read: " + runtime_.target().explain(*fault_));
+    if (fault_) notes.push_back("some methods cannot be read: " + runtime_.process().explain(*fault_));
     if (uncheckedSmall_ != 0) {
       notes.push_back(fmt::format("whether {} small methods were replaced is unknown: {}", uncheckedSmall_,
                                   runtime_.replacedImps().unavailableBecause()));
@@ -53,7 +53,7 @@ public:
 
 private:
   bool isAdded(const ListRef& list) const {
-    return list.origin == ListRef::Origin::Attached && runtime_.target().absenceAt(list.address) != Absence::InImage;
+    return list.origin == ListRef::Origin::Attached && runtime_.process().absenceAt(list.address) != Absence::InImage;
   }
 
   using Imps = std::unordered_map<std::string_view, Address>;
@@ -145,7 +145,7 @@ void pairExchanges(std::vector<Swizzle>& swizzles) {
 // object_setClass leaves no trace. What it is given, though, is a subclass made at run time that adds no ivars.
 std::optional<SwappedObject> asSwapTarget(const Class& cls) {
   const Runtime& runtime = cls.runtime();
-  const bool isMadeAtRunTime = !cls.isSwift() && runtime.target().absenceAt(cls.address()) != Absence::InImage;
+  const bool isMadeAtRunTime = !cls.isSwift() && runtime.process().absenceAt(cls.address()) != Absence::InImage;
   if (!isMadeAtRunTime || !cls.superclass() || !layoutOf(cls).ivars.rows.empty()) return std::nullopt;
   const bool isKvo = isKvoSubclass(cls.ref().name);
   const bool hides = std::ranges::any_of(methodsOf(cls).rows,
@@ -158,24 +158,24 @@ void addSwappedObjects(const Runtime& runtime, const std::map<Address, SwappedOb
   const Heap heap(runtime);
   for (const Instance& each : heap.instancesWhere([&](const auto& cls) { return targets.contains(cls.ref.address); }))
     swizzles.objects.emplace_back(targets.at(heap.classOf(each).ref.address)).address = each.address;
-  std::ranges::move(gapsIn(runtime.target(), heap.sweep.swept()), std::back_inserter(swizzles.notes));
+  std::ranges::move(gapsIn(runtime.process(), heap.sweep.swept()), std::back_inserter(swizzles.notes));
 }
 
 }  // namespace
 
 Swizzles findSwizzles(const Runtime& runtime, const std::function<bool(std::string_view)>& isWantedClass) {
-  const Target& target = runtime.target();
+  const Process& process = runtime.process();
   const ClassListing& listing = runtime.classes().inUse();
   Swizzles swizzles;
   MethodAudit methods(runtime, swizzles.methods);
   std::map<Address, SwappedObject> swapTargets;
   uint64_t done = 0;
   for (const ListedClass& listed : listing.classes) {
-    target.progress("Checking methods", done++, listing.classes.size());
+    process.progress("Checking methods", done++, listing.classes.size());
     if (!isWantedClass(listed.name)) continue;
     const auto cls = Class::read(runtime, listed.address);
     // Nothing can have touched these.
-    if (cls && !cls->isRealized() && target.inSharedCache(listed.address)) continue;
+    if (cls && !cls->isRealized() && process.inSharedCache(listed.address)) continue;
     methods.audit(cls);
     if (cls && cls->isa() && !cls->isFuture()) methods.audit(Class::read(runtime, cls->isa()));
     if (const auto swap = cls && listed.image == nullptr ? asSwapTarget(*cls) : std::nullopt)
@@ -187,7 +187,7 @@ Swizzles findSwizzles(const Runtime& runtime, const std::function<bool(std::stri
     return std::tuple(each.kind, method.owner.name, method.owner.isMeta, method.method.selector, each.original);
   });
   if (!listing.faults.empty())
-    swizzles.notes.push_back("some classes may be missing: " + target.explain(listing.faults.front()));
+    swizzles.notes.push_back("some classes may be missing: " + process.explain(listing.faults.front()));
   methods.addNotes(swizzles.notes);
   addSwappedObjects(runtime, swapTargets, swizzles);
   return swizzles;

@@ -1,8 +1,8 @@
 // Methods that no longer run what their class was compiled with, and objects that changed class.
 #pragma once
 
+#include "runtime-model/analysis/dispatch/method_search.h"
 #include "runtime-model/analysis/heap/census.h"
-#include "runtime-model/analysis/method_search.h"
 
 namespace objc_isa {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/local_symbols.h"
-#include "runtime-model/objc/tables/dense_map.h"
 
 namespace objc_isa {
 namespace {
@@ -50,7 +50,7 @@ Rows<Association> allAssociations(const Runtime& runtime) {
   Rows<Association> all;
   uint64_t done = 0;
   for (const DenseMap::Bucket& owner : *owners) {
-    runtime.target().progress("Reading associations", done++, owners->size());
+    runtime.process().progress("Reading associations", done++, owners->size());
     const auto found = associationsIn(runtime, owner);
     if (found) all.rows.insert(all.rows.end(), found->begin(), found->end());
     if (!found) all.fault = found.failure();

@@ -27,7 +27,7 @@ bool allowsRawIsa(const Class& cls) {
   if (abi.isa.form == IsaLayout::Form::Raw || isForeign(cls)) return true;
   if (abi.heap.rawIsaBit != 0) return (cls.header().bits & abi.heap.rawIsaBit) != 0;
   if (!abi.cache.flagsOffset) return (cls.rw().flags & kRwRequiresRawIsa) != 0;
-  const auto flags = cls.runtime().target().read<uint16_t>(cls.address() + *abi.cache.flagsOffset, "the class");
+  const auto flags = cls.runtime().process().read<uint16_t>(cls.address() + *abi.cache.flagsOffset, "the class");
   return (flags.valueOr(0) & kCacheRequiresRawIsa) != 0;
 }
 

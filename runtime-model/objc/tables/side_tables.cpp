@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/local_symbols.h"
-#include "runtime-model/objc/tables/dense_map.h"
 
 namespace objc_isa {
 namespace {

@@ -1,0 +1,92 @@
+#include "runtime-model/analysis/classes/chain.h"
+
+#include "commands/framework/command_table.h"
+#include "commands/framework/operands.h"
+#include "commands/framework/send_operands.h"
+#include "commands/output/chain_diagram.h"
+#include "commands/output/common.h"
+#include "commands/output/problems.h"
+#include "commands/pictures/chain_pictures.h"
+#include "commands/pictures/deliver.h"
+
+namespace objc_isa {
+namespace {
+
+void writeJson(JsonWriter& json, const Process& process, const Identity& object, const Chain& chain) {
+  const auto node = [&](const ChainNode& each, std::string_view kind) {
+    json.object([&] {
+      json.field("kind", kind);
+      nameField(json, "name", each.cls.name);
+      json.field("address", each.cls.address);
+      json.field("isa", each.links ? knownAddress(process, each.links->isa) : std::nullopt);
+      json.field("superclass", each.links ? knownAddress(process, each.links->superclass) : std::nullopt);
+    });
+  };
+  json.key("nodes");
+  json.beginArray();
+  if (isInstanceOf(object, chain)) {
+    json.object([&] {
+      json.field("kind", object.tagged ? "tagged" : "instance");
+      json.field("address", object.address);
+      json.field("isa", object.classAddress);
+    });
+  }
+  for (const Chain::Row& row : chain.rows) {
+    node(row.cls, "class");
+    if (row.metaclass) node(*row.metaclass, "metaclass");
+  }
+  json.endArray();
+  if (chain.external != nullptr) json.field("continues_in", chain.external->label());
+}
+
+OrError<Status> drawPicture(const Invocation& call, std::optional<Address> instance, const Chain& chain) {
+  const Process& process = TRY(call.session.runtime())->process();
+  for (const Problem& problem : chain.verification.causesFirst())
+    call.reply.note(fmt::format("{}: {}", problem.cls.label(), problem.message));
+  for (const Fault& fault : chain.verification.unchecked) call.reply.note("not checked: " + process.explain(fault));
+  if (call.arguments["--dot"]) return deliverDot(call, chainGraph(instance, chain));
+  return deliverPicture(call, [&](const std::vector<std::string>& notes) { return chainSvg(instance, chain, notes); });
+}
+
+OrError<Status> runChain(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const std::string operand = TRY(objectOrDefault(call, call.arguments["OBJECT"]));
+  const Chain chain = buildChain(runtime, nonMetaClass(runtime, TRY(classOperand(call, operand))));
+  const Identity object = identify(runtime, TRY(wordOperand(call, operand)));
+  const Verification& verification = chain.verification;
+  if (object.kind == ObjectKind::Invalid && object.cls && !object.cls->isMeta())
+    call.reply.note("the object is suspect: " + object.reason);
+
+  const auto instance = isInstanceOf(object, chain) ? std::optional(object.address) : std::nullopt;
+  if (TRY(wantsPicture(call, call.arguments["--dot"] || call.arguments["--svg"])))
+    return drawPicture(call, instance, chain);
+
+  if (call.reply.isJson()) {
+    writeJson(call.reply.json(), runtime.process(), object, chain);
+  } else {
+    TextWriter& text = call.reply.text();
+    drawChain(text, instance, chain);
+    text.endLine();
+    if (verification.problems.empty() && chain.external != nullptr && verification.incomplete == 0) {
+      text.line(Style::Strong, "✓ The chain is whole as far as {}.", chain.external->label());
+    } else if (verification.problems.empty()) {
+      text.line(
+          Style::Strong, "{}",
+          verification.incomplete == 0 ? "✓ The chain is whole." : "The part of the chain that can be read is whole.");
+    }
+  }
+  writeProblems(call.reply, runtime, verification);
+  return Status::Answered;
+}
+
+constexpr std::array kChainParameters{
+    Parameter{Parameter::Kind::Optional, "OBJECT",
+              "An object, a class or a metaclass. Left out: the receiver at hand, or self"},
+    Parameter{Parameter::Kind::Flag, "--svg", "Write a picture, as SVG"}, kDotParameter, kPictureFileParameter};
+
+}  // namespace
+
+const Command kChainCommand{"chain", "Draw and check the isa and superclass links up to the root metaclass",
+                            "chain Son", kChainParameters, runChain};
+
+}  // namespace objc_isa

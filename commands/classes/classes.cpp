@@ -1,0 +1,114 @@
+#include "commands/framework/command_table.h"
+#include "commands/framework/operands.h"
+#include "commands/output/common.h"
+#include "commands/pictures/deliver.h"
+#include "decoder/swift/swift_name.h"
+#include "runtime-model/analysis/classes/class_tree.h"
+
+namespace objc_isa {
+namespace {
+
+// Past this, a level is shown as a number, so that the output stays linear in the classes.
+constexpr uint32_t kDeepestIndent = 32;
+constexpr size_t kNameColumn = 16;
+constexpr size_t kImageColumn = 58;
+
+std::string_view remarkOn(const ClassRow& row) {
+  switch (row.state) {
+  case ClassRow::State::Realized: return "";
+  case ClassRow::State::Unrealized: return "not realized";
+  case ClassRow::State::Future: return "future";
+  case ClassRow::State::Disabled: return "disabled";
+  case ClassRow::State::Unreadable: break;
+  }
+  return "unreadable";
+}
+
+void writeJson(JsonWriter& json, const Process& process, const std::vector<ClassRow>& rows, bool isTree) {
+  json.objects("classes", rows, [&](const ClassRow& row) {
+    const bool isReadable = row.state != ClassRow::State::Unreadable;
+    nameField(json, "name", row.listed.name);
+    json.field("address", row.listed.address);
+    json.field("superclass", isReadable ? knownAddress(process, row.superclass) : std::nullopt);
+    if (const ExternalSymbol* external = process.externalAt(row.superclass))
+      json.field("continues_in", external->label());
+    json.field("realized", isReadable ? std::optional(row.state == ClassRow::State::Realized) : std::nullopt);
+    imageField(json, row.listed.image);
+    if (row.state == ClassRow::State::Future || row.state == ClassRow::State::Disabled) json.field(remarkOn(row), true);
+    if (isTree) json.field("depth", row.depth);
+  });
+}
+
+// Not a Table, which would hold a hundred thousand rows a second time.
+void writeText(TextWriter& text, const Process& process, const std::vector<ClassRow>& rows) {
+  std::string line;
+  const auto padTo = [&](size_t column) { line.append(column - std::min(displayWidth(line), column - 2), ' '); };
+  for (const ClassRow& row : rows) {
+    line = row.listed.address.text();
+    padTo(kNameColumn + (size_t{2} * std::min(row.depth, kDeepestIndent)));
+    if (row.depth > kDeepestIndent) line += fmt::format("[{}] ", row.depth);
+    line += row.listed.name.empty() ? "(no name)" : readableName(row.listed.name);
+    padTo(kImageColumn);
+    line += row.listed.image != nullptr ? row.listed.image->name() : "made at run time";
+    if (const ExternalSymbol* external = process.externalAt(row.superclass))
+      line.append(", below ").append(external->label());
+    const bool goesWithoutSaying = row.state == ClassRow::State::Unrealized && !process.hasRun();
+    if (!remarkOn(row).empty() && !goesWithoutSaying) line.append(", ").append(remarkOn(row));
+    text.write(line);
+    text.endLine();
+  }
+}
+
+Graph treeGraph(const std::vector<ClassRow>& rows) {
+  Graph graph;
+  graph.direction = "RL";
+  for (const ClassRow& row : rows) {
+    const std::string id = row.listed.address.text();
+    graph.nodes.push_back({id, {ClassRef{row.listed.address, row.listed.name}.label()}});
+    if (row.depth != 0) graph.edges.push_back({id, row.superclass.text(), ""});
+  }
+  return graph;
+}
+
+OrError<Status> runClasses(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const std::string pattern = call.arguments["PATTERN"].value_or("");
+  const bool isPicture = TRY(wantsPicture(call, call.arguments["--dot"].has_value()));
+  const bool isTree = call.arguments["--tree"] || isPicture;
+  const std::vector<ClassRow> rows =
+      isTree ? classTree(runtime, matcherFor(pattern)) : classList(runtime, matcherFor(pattern));
+
+  const std::vector<Fault>& faults = runtime.classes().all().faults;
+  if (!faults.empty()) {
+    call.reply.note(fmt::format("some classes may be missing, since {} cannot be read; the first: {}",
+                                counted(faults.size(), "table"), runtime.process().explain(faults.front())));
+  }
+  if (const auto unreadable = std::ranges::find(rows, ClassRow::State::Unreadable, &ClassRow::state);
+      unreadable != rows.end()) {
+    const auto cls = Class::read(runtime, unreadable->listed.address);
+    if (!cls) call.reply.note("some classes are unreadable; the first: " + runtime.process().explain(cls.failure()));
+  }
+
+  if (isPicture) return deliverDot(call, treeGraph(rows));
+  if (call.reply.isJson()) {
+    writeJson(call.reply.json(), runtime.process(), rows, isTree);
+  } else {
+    writeText(call.reply.text(), runtime.process(), rows);
+    call.reply.text().line(Style::Faint, "{}", counted(rows.size(), "class", "classes"));
+  }
+  return rows.empty() && !pattern.empty() ? Status::Negative : Status::Answered;
+}
+
+constexpr std::array kClassesParameters{
+    Parameter{Parameter::Kind::Optional, "PATTERN", "Part of a name, or a pattern with * and ?; case is ignored"},
+    Parameter{Parameter::Kind::Flag, "--tree", "Put each class under its superclass"},
+    kDotParameter,
+    kPictureFileParameter,
+};
+
+}  // namespace
+
+const Command kClassesCommand{"classes", "List the loaded classes, realized or not", "classes 'UI*View' --tree",
+                              kClassesParameters, runClasses};
+
+}  // namespace objc_isa

@@ -1,0 +1,98 @@
+#include "commands/framework/command_table.h"
+#include "commands/framework/operands.h"
+#include "commands/output/common.h"
+#include "decoder/swift/swift_name.h"
+#include "runtime-model/analysis/classes/adopters.h"
+
+namespace objc_isa {
+namespace {
+
+void writeJson(JsonWriter& json, const ListedProtocol& listed, const Protocol& protocol, const Adoption& adoption) {
+  nameField(json, "name", listed.name);
+  json.field("address", listed.address);
+  imageField(json, listed.image);
+  writeNames(json, "inherits", protocol.inherits);
+  const auto methods = [&](std::string_view key, const std::vector<ListedMethod>& rows) {
+    json.objects(key, rows, [&](const ListedMethod& row) {
+      json.field("selector", row.method.selector);
+      json.field("types", row.method.types);
+    });
+  };
+  methods("required_methods", protocol.requiredMethods);
+  methods("required_class_methods", protocol.requiredClassMethods);
+  methods("optional_methods", protocol.optionalMethods);
+  methods("optional_class_methods", protocol.optionalClassMethods);
+  writeProperties(json, "properties", protocol.properties);
+  writeProperties(json, "class_properties", protocol.classProperties);
+  writeNames(json, "inherited_by", adoption.protocols);
+  json.objects("adopted_by", adoption.classes.rows, [&](const Adopter& adopter) {
+    nameField(json, "name", adopter.cls.name);
+    json.field("address", adopter.cls.address);
+    if (!adopter.through.empty()) nameField(json, "through", adopter.through);
+  });
+}
+
+void writeText(TextWriter& text, const ListedProtocol& listed, const Protocol& protocol, const Adoption& adoption) {
+  text.write("@protocol " + readableName(listed.name), Style::Strong);
+  if (!protocol.inherits.empty()) text.write(fmt::format(" <{}>", joinNames(protocol.inherits)));
+  text.line("  {}  {}", listed.address, imageName(listed.image));
+
+  const auto methods = [&](std::string_view title, const auto& instanceMethods, const auto& classMethods) {
+    Table table;
+    for (const ListedMethod& row : classMethods) table.add({methodDeclaration('+', row.method)});
+    for (const ListedMethod& row : instanceMethods) table.add({methodDeclaration('-', row.method)});
+    table.writeSection(text, title);
+  };
+  methods("Required", protocol.requiredMethods, protocol.requiredClassMethods);
+  methods("Optional", protocol.optionalMethods, protocol.optionalClassMethods);
+  Table properties;
+  for (const Property& property : protocol.properties) properties.add({propertyDeclaration(property, false)});
+  for (const Property& property : protocol.classProperties) properties.add({propertyDeclaration(property, true)});
+  properties.writeSection(text, "Properties");
+
+  Table adopters;
+  for (const Adopter& adopter : adoption.classes.rows) {
+    adopters.add({adopter.cls.label(), adopter.cls.address.text(),
+                  adopter.through.empty() ? "" : "through " + readableName(adopter.through)});
+  }
+  for (const std::string_view heir : adoption.protocols) adopters.add({"@protocol " + readableName(heir)});
+  adopters.writeSection(text, "Adopted by");
+}
+
+OrError<Status> runProtocol(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const Process& process = runtime.process();
+  const std::string_view name = call.arguments.required("NAME");
+  const Rows<ListedProtocol> all = listProtocols(runtime);
+  const auto listed = std::ranges::find_if(
+      all.rows, [&](const ListedProtocol& each) { return each.name == name || readableName(each.name) == name; });
+  if (listed == all.rows.end()) {
+    std::vector<std::string_view> names(all.rows.size());
+    std::ranges::transform(all.rows, names.begin(), &ListedProtocol::name);
+    Error error = notFoundAmong("protocol", name, names);
+    if (all.fault) error.message += fmt::format(" ({})", process.explain(*all.fault));
+    return error;
+  }
+  const auto protocol = readProtocol(runtime, listed->address);
+  if (!protocol) return Error::notFound("cannot read {}: {}", name, process.explain(protocol.failure()));
+
+  const Adoption adoption = findAdopters(runtime, listed->name, all.rows);
+  if (const auto& fault = protocol->fault) call.reply.note("some members are missing: " + process.explain(*fault));
+  if (const auto& fault = adoption.classes.fault)
+    call.reply.note("some adopters may be missing: " + process.explain(*fault));
+  if (call.reply.isJson()) {
+    writeJson(call.reply.json(), *listed, *protocol, adoption);
+  } else {
+    writeText(call.reply.text(), *listed, *protocol, adoption);
+  }
+  return Status::Answered;
+}
+
+constexpr std::array kProtocolParameters{Parameter{Parameter::Kind::Required, "NAME", "The protocol's name"}};
+
+}  // namespace
+
+const Command kProtocolCommand{"protocol", "Show a protocol and who adopts it", "protocol Greeter", kProtocolParameters,
+                               runProtocol};
+
+}  // namespace objc_isa

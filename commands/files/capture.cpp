@@ -1,0 +1,48 @@
+#include "runtime-model/analysis/capture/capture.h"
+
+#include "commands/framework/command_table.h"
+#include "commands/framework/shell_words.h"
+#include "commands/output/new_file.h"
+
+namespace objc_isa {
+namespace {
+
+OrError<Status> runCapture(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const std::filesystem::path path = expandHome(call.arguments.required("FILE"));
+  const auto existing = call.arguments["--force"] ? NewFile::Existing::Replace : NewFile::Existing::Keep;
+  const CaptureScope scope = call.arguments["--heap"] ? CaptureScope::WholeHeap : CaptureScope::Reachable;
+  const auto file = TRY(NewFile::create(path, existing, NewFile::Readers::Owner));
+  const size_t threads = TRY(capture(runtime, scope, [&](Bytes bytes) { file->write(bytes); }));
+  if (auto error = file->commit()) return *error;
+  const uint64_t size = file->size();
+
+  if (call.reply.isJson()) {
+    JsonWriter& json = call.reply.json();
+    json.field("path", path.string());
+    json.count("bytes", size);
+    json.count("threads", threads);
+    json.field("whole_heap", scope == CaptureScope::WholeHeap);
+    return Status::Answered;
+  }
+  TextWriter& text = call.reply.text();
+  text.line(Style::Strong, "Saved {}: {:.1f} MB", path.string(), static_cast<double>(size) / 1e6);
+  text.line("It holds the runtime's data, {} and {}. Treat it as you would the user's data.",
+            counted(threads, "thread"),
+            scope == CaptureScope::WholeHeap ? "the whole heap" : "the objects that stacks and globals lead to");
+  return Status::Answered;
+}
+
+constexpr std::array kCaptureParameters{
+    Parameter{Parameter::Kind::Required, "FILE", "The core to write; only you will be able to read it"},
+    Parameter{Parameter::Kind::Flag, "--heap",
+              "Save the whole heap, which `heap`, `instances`, `refs` and `cycles` need"},
+    Parameter{Parameter::Kind::Flag, "--force", "Replace the file if it exists"},
+};
+
+}  // namespace
+
+const Command kCaptureCommand{"capture", "Save a small core with all that the commands need", "capture ~/app.core",
+                              kCaptureParameters, runCapture};
+
+}  // namespace objc_isa

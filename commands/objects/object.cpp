@@ -1,0 +1,129 @@
+#include "commands/framework/command_table.h"
+#include "commands/framework/operands.h"
+#include "commands/framework/send_operands.h"
+#include "commands/objects/object_parts.h"
+#include "commands/output/common.h"
+#include "commands/output/references.h"
+#include "runtime-model/objc/class_index.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr size_t kMostObjectsShown = 1000;
+
+bool hasMeaningfulIsa(const Identity& object) {
+  return object.kind == ObjectKind::Instance || object.kind == ObjectKind::Unknown;
+}
+
+bool isBadPointer(const Identity& object) {
+  return object.kind == ObjectKind::Invalid || object.kind == ObjectKind::Freed;
+}
+
+void addNotes(Reply& reply, const ObjectView& view) {
+  const Identity& object = view.identity;
+  const bool isVerdict = isBadPointer(object);
+  if (!object.reason.empty() && !isVerdict && (reply.isJson() || object.kind != ObjectKind::Unknown))
+    reply.note(object.reason);
+  if (object.kind != ObjectKind::Instance || !object.isa || !object.cls) return;
+  reply.noteAll(view.notes);
+  if (!object.cls->isRealized())
+    reply.note("its class is not realized: this is a constant object, or just a pointer to the class");
+}
+
+void writeJson(JsonWriter& json, const Runtime& runtime, const ObjectView& view) {
+  const Identity& object = view.identity;
+  json.field("kind", nameOf(object.kind));
+  json.field("address", object.address);
+  if (!object.reason.empty()) json.field("reason", object.reason);
+  const bool hasClass = object.kind != ObjectKind::Invalid && object.kind != ObjectKind::Freed && object.classAddress;
+  nameField(json, "class", hasClass && object.cls ? object.cls->ref().name : "");
+  json.field("class_address", hasClass ? std::optional(object.classAddress) : std::nullopt);
+  if (object.self) nameField(json, "name", object.self->ref().name);
+  if (object.isa) json.field("isa", Address(object.isa->word));
+  if (object.isa && hasMeaningfulIsa(object)) writeIsa(json, *object.isa);
+  if (object.tagged) writeTagged(json, *object.tagged, object.value);
+  if (object.kind == ObjectKind::Instance) writeObjectParts(json, runtime, view);
+}
+
+void addIsaRows(Table& table, const Isa& isa) {
+  if (isa.inlineCount)
+    table.add({"retain count", fmt::format("{}{}", isa.countIsExact ? "" : "at least ", *isa.inlineCount)});
+  std::vector<std::string_view> flags;
+  if (isa.deallocating == true) flags.emplace_back("deallocating");
+  if (isa.weaklyReferenced == true) flags.emplace_back("is or was weakly referenced");
+  if (isa.hasAssociated == true) flags.emplace_back("has or had associated objects");
+  if (isa.hasCxxDtor == true) flags.emplace_back("has a C++ or ARC destructor");
+  if (!flags.empty()) table.add({"flags", joinNames(flags)});
+}
+
+void writeVerdict(TextWriter& text, const ObjectView& view) {
+  const Identity& object = view.identity;
+  const bool isBad = isBadPointer(object);
+  text.write(fmt::format("{} is {}", Address(object.word), describe(object)), isBad ? Style::Bad : Style::Strong);
+  if (isBad || object.kind == ObjectKind::Unknown) text.write(": " + object.reason);
+  if (object.value) text.write(": " + object.value->description);
+  if (view.contents && view.contents->value) text.write(": " + view.contents->value->description);
+  text.endLine();
+}
+
+void writeText(TextWriter& text, const Runtime& runtime, const ObjectView& view) {
+  const Identity& object = view.identity;
+  writeVerdict(text, view);
+  if (isBadPointer(object)) return;
+
+  Table table;
+  if (object.cls) {
+    const Image* image = runtime.classes().imageOf(object.self && !object.self->isMeta() ? *object.self : *object.cls);
+    table.add({object.self ? "isa" : "class",
+               fmt::format("{}  {}  {}", object.cls->ref().label(), object.classAddress, imageName(image))});
+  } else if (object.classAddress) {
+    table.add({"class", fmt::format("{}", object.classAddress)});
+  }
+  if (view.standsFor) table.add({"stands for", view.standsFor->label() + ", under key-value observing"});
+  if (view.contents && view.contents->code) table.add({"code", describeCode(runtime, view.contents->code)});
+  if (object.isa && hasMeaningfulIsa(object)) {
+    table.add({"isa word", fmt::format("{:#x}  {}", object.isa->word, object.isa->nonpointer ? "packed" : "raw")});
+    addIsaRows(table, *object.isa);
+  }
+  if (const auto& tagged = object.tagged; tagged && tagged->tag && tagged->payload) {
+    table.add({"tag", fmt::format("{}{}", *tagged->tag, tagged->extended == true ? " (extended)" : "")});
+    table.add({"payload", fmt::format("{:#x} ({})", *tagged->payload, tagged->signedPayload.value_or(0))});
+  }
+  table.write(text);
+  writeObjectParts(text, runtime, view);
+}
+
+OrError<Status> runObject(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const uint64_t depth = TRY(countOption(call, "--depth", 0));
+  const std::string operand = TRY(objectOrDefault(call, call.arguments["POINTER"]));
+  const uint64_t word = TRY(wordOperand(call, operand));
+  const std::vector<ObjectView> views = viewObjects(runtime, word, depth, kMostObjectsShown);
+  if (!runtime.process().hasRun() && views.front().identity.kind == ObjectKind::Invalid)
+    call.reply.note("the target is a binary that has never run; an address from a process needs its core");
+  for (const ObjectView& view : views) addNotes(call.reply, view);
+  if (call.reply.isJson()) {
+    JsonWriter& json = call.reply.json();
+    const auto write = [&](const ObjectView& view) { writeJson(json, runtime, view); };
+    write(views.front());
+    if (depth != 0) json.objects("referenced", std::span(views).subspan(1), write);
+    return Status::Answered;
+  }
+  for (const ObjectView& view : views) {
+    if (&view != views.data()) call.reply.text().endLine();
+    writeText(call.reply.text(), runtime, view);
+  }
+  return Status::Answered;
+}
+
+constexpr std::array kObjectParameters{
+    Parameter{Parameter::Kind::Optional, "POINTER", "Any word. Left out: the receiver of the send at hand, or self"},
+    Parameter{Parameter::Kind::Option, "--depth", "Also show the objects within this many references", "NUMBER"},
+};
+
+}  // namespace
+
+const Command kObjectCommand{"object", "Say what a pointer is, and what the object holds", "object 0x6000012058a0",
+                             kObjectParameters, runObject};
+
+}  // namespace objc_isa

@@ -1,0 +1,12 @@
+// The ivars, contents, associations and weak referrers that `object` shows.
+#pragma once
+
+#include "commands/output/reply.h"
+#include "runtime-model/objects/object_view.h"
+
+namespace objc_isa {
+
+void writeObjectParts(JsonWriter& json, const Runtime& runtime, const ObjectView& view);
+void writeObjectParts(TextWriter& text, const Runtime& runtime, const ObjectView& view);
+
+}  // namespace objc_isa

@@ -1,0 +1,94 @@
+#include "runtime-model/analysis/heap/swizzles.h"
+
+#include "commands/framework/command_table.h"
+#include "commands/heap/heap_command.h"
+#include "commands/output/common.h"
+
+namespace objc_isa {
+namespace {
+
+struct SwizzleWords {
+  std::string_view kind, heading, original;
+};
+
+constexpr std::array kSwizzleWords{
+    SwizzleWords{"replaced", "Replaced", "was"},
+    SwizzleWords{"exchanged", "Exchanged", "was"},
+    SwizzleWords{"added", "Added at run time", "hides"},
+    SwizzleWords{"shadowed", "Shadowed by a category", "hides"},
+};
+
+const SwizzleWords& wordsFor(const Swizzle& swizzle) { return kSwizzleWords.at(static_cast<size_t>(swizzle.kind)); }
+
+void writeSwizzlesJson(JsonWriter& json, const Runtime& runtime, const Swizzles& swizzles) {
+  json.objects("methods", swizzles.methods, [&](const Swizzle& each) {
+    const auto& [owner, depth, method, list] = each.method;
+    const CodeLocation now = locateCode(runtime, method.imp);
+    json.field("kind", wordsFor(each).kind);
+    json.field("method", methodName(runtime, each.method));
+    nameField(json, "class", owner.name);
+    json.field("meta", owner.isMeta);
+    json.field("selector", method.selector);
+    json.field("imp", method.imp);
+    nameField(json, "symbol", now.symbol);
+    imageField(json, now.image);
+    if (each.original || each.kind != Swizzle::Kind::Added) json.field("original_imp", each.original);
+    if (each.original) nameField(json, "original_symbol", locateCode(runtime, *each.original).symbol);
+    if (each.kind == Swizzle::Kind::Exchanged) json.field("exchanged_with", each.exchangedWith);
+    json.field("basis", each.basis);
+  });
+  json.objects("objects", swizzles.objects, [&](const SwappedObject& each) {
+    json.field("address", each.address);
+    nameField(json, "class", each.cls.name);
+    nameField(json, "original_class", each.original.name);
+    json.field("kvo", each.isKvo);
+    json.field("disguised", each.isDisguised);
+  });
+}
+
+void writeSwizzlesText(TextWriter& text, const Runtime& runtime, const Swizzles& swizzles) {
+  text.line(Style::Strong, "{} and {}", counted(swizzles.methods.size(), "changed method"),
+            counted(swizzles.objects.size(), "object with a swapped class", "objects with swapped classes"));
+  std::array<Table, kSwizzleWords.size()> tables;
+  for (const Swizzle& each : swizzles.methods) {
+    Table& table = tables.at(static_cast<size_t>(each.kind));
+    table.add({methodName(runtime, each.method), "runs", describeCode(runtime, each.method.method.imp)});
+    if (!each.original && each.kind == Swizzle::Kind::Added) continue;
+    table.add({"", std::string(wordsFor(each).original),
+               each.original ? describeCode(runtime, *each.original) : "unknown: supply its binary with --images"},
+              Style::Faint);
+  }
+  for (size_t kind = 0; kind < tables.size(); ++kind)
+    tables.at(kind).writeSection(text, kSwizzleWords.at(kind).heading);
+
+  Table objects;
+  for (const SwappedObject& each : swizzles.objects) {
+    objects.add({each.address.text(), each.cls.label(),
+                 fmt::format("{} {}{}", each.isDisguised ? "was" : "perhaps was", each.original.label(),
+                             each.isKvo ? ", until key-value observing" : "")});
+  }
+  objects.writeSection(text, "Swapped classes");
+}
+
+OrError<Status> runSwizzles(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const Swizzles swizzles = findSwizzles(runtime, classPattern(call));
+  call.reply.noteAll(swizzles.notes);
+  if (call.reply.isJson()) {
+    writeSwizzlesJson(call.reply.json(), runtime, swizzles);
+  } else {
+    writeSwizzlesText(call.reply.text(), runtime, swizzles);
+  }
+  return Status::Answered;
+}
+
+constexpr std::array kSwizzlesParameters{
+    Parameter{Parameter::Kind::Optional, "PATTERN", "Part of a class's name, or a pattern with * and ?"},
+};
+
+}  // namespace
+
+const Command kSwizzlesCommand{"swizzles", "List the methods that were replaced, added or shadowed", "swizzles 'UI*'",
+                               kSwizzlesParameters, runSwizzles};
+
+}  // namespace objc_isa

@@ -1,0 +1,67 @@
+#include "decoder/objc/layout_strings.h"
+
+#include <array>
+
+namespace objc_isa {
+namespace {
+
+enum BlockOperator : uint8_t {
+  NonObjectBytes = 1,
+  NonObjectWords,
+  StrongWords,
+  ByrefWords,
+  WeakWords,
+  UnretainedWords
+};
+
+}  // namespace
+
+std::string_view nameOf(Ownership ownership) {
+  constexpr std::array<std::string_view, 4> kNames{"strong", "weak", "unretained", "unknown"};
+  return kNames.at(static_cast<size_t>(ownership));
+}
+
+std::vector<uint32_t> ivarLayoutWords(std::string_view layout) {
+  std::vector<uint32_t> words;
+  uint32_t index = 0;
+  for (const char letter : layout) {
+    const auto byte = static_cast<uint8_t>(letter);
+    index += byte >> 4U;
+    for (unsigned run = 0; run < (byte & 0xfU); ++run) words.push_back(index++);
+  }
+  return words;
+}
+
+std::vector<BlockCapture> inlineBlockLayout(uint64_t layout, unsigned wordSize) {
+  std::vector<BlockCapture> captures;
+  const auto add = [&](uint64_t count, Ownership ownership, bool isByref) {
+    for (; count != 0; --count)
+      captures.push_back({static_cast<uint32_t>(captures.size() * wordSize), ownership, isByref});
+  };
+  add((layout >> 8) & 0xf, Ownership::Strong, false);
+  add((layout >> 4) & 0xf, Ownership::Strong, true);
+  add(layout & 0xf, Ownership::Weak, false);
+  return captures;
+}
+
+std::optional<std::vector<BlockCapture>> blockLayout(std::string_view layout, unsigned wordSize) {
+  std::vector<BlockCapture> captures;
+  uint32_t offset = 0;
+  for (const char letter : layout) {
+    const unsigned operation = static_cast<uint8_t>(letter) >> 4U;
+    const unsigned count = (static_cast<uint8_t>(letter) & 0xfU) + 1;
+    if (operation < NonObjectBytes || operation > UnretainedWords) return std::nullopt;
+    if (operation <= NonObjectWords) {
+      offset += count * (operation == NonObjectBytes ? 1 : wordSize);
+      continue;
+    }
+    Ownership ownership = Ownership::Strong;
+    if (operation == WeakWords) ownership = Ownership::Weak;
+    if (operation == UnretainedWords) ownership = Ownership::Unretained;
+    for (unsigned run = 0; run < count; ++run, offset += wordSize)
+      captures.push_back({offset, ownership, operation == ByrefWords});
+  }
+  return captures;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,163 @@
+#include "decoder/reports/messages.h"
+
+#include <array>
+
+#include "decoder/reports/scanner.h"
+
+namespace objc_isa::crash {
+namespace {
+
+using MessageKind = FatalMessage::Kind;
+
+constexpr size_t kLongestMethodName = 1024;
+
+// iOS leaves "%s" in place of a name that it counts as private.
+std::string unlessRedacted(std::string_view name) {
+  return std::string(has(name, "%") || name.starts_with('<') ? "" : name);
+}
+
+// "-[Class selector]: PHRASE 0x…"
+std::optional<FatalMessage> findSend(std::string_view text, std::string_view phrase, MessageKind kind) {
+  Scanner scanner(text);
+  while (const auto before = scanner.seek(phrase)) {
+    const std::string_view near =
+        trimmed(before->substr(before->size() - std::min(before->size(), kLongestMethodName)));
+    const size_t open = near.rfind('[');
+    if (open == kNowhere || !(near.ends_with("]:") || near.ends_with(']'))) continue;
+    FatalMessage message;
+    message.kind = kind;
+    message.isClassMessage = open > 0 && near[open - 1] == '+';
+    Scanner method(near.substr(open + 1, near.rfind(']') - open - 1));
+    const std::string_view className = method.word();
+    message.selector = unlessRedacted(method.word());
+    if (!message.selector.empty()) message.className = unlessRedacted(className);
+    if (scanner.take("instance") || scanner.take("class")) message.receiver = scanner.lastAddress();
+    return message;
+  }
+  return std::nullopt;
+}
+
+std::string quotedAfter(std::string_view text, std::string_view phrase) {
+  auto scanner = after(text, phrase);
+  return std::string(scanner ? scanner->within(kLongestMethodName).seek("'").value_or("") : "");
+}
+
+// The lines of cache_t::bad_cache.
+FatalMessage readBadCache(std::string_view lines) {
+  FatalMessage message;
+  message.kind = MessageKind::BadCache;
+  if (auto receiver = after(lines, "receiver")) message.receiver = receiver->hex();
+  if (auto cls = after(lines, ", isa")) message.cls = cls->hex();
+  message.selector = quotedAfter(lines, "selector '");
+  message.className = quotedAfter(lines, "isa '");
+  return message;
+}
+
+struct NamedException {
+  std::string_view name;
+  Exception exception;
+};
+
+// EXC_CRASH is whatever its signal is, so it comes last.
+constexpr auto kExceptionNames = std::to_array<NamedException>({{"EXC_BAD_ACCESS", Exception::BadAccess},
+                                                                {"EXC_BREAKPOINT", Exception::Trap},
+                                                                {"EXC_BAD_INSTRUCTION", Exception::Trap},
+                                                                {"EXC_ARITHMETIC", Exception::Trap},
+                                                                {"EXC_RESOURCE", Exception::Killed},
+                                                                {"EXC_GUARD", Exception::Killed},
+                                                                {"SIGABRT", Exception::Abort},
+                                                                {"SIGSEGV", Exception::BadAccess},
+                                                                {"SIGBUS", Exception::BadAccess},
+                                                                {"SIGTRAP", Exception::Trap},
+                                                                {"SIGILL", Exception::Trap},
+                                                                {"SIGFPE", Exception::Trap},
+                                                                {"SIGKILL", Exception::Killed},
+                                                                {"SIGTERM", Exception::Killed},
+                                                                {"SIGQUIT", Exception::Killed},
+                                                                {"SIGPIPE", Exception::Killed},
+                                                                {"EXC_CRASH", Exception::Abort}});
+
+std::optional<uint64_t> statedFaultAddress(std::string_view text) {
+  for (const std::string_view lead : {"KERN_INVALID_ADDRESS", "KERN_PROTECTION_FAILURE", "address=", " at "}) {
+    Scanner scanner(text);
+    while (scanner.seek(trimmed(lead))) {
+      scanner.take("at");
+      if (const auto address = scanner.hex()) return address;
+    }
+  }
+  auto codes = after(text, "Codes:");
+  return codes && codes->hex().value_or(0) != 0 && codes->take(",") ? codes->hex() : std::nullopt;
+}
+
+void readArmSyndrome(uint64_t syndrome, CrashRecord& record) {
+  const uint64_t exceptionClass = (syndrome >> 26) & 0x3f;
+  const uint64_t immediate = syndrome & 0xffff;
+  const bool isBreak = exceptionClass == 0x3c;
+  // Compilers follow a failed check with brk 0xc470 + the key. A debugger's breakpoint is brk 0.
+  if (exceptionClass == 0x1c || (isBreak && (immediate & ~uint64_t{3}) == 0xc470)) {
+    if (record.exception != Exception::Abort) record.exception = Exception::Authentication;
+  } else if (exceptionClass == 0x20 || exceptionClass == 0x22 || exceptionClass == 0x24) {
+    if (record.exception == Exception::Unstated) record.exception = Exception::BadAccess;
+    if (record.exception == Exception::BadAccess && !record.faultAddress) record.faultAddress = record.value("far");
+  } else if (isBreak && immediate != 0 && record.exception == Exception::Unstated) {
+    record.exception = Exception::Trap;
+  }
+}
+
+void readIntelTrap(uint64_t trap, CrashRecord& record) {
+  if (record.exception != Exception::Unstated && record.exception != Exception::BadAccess) return;
+  if (trap == 6 && record.exception == Exception::Unstated) record.exception = Exception::Trap;
+  if (trap == 13 && record.faultAddress.value_or(0) == 0) {
+    record.exception = Exception::NonCanonical;
+    record.faultAddress.reset();
+  } else if (trap == 14) {
+    record.exception = Exception::BadAccess;
+    if (!record.faultAddress) record.faultAddress = record.value("faultvaddr");
+  }
+}
+
+}  // namespace
+
+std::optional<FatalMessage> findFatalMessage(std::string_view text) {
+  if (const auto lines = after(text, "Method cache corrupted.")) return readBadCache(lines->within(2048).rest());
+  FatalMessage message;
+  if (auto scanner = after(text, "Attempt to use unknown class")) message.cls = scanner->hex();
+  if (message.cls) {
+    message.kind = MessageKind::UnknownClass;
+    return message;
+  }
+  if (auto scanner = after(text, "Cannot form weak reference to instance (")) {
+    message.kind = MessageKind::WeakToDying;
+    message.receiver = scanner->hex();
+    const std::string_view name = scanner->take(") of class") ? scanner->word() : "";
+    message.className = name.substr(0, name.rfind('.'));
+    return message;
+  }
+  if (auto zombie = findSend(text, "message sent to deallocated", MessageKind::Zombie)) return zombie;
+  if (auto send = findSend(text, "unrecognized selector sent to", MessageKind::UnrecognizedSelector)) return send;
+  if (!after(text, "Invalid or prematurely-freed autorelease pool") && !after(text, "autorelease pool page 0x"))
+    return std::nullopt;
+  message.kind = MessageKind::BadPool;
+  return message;
+}
+
+void readException(std::string_view text, CrashRecord& record) {
+  const auto named = std::ranges::find_if(kExceptionNames, [&](const auto& row) { return has(text, row.name); });
+  if (named == kExceptionNames.end() || record.exception != Exception::Unstated) return;
+  record.exception = named->exception;
+  if (has(text, "PAC_EXCEPTION") || has(text, "EXC_ARM_PAC_FAIL")) record.exception = Exception::Authentication;
+  if (record.exception != Exception::BadAccess) return;
+  if (has(text, "EXC_I386_GPFLT") || has(text, "0x000000000000000d,")) {
+    record.exception = Exception::NonCanonical;
+    return;
+  }
+  record.faultAddress = statedFaultAddress(text);
+  record.hasAuthenticationNote = after(text, "possible pointer authentication").has_value();
+}
+
+void readExceptionState(CrashRecord& record) {
+  if (const auto syndrome = record.value("esr")) readArmSyndrome(*syndrome, record);
+  if (const auto trap = record.value("trapno")) readIntelTrap(*trap, record);
+}
+
+}  // namespace objc_isa::crash

@@ -1,0 +1,99 @@
+// What a crash left behind, in one form whether it came from a report or from a thread.
+// A report may be cut anywhere, so every part can be absent.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "decoder/arch/variant.h"
+#include "decoder/support/address.h"
+#include "decoder/support/uuid.h"
+
+namespace objc_isa::crash {
+
+constexpr size_t kMaxFrames = 32;
+constexpr size_t kMaxImages = 4096;
+
+enum class Exception : uint8_t {
+  Unstated,
+  BadAccess,
+  NonCanonical,    // x86's general-protection fault, which has no fault address.
+  Authentication,  // The CPU or the code trapped on a bad signature.
+  Trap,
+  Abort,
+  Killed,  // From outside: a watchdog, a resource limit, a signal.
+};
+
+struct Frame {
+  std::string image;
+  std::string symbol;
+  std::optional<uint64_t> offset;  // From the symbol.
+  Address address;
+};
+
+struct ReportedImage {
+  std::string name;
+  Range text;
+  Uuid uuid;
+};
+
+struct Register {
+  uint64_t value = 0;
+  // What the crash reporter saw it point to.
+  std::string selector;
+  std::string symbol;
+};
+
+// One of the last words of libobjc or CoreFoundation.
+struct FatalMessage {
+  enum class Kind : uint8_t { UnrecognizedSelector, Zombie, BadCache, UnknownClass, WeakToDying, BadPool };
+
+  Kind kind = Kind::UnrecognizedSelector;
+  std::optional<uint64_t> receiver;
+  std::optional<uint64_t> cls;
+  std::string className;
+  std::string selector;
+  bool isClassMessage = false;
+};
+
+struct CrashRecord {
+  std::optional<Cpu> cpu;
+  bool isDevice = false;
+  std::optional<uint64_t> thread;
+
+  unsigned wordSize() const { return Variant{cpu.value_or(Cpu::Arm64)}.wordSize(); }
+
+  Exception exception = Exception::Unstated;
+  std::optional<uint64_t> faultAddress;
+  bool hasAuthenticationNote = false;
+
+  std::map<std::string, Register, std::less<>> registers;
+  std::vector<uint8_t> instruction;  // The bytes from pc on.
+  std::vector<Frame> frames;
+  std::vector<Frame> exceptionFrames;
+  std::vector<ReportedImage> images;
+
+  std::string selector;  // As the crash reporter named it.
+  std::string message;   // The abort message or the exception's reason, for display.
+  std::optional<FatalMessage> fatal;
+  bool isCutShort = false;
+
+  const Register* find(std::string_view name) const {
+    const auto found = registers.find(name);
+    return found == registers.end() ? nullptr : &found->second;
+  }
+  std::optional<uint64_t> value(std::string_view name) const {
+    const Register* found = find(name);
+    return found != nullptr ? std::optional(found->value) : std::nullopt;
+  }
+  const ReportedImage* imageContaining(Address address) const {
+    for (const ReportedImage& image : images) {
+      if (image.text.contains(address)) return &image;
+    }
+    return nullptr;
+  }
+};
+
+}  // namespace objc_isa::crash

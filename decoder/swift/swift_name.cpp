@@ -1,0 +1,139 @@
+#include "decoder/swift/swift_name.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "decoder/support/number.h"
+
+namespace objc_isa {
+namespace {
+
+// type    = C|V|O context name | G type type... _ | S letter | S number? _ | P context name _
+// context = module | type
+// name    = identifier | P identifier identifier        (private: a file's discriminator, then the name)
+// NOLINTBEGIN(misc-no-recursion): bounded by kMaxDepth.
+class Demangler {
+public:
+  using Text = std::optional<std::string>;
+
+  explicit Demangler(std::string_view text) : rest_(text) {}
+
+  Text whole() {
+    const Text text = type(0);
+    accept('$');  // Swift adds one to its standard library's generic classes.
+    return rest_.empty() ? text : std::nullopt;
+  }
+
+private:
+  static constexpr unsigned kMaxDepth = 32;
+  static constexpr size_t kMaxLength = 4096;
+
+  Text type(unsigned depth) {
+    if (depth > kMaxDepth) return std::nullopt;
+    if (accept('C') || accept('V') || accept('O')) return nominal(depth);
+    if (accept('G')) return generic(depth);
+    if (accept('S')) return substitution();
+    if (!accept('P')) return std::nullopt;
+    if (accept('_')) return "Any";
+    const Text protocol = nominal(depth);
+    return accept('_') ? protocol : std::nullopt;
+  }
+
+  Text context(unsigned depth) {
+    if (accept('s')) return "Swift";
+    const Text module = identifier();
+    return module ? remember(*module) : type(depth + 1);
+  }
+
+  Text nominal(unsigned depth) {
+    const Text outer = context(depth);
+    if (accept('P') && !identifier()) return std::nullopt;
+    const Text name = identifier();
+    return outer && name ? remember(*outer + "." + *name) : std::nullopt;
+  }
+
+  Text generic(unsigned depth) {
+    Text text = type(depth + 1);
+    if (!text) return std::nullopt;
+    for (const char* separator = "<"; !accept('_'); separator = ", ") {
+      const Text argument = type(depth + 1);
+      if (!argument || text->size() > kMaxLength) return std::nullopt;
+      *text += separator + *argument;
+    }
+    return text->find('<') == std::string::npos ? std::nullopt : Text(*text + ">");
+  }
+
+  Text substitution() {
+    static constexpr auto kStandard = std::to_array<std::pair<char, const char*>>({
+        {'a', "Swift.Array"},
+        {'b', "Swift.Bool"},
+        {'d', "Swift.Double"},
+        {'f', "Swift.Float"},
+        {'i', "Swift.Int"},
+        {'q', "Swift.Optional"},
+        {'S', "Swift.String"},
+        {'u', "Swift.UInt"},
+        {'o', "__C"},
+        {'s', "Swift"},
+    });
+    for (const auto& [letter, name] : kStandard) {
+      if (accept(letter)) return name;
+    }
+    const auto number = digits();
+    const uint64_t index = number ? *number + 1 : 0;
+    return accept('_') && index < seen_.size() ? Text(seen_[index]) : std::nullopt;
+  }
+
+  Text identifier() {
+    const auto length = digits();
+    if (!length || *length == 0 || *length > rest_.size()) return std::nullopt;
+    std::string text(rest_.substr(0, *length));
+    rest_.remove_prefix(*length);
+    return text;
+  }
+
+  std::optional<uint64_t> digits() {
+    const std::string_view text = rest_.substr(0, rest_.find_first_not_of("0123456789"));
+    rest_.remove_prefix(text.size());
+    return parseDigits(text);
+  }
+
+  Text remember(std::string text) {
+    if (text.size() > kMaxLength) return std::nullopt;
+    return seen_.emplace_back(std::move(text));
+  }
+
+  bool accept(char letter) {
+    const bool found = rest_.starts_with(letter);
+    if (found) rest_.remove_prefix(1);
+    return found;
+  }
+
+  std::string_view rest_;
+  std::vector<std::string> seen_;
+};
+// NOLINTEND(misc-no-recursion)
+
+}  // namespace
+
+std::string readableName(std::string_view name) {
+  if (!name.starts_with("_Tt")) return std::string(name);
+  return Demangler(name.substr(3)).whole().value_or(std::string(name));
+}
+
+std::optional<std::string> mangledClassName(std::string_view readable) {
+  const auto nesting = static_cast<size_t>(std::ranges::count(readable, '.'));
+  if (nesting == 0) return std::nullopt;
+  std::string mangled = "_Tt" + std::string(nesting, 'C');
+  for (size_t index = 0; index <= nesting; ++index) {
+    const std::string_view part = readable.substr(0, readable.find('.'));
+    readable.remove_prefix(std::min(part.size() + 1, readable.size()));
+    mangled += index == 0 && part == "Swift" ? "s" : fmt::format("{}{}", part.size(), part);
+  }
+  return mangled;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,174 @@
+#include "runtime-model/analysis/capture/capture.h"
+
+#include <algorithm>
+
+#include "decoder/arch/registers.h"
+#include "decoder/macho/core_writer.h"
+#include "runtime-model/analysis/capture/needed_reads.h"
+#include "runtime-model/analysis/capture/recording_source.h"
+#include "runtime-model/analysis/crash/stopped_thread.h"
+#include "runtime-model/analysis/dispatch/method_search.h"
+#include "runtime-model/objc/local_symbols.h"
+#include "runtime-model/symbols/symbols.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr uint64_t kCopiedAtOnce = 1 << 20;
+
+using SavedSymbols = std::multimap<Address, std::string>;
+
+// They may have come from files that only this machine has.
+SavedSymbols libobjcSymbols(const Runtime& runtime) {
+  SavedSymbols symbols;
+  const Image* libobjc = runtime.libobjc().image();
+  for (const std::string_view name : kLibobjcLocalSymbols) {
+    if (const auto address = libobjc != nullptr ? runtime.symbols().find(*libobjc, name) : std::nullopt)
+      symbols.emplace(*address, name);
+  }
+  return symbols;
+}
+
+std::unordered_set<Address> recordPages(const Runtime& runtime, SavedSymbols& symbols) {
+  const Process& original = runtime.process();
+  std::unordered_set<Address> pages;
+  const std::vector<uint8_t> note = macho::buildCaptureNote(false, {}, symbols);
+  const Process process(std::make_unique<RecordingSource>(
+                            original, pages, macho::parseCaptureNote(note).value_or(macho::CaptureNote{}).symbols),
+                        {}, std::bind_front(&Process::progress, &original));
+  const Runtime recording(process, runtime.abi());
+  const std::vector<Address> imps = rehearseRuntime(recording);
+  rehearseObjects(recording);
+  for (size_t thread = 0; thread < original.source().info().threadCount; ++thread) {
+    crash::recordOfThread(recording, thread);
+    for (const crash::Frame& frame : crash::recordOfThread(runtime, thread).frames) {
+      if (!frame.symbol.empty() && frame.offset) symbols.emplace(frame.address - *frame.offset, "_" + frame.symbol);
+    }
+  }
+  for (size_t index = 0; index < imps.size(); ++index) {
+    if (index % 1024 == 0) original.progress("Naming methods", index, imps.size());
+    if (const std::string_view name = locateCode(runtime, imps[index]).symbol; !name.empty())
+      symbols.emplace(imps[index], fmt::format("_{}", name));
+  }
+  return pages;
+}
+
+// The readable parts of the pages, which in an image can begin or end within one.
+std::vector<Range> rangesOf(const Process& process, const std::unordered_set<Address>& pages) {
+  std::vector<Range> ranges;
+  for (const Address page : pages) {
+    uint64_t size = 0;
+    for (Bytes some; size < kSmallestPage && !(some = process.readSome(page + size)).empty();) size += some.size();
+    if (size != 0) ranges.push_back({page, std::min(size, kSmallestPage)});
+  }
+  return ranges;
+}
+
+std::vector<macho::Segment> toSegments(std::vector<Range> ranges, const std::vector<Region>& regions) {
+  std::ranges::sort(ranges, {}, &Range::start);
+  std::vector<macho::Segment> segments;
+  auto region = regions.begin();
+  for (const Range& range : ranges) {
+    while (region != regions.end() && region->range.end() <= range.start) ++region;
+    const Region kind = region != regions.end() && region->range.contains(range.start) ? *region : Region{};
+    macho::Segment* last = segments.empty() ? nullptr : &segments.back();
+    const bool isAlike = last != nullptr && last->writable == kind.writable && last->executable == kind.executable;
+    if (last != nullptr && (range.start < last->range.end() || (isAlike && range.start == last->range.end()))) {
+      last->range.size = std::max(last->range.end(), range.end()) - last->range.start;
+    } else {
+      segments.push_back({"", range, {}, kind.writable, kind.executable});
+    }
+  }
+  return segments;
+}
+
+// The selected thread comes first, since that is the one whose registers a core's operands name.
+void addThreads(const Source& source, macho::CorePlan& plan) {
+  for (size_t thread = 0; thread < source.info().threadCount; ++thread) {
+    std::vector<uint64_t> values;
+    for (const auto names : {generalRegisters(plan.cpu), macho::exceptionRegisters(plan.cpu)}) {
+      for (const std::string_view name : names) values.push_back(source.registerValue(thread, name).value_or(0));
+    }
+    plan.threads.insert(thread == source.info().selectedThread ? plan.threads.begin() : plan.threads.end(),
+                        std::move(values));
+  }
+}
+
+void addImages(const Process& process, macho::CorePlan& plan) {
+  for (const Image& image : process.images()) {
+    macho::CorePlan::Image& saved =
+        plan.images.emplace_back(macho::CorePlan::Image{image.path(), image.uuid(), image.address(), {}});
+    if (image.header() == nullptr) continue;
+    for (const macho::Segment& segment : image.header()->segments) {
+      if (segment.name != "__PAGEZERO")
+        saved.segments.push_back({segment.name, {segment.range.start + image.slide(), 0}});
+    }
+  }
+}
+
+// Only a source that has everything can say what was not mapped.
+std::vector<Range> mappedRanges(const Process& process, const std::vector<Region>& regions) {
+  std::vector<Range> mapped;
+  if (process.source().info().coverage != Coverage::Everything) return mapped;
+  if (!process.source().info().warnings.empty() || process.source().info().savedSymbols) return mapped;
+  for (const Region& region : regions) mapped.push_back(region.range);
+  return mapped;
+}
+
+std::optional<Error> copyMemory(const Process& process, const std::vector<macho::Segment>& memory,
+                                const std::function<void(Bytes)>& write) {
+  uint64_t total = 0;
+  for (const macho::Segment& segment : memory) total += segment.range.size;
+  uint64_t done = 0;
+  std::vector<uint8_t> buffer;
+  for (const macho::Segment& segment : memory) {
+    for (Address at = segment.range.start; segment.range.contains(at);) {
+      process.progress("Saving memory", done, total);
+      buffer.resize(std::min(segment.range.end() - at, kCopiedAtOnce));
+      const bool isCopied = buffer.size() == kCopiedAtOnce && process.source().copy(at, buffer);
+      const Bytes bytes = isCopied ? Bytes(buffer) : clamp(process.readSome(at, buffer.size()), 0, buffer.size());
+      if (bytes.empty())
+        return Error::badInput("the process lists {} as readable, but it cannot be read; try without --heap", at);
+      write(bytes);
+      at = at + bytes.size();
+      done += bytes.size();
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+OrError<size_t> capture(const Runtime& runtime, CaptureScope scope, const std::function<void(Bytes)>& write) {
+  const Process& process = runtime.process();
+  const Abi& abi = runtime.abi();
+  macho::CorePlan plan;
+  plan.cpu = process.source().info().cpu.value_or(abi.variant.cpu);
+  if (generalRegisters(plan.cpu).empty())
+    return Error::badInput("a capture cannot hold the threads of {}", nameOf(plan.cpu));
+  if (abi.signsPointers) plan.addressableBits = static_cast<unsigned>(std::bit_width(abi.addressMask));
+
+  const std::vector<Region> regions = process.source().regions();
+  if (scope == CaptureScope::WholeHeap &&
+      (process.source().info().lacksSomeHeap || std::ranges::none_of(regions, &Region::writable))) {
+    return Error::badInput("the whole heap cannot be found in {}; leave out --heap",
+                           process.source().info().description);
+  }
+
+  SavedSymbols symbols = libobjcSymbols(runtime);
+  std::vector<Range> ranges = rangesOf(process, recordPages(runtime, symbols));
+  for (const Region& region : regions) {
+    if (scope == CaptureScope::WholeHeap && region.writable && !process.readSome(region.range.start).empty())
+      ranges.push_back(region.range);
+  }
+  plan.memory = toSegments(std::move(ranges), regions);
+  plan.captureNote = macho::buildCaptureNote(scope == CaptureScope::WholeHeap, mappedRanges(process, regions), symbols);
+  addThreads(process.source(), plan);
+  addImages(process, plan);
+
+  write(macho::buildCoreFront(plan));
+  if (auto error = copyMemory(process, plan.memory, write)) return *error;
+  return plan.threads.size();
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,65 @@
+#include "runtime-model/analysis/classes/chain.h"
+
+#include "runtime-model/objc/class_index.h"
+
+namespace objc_isa {
+namespace {
+
+ChainNode nodeAt(const Runtime& runtime, Address address) {
+  return {refTo(runtime, address), ObjcClass::read(runtime, address)};
+}
+
+// A metaclass does not point back at its class.
+std::optional<Address> classWithMetaclass(const Class& metaclass) {
+  const Runtime& runtime = metaclass.runtime();
+  const auto hasIt = [&](Address address) {
+    const auto header = ObjcClass::read(runtime, address);
+    return header && header->isa == metaclass.address();
+  };
+  if (hasIt(metaclass.lazilyNamedClass())) return metaclass.lazilyNamedClass();
+  for (const Address address : runtime.classes().named(metaclass.ref().name)) {
+    if (hasIt(address)) return address;
+  }
+  for (const ListedClass& listed : runtime.classes().all().classes) {
+    if (hasIt(listed.address)) return listed.address;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Address nonMetaClass(const Runtime& runtime, Address cls) {
+  const auto read = Class::read(runtime, cls);
+  return read && read->isMeta() ? classWithMetaclass(*read).value_or(cls) : cls;
+}
+
+bool isInstanceOf(const Identity& object, const Chain& chain) {
+  return !object.self && !chain.rows.empty() && object.classAddress == chain.rows.front().cls.cls.address;
+}
+
+Chain buildChain(const Runtime& runtime, Address cls) {
+  Chain chain;
+  Verifier verifier(runtime);
+  verifier.checkLineage(cls);
+  chain.verification = verifier.result();
+  for (const Problem& problem : chain.verification.problems)
+    chain.brokenLinks.emplace(problem.cls.address, problem.link);
+
+  // The verifier stopped where the links stop making sense.
+  while (chain.rows.size() < chain.verification.checked) {
+    Chain::Row& row = chain.rows.emplace_back(Chain::Row{nodeAt(runtime, cls), std::nullopt});
+    chain.members.insert(cls);
+    if (!row.cls.links) return chain;
+    if (row.cls.links->isa) row.metaclass = nodeAt(runtime, row.cls.links->isa);
+    if (row.metaclass) chain.members.insert(row.cls.links->isa);
+    // A class that cannot say its own name may still have a metaclass that can.
+    if (row.metaclass && row.metaclass->cls.isMeta && row.cls.cls.name.empty())
+      row.cls.cls.name = row.metaclass->cls.name;
+    cls = row.cls.links->superclass;
+  }
+  if (cls) chain.beyond = refTo(runtime, cls);
+  chain.external = runtime.process().externalAt(cls);
+  return chain;
+}
+
+}  // namespace objc_isa

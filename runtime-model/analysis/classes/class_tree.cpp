@@ -1,0 +1,84 @@
+#include "runtime-model/analysis/classes/class_tree.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "decoder/swift/swift_name.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr size_t kNone = SIZE_MAX;
+
+ClassRow::State stateOf(const Class& cls) {
+  if (cls.isFuture()) return ClassRow::State::Future;
+  if (cls.isDisabled()) return ClassRow::State::Disabled;
+  return cls.isRealized() ? ClassRow::State::Realized : ClassRow::State::Unrealized;
+}
+
+std::vector<size_t> parentsOf(const std::vector<ClassRow>& rows) {
+  std::unordered_map<Address, size_t> indexes(rows.size());
+  for (size_t index = 0; index < rows.size(); ++index) indexes.emplace(rows[index].listed.address, index);
+  std::vector<size_t> parents(rows.size(), kNone);
+  for (size_t index = 0; index < rows.size(); ++index) {
+    if (const auto parent = indexes.find(rows[index].superclass); parent != indexes.end())
+      parents[index] = parent->second;
+  }
+  return parents;
+}
+
+}  // namespace
+
+NameFilter matcherFor(std::string pattern) {
+  if (pattern.empty()) return [](std::string_view) { return true; };
+  if (pattern.find_first_of("*?[") == std::string::npos) pattern = "*" + pattern + "*";
+  return [pattern](std::string_view name) {
+    return fnmatch(pattern.c_str(), readableName(name).c_str(), FNM_CASEFOLD) == 0;
+  };
+}
+
+std::vector<ClassRow> classList(const Runtime& runtime, const NameFilter& matches) {
+  std::vector<ClassRow> rows;
+  for (const ListedClass& listed : runtime.classes().all().classes) {
+    if (!matches(listed.name)) continue;
+    const auto cls = Class::read(runtime, listed.address);
+    rows.push_back({listed, cls ? cls->superclass() : Address(), cls ? stateOf(*cls) : ClassRow::State::Unreadable});
+  }
+  std::ranges::sort(rows, {}, [](const ClassRow& row) {
+    return std::tuple(row.listed.name.empty(), row.listed.name, row.listed.address);
+  });
+  return rows;
+}
+
+std::vector<ClassRow> classTree(const Runtime& runtime, const NameFilter& matches) {
+  const std::vector<ClassRow> rows = classList(runtime, [](std::string_view) { return true; });
+  const std::vector<size_t> parents = parentsOf(rows);
+  std::vector<bool> wanted(rows.size());
+  std::vector<std::vector<size_t>> children(rows.size());
+  for (size_t index = rows.size(); index-- > 0;) {
+    if (parents[index] != kNone) children[parents[index]].push_back(index);
+    if (!matches(rows[index].listed.name)) continue;
+    for (size_t up = index; up != kNone && !wanted[up]; up = parents[up]) wanted[up] = true;
+  }
+
+  std::vector<ClassRow> tree;
+  const auto addFrom = [&](size_t root) {
+    for (std::vector<std::pair<size_t, uint32_t>> pending{{root, 0}}; !pending.empty();) {
+      const auto [index, depth] = pending.back();
+      pending.pop_back();
+      if (!wanted[index]) continue;
+      wanted[index] = false;
+      tree.emplace_back(rows[index]).depth = depth;
+      for (const size_t child : children[index]) pending.emplace_back(child, depth + 1);
+    }
+  };
+  for (size_t index = 0; index < rows.size(); ++index) {
+    if (parents[index] == kNone) addFrom(index);
+  }
+  // What is left hangs from a cycle.
+  for (size_t index = 0; index < rows.size(); ++index) addFrom(index);
+  return tree;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,213 @@
+#include "runtime-model/analysis/classes/interfaces.h"
+
+#include <algorithm>
+
+#include "runtime-model/objc/categories.h"
+#include "runtime-model/objc/protocol.h"
+
+namespace objc_isa {
+namespace {
+
+// Visits each of `count` items once, after its parents. A cycle is entered anywhere.
+template <class Parents, class Visit>
+void parentsFirst(size_t count, Parents addParents, Visit visit) {
+  enum class State : uint8_t { New, Waiting, Done };
+  std::vector<State> states(count);
+  std::vector<size_t> pending;
+  for (size_t root = 0; root < count; ++root) {
+    for (pending.push_back(root); !pending.empty();) {
+      const size_t index = pending.back();
+      if (states[index] == State::New) {
+        states[index] = State::Waiting;
+        addParents(index, [&](size_t parent) {
+          if (states[parent] == State::New) pending.push_back(parent);
+        });
+        continue;
+      }
+      pending.pop_back();
+      if (std::exchange(states[index], State::Done) == State::Waiting) visit(index);
+    }
+  }
+}
+
+class InterfaceReader {
+public:
+  InterfaceReader(const Runtime& runtime, const InterfaceFilter& filter, const InterfaceVisitor& visit)
+      : runtime_(runtime), process_(runtime.process()), filter_(filter), visit_(visit) {}
+
+  std::optional<Fault> classes() {
+    const ClassListing& listing = runtime_.classes().all();
+    std::vector<const ListedClass*> wanted;
+    std::vector<std::pair<Address, size_t>> places;
+    for (const ListedClass& listed : listing.classes) {
+      if (!filter_.image(listed.image) || !filter_.name(listed.name)) continue;
+      places.emplace_back(listed.address, wanted.size());
+      wanted.push_back(&listed);
+    }
+    std::ranges::sort(places);
+    const auto addSuperclass = [&](size_t index, auto add) {
+      const Address superclass = ObjcClass::read(runtime_, wanted[index]->address).valueOr({}).superclass;
+      const auto place = std::ranges::lower_bound(places, std::pair(superclass, size_t{0}));
+      if (place != places.end() && place->first == superclass) add(place->second);
+    };
+    parentsFirst(wanted.size(), addSuperclass, [&](size_t index) {
+      start(Interface::Kind::Class, wanted[index]->name, wanted[index]->address, wanted[index]->image);
+      note(readClass());
+      finish(wanted.size());
+    });
+    return listing.faults.empty() ? std::nullopt : std::optional(listing.faults.front());
+  }
+
+  std::optional<Fault> categories() {
+    std::optional<Fault> fault;
+    for (const Image& image : process_.images()) {
+      if (!filter_.image(&image)) continue;
+      const Rows<Category> categories = runtime_.categories().inImage(image);
+      if (categories.fault) fault = categories.fault;
+      for (const Category& category : categories.rows) {
+        const auto name = process_.string(category.name, "a category's name");
+        start(Interface::Kind::Category, name.valueOr(""), Address(), &image);
+        if (!name) note(name.failure());
+        setBase(category.cls);
+        if (!filter_.name(current_.name) && !filter_.name(current_.base.name)) continue;
+        const auto list = [&](uint64_t word) { return singleList(runtime_.abi(), word, ListRef::Origin::Base); };
+        add(list(category.instanceLists.protocols), addProtocols, current_.protocols);
+        add(list(category.instanceLists.properties), addProperties, current_.properties);
+        add(list(category.classLists.properties), addProperties, current_.classProperties);
+        add(list(category.instanceLists.methods), addMethods, current_.methods);
+        add(list(category.classLists.methods), addMethods, current_.classMethods);
+        finish(0);
+      }
+    }
+    return fault;
+  }
+
+  std::optional<Fault> protocols() {
+    const Rows<ListedProtocol> all = listProtocols(runtime_);
+    std::vector<ListedProtocol> wanted;
+    std::unordered_map<std::string_view, size_t> places;
+    for (const ListedProtocol& listed : all.rows) {
+      if (filter_.image(listed.image) && filter_.name(listed.name) && places.emplace(listed.name, wanted.size()).second)
+        wanted.push_back(listed);
+    }
+    const auto addInherited = [&](size_t index, auto add) {
+      for (const std::string_view name : inheritedProtocols(runtime_, wanted[index].address).valueOr({})) {
+        if (const auto place = places.find(name); place != places.end()) add(place->second);
+      }
+    };
+    parentsFirst(wanted.size(), addInherited, [&](size_t index) {
+      start(Interface::Kind::Protocol, wanted[index].name, wanted[index].address, wanted[index].image);
+      note(takeProtocol());
+      finish(wanted.size());
+    });
+    return all.fault;
+  }
+
+private:
+  // The vectors keep their room from one interface to the next.
+  void start(Interface::Kind kind, std::string_view name, Address address, const Image* image) {
+    current_.kind = kind;
+    current_.name = name;
+    current_.address = address;
+    current_.image = image;
+    current_.base = {};
+    current_.external = nullptr;
+    current_.baseImage = nullptr;
+    current_.isBaseVisited = current_.isRoot = false;
+    current_.fault.reset();
+    const auto clear = [](auto&... rows) { (rows.clear(), ...); };
+    clear(current_.protocols, current_.ivars, current_.properties, current_.classProperties, current_.methods,
+          current_.classMethods, current_.optionalMethods, current_.optionalClassMethods);
+  }
+
+  void finish(size_t total) {
+    if (++visited_ % 256 == 0) process_.progress("Dumping", visited_, std::max(total, visited_));
+    visit_(current_);
+  }
+
+  void note(const std::optional<Fault>& fault) {
+    if (!current_.fault) current_.fault = fault;
+  }
+
+  template <class AddRows, class Rows>
+  void add(const ListRef& list, AddRows addRows, Rows& rows) {
+    if (list.address) note(addRows(runtime_, list, rows));
+  }
+
+  void setBase(Address cls) {
+    if (!cls) return;
+    current_.base = refTo(runtime_, cls);
+    current_.external = process_.externalAt(cls);
+    if (current_.external != nullptr) return;
+    current_.baseImage = process_.imageContaining(cls);
+    current_.isBaseVisited = filter_.image(current_.baseImage) && filter_.name(current_.base.name);
+    if (!current_.base.name.empty()) return;
+    if (const auto read = Class::read(runtime_, cls); !read) note(read.failure());
+  }
+
+  // What was added at run time belongs to no category, so it is shown with the class.
+  template <class AddRows, class Rows>
+  void addOwn(const Class& cls, ListField field, AddRows addRows, Rows& rows) {
+    add(baseListOf(cls, field), addRows, rows);
+    if (!cls.rw().lists) return;
+    for (const Result<ListRef>& list : listsOf(cls, field)) {
+      if (!list) note(list.failure());
+      if (list && list->origin != ListRef::Origin::Base && !process_.inSharedCache(list->address) &&
+          process_.absenceAt(list->address) != Absence::InImage)
+        add(*list, addRows, rows);
+    }
+  }
+
+  std::optional<Fault> readClass() {
+    const Class cls = TRY(Class::read(runtime_, current_.address));
+    if (const auto name = current_.name.empty() ? cls.name() : current_.name; !name) note(name.failure());
+    current_.isRoot = cls.isRoot();
+    setBase(cls.superclass());
+    note(addIvars(cls, current_.ivars));
+    addOwn(cls, &ListWords::protocols, addProtocols, current_.protocols);
+    addOwn(cls, &ListWords::properties, addProperties, current_.properties);
+    addOwn(cls, &ListWords::methods, addMethods, current_.methods);
+    if (cls.isFuture() || !cls.isa()) return std::nullopt;
+    const Class metaclass = TRY(Class::read(runtime_, cls.isa()));
+    addOwn(metaclass, &ListWords::properties, addProperties, current_.classProperties);
+    addOwn(metaclass, &ListWords::methods, addMethods, current_.classMethods);
+    return std::nullopt;
+  }
+
+  std::optional<Fault> takeProtocol() {
+    Protocol protocol = TRY(readProtocol(runtime_, current_.address));
+    current_.protocols = std::move(protocol.inherits);
+    current_.properties = std::move(protocol.properties);
+    current_.classProperties = std::move(protocol.classProperties);
+    current_.methods = std::move(protocol.requiredMethods);
+    current_.classMethods = std::move(protocol.requiredClassMethods);
+    current_.optionalMethods = std::move(protocol.optionalMethods);
+    current_.optionalClassMethods = std::move(protocol.optionalClassMethods);
+    auto types = protocol.extendedTypes.begin();
+    for (auto* rows :
+         {&current_.methods, &current_.classMethods, &current_.optionalMethods, &current_.optionalClassMethods}) {
+      for (ListedMethod& row : *rows) {
+        if (types != protocol.extendedTypes.end()) row.method.types = *types++;
+      }
+    }
+    return protocol.fault;
+  }
+
+  const Runtime& runtime_;
+  const Process& process_;
+  const InterfaceFilter& filter_;
+  const InterfaceVisitor& visit_;
+  Interface current_;
+  size_t visited_ = 0;
+};
+
+}  // namespace
+
+std::optional<Fault> visitInterfaces(const Runtime& runtime, Interface::Kind kind, const InterfaceFilter& filter,
+                                     const InterfaceVisitor& visit) {
+  InterfaceReader reader(runtime, filter, visit);
+  if (kind == Interface::Kind::Protocol) return reader.protocols();
+  return kind == Interface::Kind::Class ? reader.classes() : reader.categories();
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,62 @@
+#include "runtime-model/analysis/dispatch/cache_view.h"
+
+namespace objc_isa {
+namespace {
+
+// One pass over the lineage's lists, where a search for each entry would be quadratic.
+struct Winners {
+  explicit Winners(const Class& start) {
+    const Lineage lineage = Lineage::of(start);
+    for (size_t depth = 0; depth < lineage.classes.size() && !fault; ++depth) {
+      const Class& cls = lineage.classes[depth];
+      const ClassRef owner = cls.ref();
+      const Rows<ListedMethod> methods = methodsOf(cls);
+      fault = methods.fault;
+      for (const auto& [method, list] : methods.rows) {
+        if (method.selector && !fault) byName.try_emplace(*method.selector, Implementation{owner, depth, method, list});
+      }
+    }
+    if (!fault) fault = lineage.fault;
+  }
+
+  std::unordered_map<std::string_view, Implementation> byName;
+  std::optional<Fault> fault;  // From here up, the lists are not known.
+};
+
+}  // namespace
+
+Result<CacheView> viewCache(const Class& cls) {
+  const Runtime& runtime = cls.runtime();
+  const Process& process = runtime.process();
+  CacheView view{TRY(Cache::read(cls)), {}, {}};
+  const std::vector<CacheEntry> entries = TRY(view.cache.entries());
+  if (entries.empty()) return view;
+
+  const Winners winners(cls);
+  std::optional<Fault> gap;
+  for (const CacheEntry& entry : entries) {
+    ViewedEntry& viewed = view.entries.emplace_back();
+    viewed.entry = entry;
+    const auto name = process.string(entry.selector, "a selector's name");
+    if (name) viewed.selector = *name;
+    if (const auto winner = winners.byName.find(name.valueOr("")); name && winner != winners.byName.end()) {
+      viewed.listed = winner->second;
+      viewed.agrees = winner->second.method.imp == entry.imp;
+    }
+    if (viewed.agrees == true) {
+      viewed.forwards = false;
+    } else if (runtime.libobjc().header() != nullptr) {
+      viewed.forwards = runtime.isForwardingImp(entry.imp);
+    }
+    if (viewed.listed) continue;
+    if (name && !winners.fault) {
+      viewed.agrees = viewed.forwards;
+    } else if (!gap) {
+      gap = name ? winners.fault : name.failure();
+    }
+  }
+  if (gap) view.notes.push_back("some entries could not be checked against the lists: " + process.explain(*gap));
+  return view;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,26 @@
+// A cache's entries, each set beside what the method lists say.
+#pragma once
+
+#include "runtime-model/analysis/dispatch/method_search.h"
+#include "runtime-model/objc/cache.h"
+
+namespace objc_isa {
+
+struct ViewedEntry {
+  CacheEntry entry;
+  std::optional<std::string_view> selector;
+  std::optional<Implementation> listed;
+  // Absent where the target lacks what it takes to tell.
+  std::optional<bool> forwards;
+  std::optional<bool> agrees;
+};
+
+struct CacheView {
+  Cache cache;
+  std::vector<ViewedEntry> entries;
+  std::vector<std::string> notes;
+};
+
+Result<CacheView> viewCache(const Class& cls);
+
+}  // namespace objc_isa

@@ -1,0 +1,44 @@
+#include "runtime-model/analysis/dispatch/initialize_and_resolve.h"
+
+namespace objc_isa {
+namespace {
+
+std::optional<Fault> addResolver(const Class& cls, Address metaclass, std::string_view selector,
+                                 std::vector<Prelude>& resolvers) {
+  const Runtime& runtime = cls.runtime();
+  const auto search = MethodSearch::run(Lineage::of(runtime, metaclass), runtime.selectors().named(selector),
+                                        MethodSearch::Shadows::Cheap);
+  const Implementation* resolver = TRY(search.winnerFrom());
+  if (resolver == nullptr) return std::nullopt;
+  const Image* libobjc = runtime.libobjc().image();
+  if (libobjc == nullptr || !libobjc->contains(resolver->method.imp)) resolvers.push_back({cls.ref(), *resolver});
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Prelude> pendingInitializers(const Class& cls) {
+  const Runtime& runtime = cls.runtime();
+  const Lineage metaclasses = Lineage::of(runtime, cls.isMeta() ? cls.address() : cls.isa());
+  const auto search = MethodSearch::run(metaclasses, runtime.selectors().named("initialize"));
+  std::vector<Prelude> initializers;
+  for (size_t depth = metaclasses.classes.size(); depth-- > 0;) {
+    const Class& metaclass = metaclasses.classes[depth];
+    if (!metaclass.isMeta() || (metaclass.rw().flags & (kRwInitialized | kRwInitializing)) != 0) continue;
+    if (const Implementation* method = search.winnerFrom(depth).valueOr(nullptr)) {
+      initializers.push_back({metaclass.ref(), *method});
+    }
+  }
+  return initializers;
+}
+
+// A class message tries +resolveClassMethod:, then +resolveInstanceMethod: as the root metaclass has it.
+Result<std::vector<Prelude>> resolversOf(const Class& cls) {
+  std::vector<Prelude> resolvers;
+  auto fault = cls.isMeta() ? addResolver(cls, cls.address(), "resolveClassMethod:", resolvers) : std::nullopt;
+  if (!fault) fault = addResolver(cls, cls.isa(), "resolveInstanceMethod:", resolvers);
+  if (fault && resolvers.empty()) return *fault;
+  return resolvers;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,86 @@
+#include "runtime-model/analysis/verify/sample_checks.h"
+
+#include <algorithm>
+#include <map>
+
+#include "decoder/objc/declaration.h"
+#include "runtime-model/analysis/dispatch/cache_view.h"
+#include "runtime-model/analysis/verify/verify.h"
+#include "runtime-model/objc/class_index.h"
+
+namespace objc_isa {
+namespace {
+
+// Enough to meet each format, and few enough to read over a cable.
+constexpr size_t kClassesChecked = 1000;
+constexpr uint32_t kCachesChecked = 100;
+
+struct Checkup {
+  Tally lookups, lists, types, ivars, caches, constantCaches;
+};
+
+void checkMembers(const Class& cls, Checkup& checkup) {
+  const Process& process = cls.runtime().process();
+  const auto tally = [&](Tally& into, const std::optional<Fault>& fault, bool holds) {
+    if (!fault || fault->kind != Fault::Kind::Unreadable || process.isDamage(*fault)) into.add(!fault && holds);
+  };
+  const Rows<ListedMethod> methods = methodsOf(cls);
+  tally(checkup.lists, methods.fault, true);
+  for (const auto& [method, list] : methods.rows) {
+    if (method.selector && method.types) checkup.types.add(declareMethod(*method.selector, *method.types).has_value());
+  }
+  const InstanceLayout layout = layoutOf(cls);
+  if (layout.unsettled || layout.ivars.rows.empty()) return;
+  tally(checkup.ivars, layout.ivars.fault,
+        std::ranges::all_of(layout.ivars.rows, [&](const Ivar& ivar) { return ivar.offset <= layout.instanceSize; }));
+}
+
+void checkCacheAgainstLists(const Class& cls, Checkup& checkup) {
+  const auto cache = Cache::read(cls);
+  if (!cache || cache->occupied() == 0) return;
+  Tally& tally = cache->kind() == Cache::Kind::Constant ? checkup.constantCaches : checkup.caches;
+  if (tally.tried >= kCachesChecked) return;
+  if (const auto view = viewCache(cls))
+    tally.add(std::ranges::none_of(view->entries, [](const ViewedEntry& entry) { return entry.agrees == false; }));
+}
+
+}  // namespace
+
+std::vector<Finding> checkUp(const Runtime& runtime, const Detection& detection) {
+  const std::vector<ListedClass>& classes = runtime.classes().all().classes;
+  Checkup checkup;
+  Verifier verifier(runtime);
+  for (size_t index = 0; index < classes.size(); index += (classes.size() / kClassesChecked) + 1) {
+    runtime.process().progress("Checking classes", index, classes.size());
+    const auto cls = Class::read(runtime, classes[index].address);
+    if (!cls) continue;
+    verifier.checkPair(cls->address());
+    if (classes[index].image != nullptr && !cls->ref().name.empty())
+      checkup.lookups.add(runtime.classes().isRegistered(*cls));
+    checkMembers(*cls, checkup);
+    checkCacheAgainstLists(*cls, checkup);
+  }
+
+  std::vector<Finding> findings = gatherEvidence(runtime, detection).findings;
+  const auto add = [&](std::string_view subject, Tally tally, std::string_view what, std::string value = {}) {
+    if (tally.tried != 0) findings.push_back(findingFrom(subject, std::move(value), tally, what));
+  };
+  add("class tables", checkup.lookups, "classes are found by name");
+  add("method lists", checkup.lists, "classes have readable lists");
+  add("type encodings", checkup.types, "methods' types fit their selectors");
+  add("ivars", checkup.ivars, "classes have their ivars inside their size");
+  add("dispatch", checkup.caches, "caches agree with the lists");
+  add("constant dispatch", checkup.constantCaches, "constant caches agree with the lists");
+
+  const Verification& verification = verifier.result();
+  std::map<std::string_view, uint32_t> rules;
+  for (const Problem& problem : verification.problems) ++rules[problem.rule];
+  std::string broken;
+  for (const auto& [rule, count] : rules) broken += fmt::format("{}{} ×{}", broken.empty() ? "" : ", ", rule, count);
+  const auto checked = static_cast<uint32_t>(verification.checked);
+  add("class graph", {checked - std::min(checked, static_cast<uint32_t>(verification.problems.size())), checked},
+      "classes break no rule", broken);
+  return findings;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,215 @@
+#include "runtime-model/analysis/verify/verify.h"
+
+#include <algorithm>
+#include <map>
+
+#include "runtime-model/analysis/verify/verify_cache.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr size_t kReasonsKept = 5;
+// Besides the data pointer: three flags, and the top byte, which holds a flag and memory tags.
+constexpr uint64_t kSpareBits = 0xff00000000000007;
+
+// Its links are filled in when its image loads, or when Swift first needs it.
+bool isUnlinked(const Class& cls) { return cls.isFuture() || (cls.awaitsSwift() && !cls.superclass()); }
+
+// objc_duplicateClass, which makes every zombie class, shares the original's metaclass.
+bool isDuplicateOf(const Class& cls, Address original) {
+  const auto header = ObjcClass::read(cls.runtime(), original);
+  return header && header->isa == cls.isa() && cls.runtime().process().absenceAt(cls.address()) != Absence::InImage;
+}
+
+}  // namespace
+
+std::vector<Problem> Verification::causesFirst() const {
+  constexpr std::array<std::string_view, 9> kCauses{"class-tables-readable",
+                                                    "class-readable",
+                                                    "bits-sane",
+                                                    "isa-is-metaclass",
+                                                    "no-superclass-cycle",
+                                                    "root-superclass-is-nil",
+                                                    "superclass-is-class",
+                                                    "root-metaclass-isa-is-itself",
+                                                    "root-metaclass-superclass-is-root-class"};
+  std::multimap<ptrdiff_t, const Problem*> ranked;
+  for (const Problem& problem : problems)
+    ranked.emplace(std::ranges::find(kCauses, problem.rule) - kCauses.begin(), &problem);
+  std::vector<Problem> ordered;
+  ordered.reserve(ranked.size());
+  for (const auto& [rank, problem] : ranked) ordered.push_back(*problem);
+  return ordered;
+}
+
+std::string Verifier::label(Address cls) const { return cls ? refTo(runtime_, cls).label() : "nil"; }
+
+void Verifier::report(const ClassRef& cls, Link link, std::string_view rule, std::string message) {
+  result_.problems.push_back({cls, link, rule, std::move(message)});
+}
+
+void Verifier::skip(const Fault& fault) {
+  isIncomplete_ = true;
+  std::vector<Fault>& reasons = result_.unchecked;
+  if (reasons.size() < kReasonsKept && std::ranges::find(reasons, fault.address, &Fault::address) == reasons.end()) {
+    reasons.push_back(fault);
+  }
+}
+
+void Verifier::reportOrSkip(const ClassRef& cls, Link link, std::string_view rule, const Fault& fault) {
+  if (runtime_.process().isDamage(fault)) return report(cls, link, rule, runtime_.process().explain(fault));
+  skip(fault);
+}
+
+std::optional<Class> Verifier::checkItself(const ObjcClass& header) {
+  const Abi& abi = runtime_.abi();
+  const auto cls = Class::read(runtime_, header);
+  const auto name = cls ? cls->name() : cls.failure();
+  if (!name) reportOrSkip({header.address, "", cls && cls->isMeta()}, Link::Bits, "bits-sane", name.failure());
+  if (!cls) return std::nullopt;
+
+  if (!abi.signsPointers && (header.bits & ~(abi.classes.dataMask | kSpareBits)) != 0) {
+    report(cls->ref(), Link::Bits, "bits-sane",
+           fmt::format("its bits, {:#x}, have flags that do not exist", header.bits));
+  } else if ((header.bits & abi.classes.rwPointerBit) != 0 && !cls->rw().address) {
+    report(cls->ref(), Link::Bits, "bits-sane", "its bits are marked as leading to a class_rw_t, but do not");
+  }
+  if (auto finding = verifyCache(*cls); !finding) {
+    skip(finding.failure());
+  } else if (*finding) {
+    result_.problems.push_back(std::move(**finding));
+  }
+  return *cls;
+}
+
+std::optional<Class> Verifier::checkMetaclass(const Class& cls) {
+  constexpr std::string_view kRule = "isa-is-metaclass";
+  const auto header = ObjcClass::read(runtime_, cls.isa());
+  if (!header) {
+    reportOrSkip(cls.ref(), Link::Isa, kRule, header.failure());
+    return std::nullopt;
+  }
+  // Only a class made at run time may share another's metaclass, as objc_duplicateClass's do.
+  if (const auto other = Class::read(runtime_, *header)) {
+    const std::string_view name = cls.ref().name;
+    const bool isAnothers = !name.empty() && !other->ref().name.empty() && other->ref().name != name &&
+                            runtime_.process().absenceAt(cls.address()) == Absence::InImage;
+    if (!other->isMeta() || isAnothers) {
+      report(cls.ref(), Link::Isa, kRule, fmt::format("its isa is {}, not its own metaclass", other->ref().label()));
+      return std::nullopt;
+    }
+  }
+  return checkItself(*header);
+}
+
+std::optional<ObjcClass> Verifier::checkSuperclass(const Class& cls) {
+  if (cls.isRoot() != !cls.superclass()) {
+    report(cls.ref(), Link::Superclass, "root-superclass-is-nil",
+           cls.isRoot() ? fmt::format("it is a root class, but its superclass is {}", label(cls.superclass()))
+                        : "its superclass is nil, but it is not a root class");
+    return std::nullopt;
+  }
+  if (cls.isRoot()) return std::nullopt;
+  constexpr std::string_view kRule = "superclass-is-class";
+  if (const ExternalSymbol* external = runtime_.process().externalAt(cls.superclass())) {
+    if (external->isMetaclass)
+      report(cls.ref(), Link::Superclass, kRule,
+             fmt::format("its superclass is a metaclass, {}", label(cls.superclass())));
+    return std::nullopt;
+  }
+  const auto header = ObjcClass::read(runtime_, cls.superclass());
+  const auto superclass = header ? Class::read(runtime_, *header) : header.failure();
+  // A superclass with a metaclass is a class, and its own damage is reported there.
+  const bool hasMetaclass = header && refTo(runtime_, header->isa).isMeta;
+  if (!superclass && !hasMetaclass) {
+    reportOrSkip(cls.ref(), Link::Superclass, kRule, superclass.failure());
+  } else if (superclass && superclass->isMeta()) {
+    report(cls.ref(), Link::Superclass, kRule,
+           fmt::format("its superclass is a metaclass, {}", label(cls.superclass())));
+  } else if (hasMetaclass) {
+    return *header;
+  }
+  return std::nullopt;
+}
+
+// Remembers each answer, so that checking every class walks each link once.
+Address Verifier::rootMetaclassOf(const ObjcClass& cls) {
+  std::vector<Root*> path;
+  Address metaclass;
+  for (Result<ObjcClass> current = cls; current; current = ObjcClass::read(runtime_, current->superclass)) {
+    const auto [entry, isNew] = roots_.try_emplace(current->address, Root{Address(), true});
+    if (!isNew) {
+      metaclass = entry->second.metaclass;
+      if (entry->second.isVisiting) {
+        report(refTo(runtime_, current->address), Link::Superclass, "no-superclass-cycle",
+               fmt::format("its superclass, {}, leads back to it", label(current->superclass)));
+      }
+      break;
+    }
+    path.push_back(&entry->second);
+    // The flag decides, so that a root given a superclass does not put all below it in the wrong.
+    if (const auto root = Class::read(runtime_, *current); root && root->isRoot()) {
+      const auto meta = Class::read(runtime_, root->isa());
+      if (meta && meta->isMeta() && meta->isRoot()) metaclass = meta->address();
+      break;
+    }
+  }
+  for (Root* root : path) *root = {metaclass, false};
+  return metaclass;
+}
+
+void Verifier::checkMetaclassLinks(const Class& cls, const Class& metaclass) {
+  const Address rootMetaclass = rootMetaclassOf(cls.header());
+  if (rootMetaclass && metaclass.isa() != rootMetaclass) {
+    report(metaclass.ref(), Link::Isa,
+           cls.superclass() ? "metaclass-isa-is-root-metaclass" : "root-metaclass-isa-is-itself",
+           fmt::format("its isa is {}, not the root metaclass, {}", label(metaclass.isa()), label(rootMetaclass)));
+  }
+  const auto superclass = checkSuperclass(cls);
+  if (superclass && metaclass.superclass() != superclass->isa) {
+    report(metaclass.ref(), Link::Superclass, "metaclass-superclass-is-parallel",
+           fmt::format("its superclass is {}, but its class's superclass has the metaclass {}",
+                       label(metaclass.superclass()), label(superclass->isa)));
+  }
+  if (cls.isRoot() && metaclass.superclass() != cls.address() && !isDuplicateOf(cls, metaclass.superclass())) {
+    report(
+        metaclass.ref(), Link::Superclass, "root-metaclass-superclass-is-root-class",
+        fmt::format("its superclass is {}, not the root class, {}", label(metaclass.superclass()), cls.ref().label()));
+  }
+}
+
+void Verifier::checkPair(Address address) {
+  if (runtime_.process().externalAt(address) != nullptr) return;
+  isIncomplete_ = false;
+  const auto header = ObjcClass::read(runtime_, address);
+  if (!header) reportOrSkip({address, "", false}, Link::Bits, "class-readable", header.failure());
+  const auto cls = header ? checkItself(*header) : std::nullopt;
+  if (cls && cls->isMeta()) {
+    report(cls->ref(), Link::Bits, "bits-sane",
+           "it stands where a class should, but its flags say that it is a metaclass");
+  } else if (cls && !cls->isDisabled() && !isUnlinked(*cls)) {
+    if (const auto metaclass = checkMetaclass(*cls)) {
+      checkMetaclassLinks(*cls, *metaclass);
+    } else {
+      rootMetaclassOf(*header);
+      checkSuperclass(*cls);
+    }
+  }
+  ++result_.checked;
+  if (isIncomplete_) ++result_.incomplete;
+}
+
+void Verifier::checkLineage(Address cls) {
+  for (std::unordered_set<Address> seen; cls && seen.insert(cls).second;) {
+    const size_t problems = result_.problems.size();
+    checkPair(cls);
+    // What a bad link leads to is not a class, and has nothing more to tell.
+    const bool leadsNowhere =
+        std::ranges::any_of(std::span(result_.problems).subspan(problems),
+                            [](const Problem& problem) { return problem.rule == "superclass-is-class"; });
+    const auto header = ObjcClass::read(runtime_, cls);
+    cls = header && !leadsNowhere ? header->superclass : Address();
+  }
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,88 @@
+#include "runtime-model/objc/dense_map.h"
+
+#include "runtime-model/symbols/symbols.h"
+
+namespace objc_isa {
+namespace {
+
+// A table is never more than three quarters full, so a longer probe means damage.
+constexpr uint64_t kLongestProbe = 4096;
+
+Address emptyKey(const Abi& abi) { return Address(lowBits(abi.wordSize * 8)); }
+
+}  // namespace
+
+uint32_t pointerHash(const Abi& abi, Address address) {
+  const uint64_t mixed = address.value() ^ (address.value() >> 4);
+  if (abi.wordSize == 4) {
+    const uint32_t key = static_cast<uint32_t>(mixed) * 0x5052acdbU;
+    return key ^ __builtin_bswap32(key);
+  }
+  const uint64_t key = mixed * 0x8a970be7488fda55U;
+  return static_cast<uint32_t>(key ^ __builtin_bswap64(key));
+}
+
+Result<DenseMap> DenseMap::read(const Runtime& runtime, Address address, Keys keys, uint64_t valueSize,
+                                const char* subject) {
+  const Abi& abi = runtime.abi();
+  const Record head = TRY(runtime.record(address, abi.wordSize + 12, subject));
+  DenseMap map;
+  map.runtime_ = &runtime;
+  map.subject_ = subject;
+  map.keys_ = keys;
+  map.buckets_ = abi.strip(head.word(0));
+  map.bucketSize_ = abi.wordSize + valueSize;
+  map.bucketCount_ = head.u32(abi.wordSize + 8);
+  if (std::popcount(map.bucketCount_) > 1 || head.u32(abi.wordSize) > map.bucketCount_)
+    return Fault::corrupt(address, subject, "has impossible counts");
+  return map;
+}
+
+Result<DenseMap::Bucket> DenseMap::at(uint64_t index) const {
+  const Address address = buckets_ + (index * bucketSize_);
+  const Record fields = TRY(runtime_->record(address, bucketSize_, subject_));
+  const uint64_t key = keys_ == Keys::Disguised ? disguised(runtime_->abi(), fields.word(0)) : fields.word(0);
+  return Bucket{address, Address(key), fields};
+}
+
+Result<std::optional<DenseMap::Bucket>> DenseMap::find(Address key) const {
+  using Found = std::optional<Bucket>;
+  if (bucketCount_ == 0) return Found();
+  uint64_t index = pointerHash(runtime_->abi(), key);
+  for (uint64_t step = 1; step <= std::min(bucketCount_, kLongestProbe); index += step++) {
+    const Bucket bucket = TRY(at(index & (bucketCount_ - 1)));
+    if (bucket.key == key) return Found(bucket);
+    if (bucket.key == emptyKey(runtime_->abi())) return Found();
+  }
+  return Fault::corrupt(buckets_, subject_, "has no empty bucket");
+}
+
+Result<std::vector<DenseMap::Bucket>> DenseMap::all() const {
+  // One large read, which also checks the count.
+  TRY(runtime_->process().bytes(buckets_, bucketCount_ * bucketSize_, subject_));
+  const Address tombstone = emptyKey(runtime_->abi()) - 1;
+  std::vector<Bucket> buckets;
+  for (uint64_t index = 0; index < bucketCount_; ++index) {
+    const Bucket bucket = TRY(at(index));
+    if (bucket.key < tombstone) buckets.push_back(bucket);
+  }
+  return buckets;
+}
+
+Result<Address> findTable(const Runtime& runtime, std::string_view symbol, const char* subject) {
+  const Image* libobjc = runtime.libobjc().image();
+  if (const auto address = libobjc != nullptr ? runtime.symbols().find(*libobjc, symbol) : std::nullopt)
+    return *address;
+  return Fault::unreadable(Address(), subject);
+}
+
+std::string explainTableFault(const Runtime& runtime, const Fault& fault) {
+  const Process& process = runtime.process();
+  if (fault.address) return process.explain(fault);
+  if (fault.kind != Fault::Kind::Unreadable) return fmt::format("{} {}", fault.subject, fault.problem);
+  const auto file = process.sharedCache() != nullptr ? process.sharedCache()->missingSymbolsFile() : std::nullopt;
+  return fmt::format("{} cannot be found without libobjc's local symbols{}", fault.subject,
+                     file ? fmt::format(": supply {} with --images", *file) : "");
+}
+
+}  // namespace objc_isa

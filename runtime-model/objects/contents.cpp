@@ -1,0 +1,190 @@
+// Foundation is closed source. These are the 64-bit layouts that LLDB's formatters read.
+#include "runtime-model/objects/contents.h"
+
+#include <algorithm>
+
+#include "runtime-model/objc/tables/retain_count.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr const char* kContents = "the object's contents";
+constexpr uint64_t kLongestShownString = 1024;
+constexpr std::array<uint32_t, 31> kDictionaryCapacities{
+    0,      3,      7,      13,     23,     41,      71,      127,     191,    251,   383,
+    631,    1087,   1723,   2803,   4523,   7351,    11959,   19447,   31231,  50683, 81919,
+    132607, 214519, 346607, 561109, 907759, 1468927, 2376191, 3845119, 6221311};
+
+std::string utf8Of(Bytes utf16) {
+  std::string text;
+  for (size_t at = 0; at + 2 <= utf16.size(); at += 2) {
+    uint32_t point = load<uint16_t>(utf16, at);
+    const uint32_t next = tryLoad<uint16_t>(utf16, at + 2).value_or(0);
+    if (point >> 10 == 0x36 && next >> 10 == 0x37) {
+      point = 0x10000 + ((point & 0x3ff) << 10) + (next & 0x3ff);
+      at += 2;
+    }
+    constexpr std::array<uint32_t, 4> kLeads{0, 0xc0, 0xe0, 0xf0};
+    constexpr std::array<uint32_t, 3> kLimits{0x80, 0x800, 0x10000};
+    auto tail = static_cast<unsigned>(std::ranges::upper_bound(kLimits, point) - kLimits.begin());
+    text += static_cast<char>(kLeads.at(tail) | (point >> (6 * tail)));
+    while (tail-- != 0) text += static_cast<char>(0x80 | ((point >> (6 * tail)) & 0x3f));
+  }
+  return text;
+}
+
+struct ContentsReader {
+  const Runtime& runtime;
+  Address object;
+  uint64_t limit;
+  ObjectContents& contents;
+
+  Result<uint64_t> field(uint64_t offset) const { return runtime.word(object + offset, kContents); }
+  Fault unexpected() const { return Fault::unsupported(object, "the object", "is not laid out as expected"); }
+
+  std::optional<Fault> add(Reference::Kind kind, Address slot, uint64_t index) const {
+    contents.references.push_back({kind, Ownership::Strong, slot, TRY(runtime.word(slot, kContents)), index});
+    return std::nullopt;
+  }
+
+  std::optional<Fault> string() const {
+    const uint64_t info = TRY(field(8));
+    const bool isInline = (info & 0x60) == 0;
+    const bool hasLengthByte = (info & 0x04) != 0;
+    const bool hasLengthWord = (info & 0x05) != 0x04;
+    const uint64_t unit = (info & 0x10) != 0 ? 2 : 1;
+    const Address data = isInline ? object + (hasLengthWord ? 24 : 16) : runtime.abi().strip(TRY(field(16)));
+    const uint64_t length =
+        hasLengthWord ? TRY(field(isInline ? 16 : 24)) : TRY(runtime.process().read<uint8_t>(data, kContents));
+    if (length > INT32_MAX) return unexpected();
+    const Bytes bytes = TRY(runtime.process().bytes(data + (hasLengthByte ? 1 : 0),
+                                                    unit * std::min(length, kLongestShownString), kContents));
+    const std::string text = unit == 2 ? utf8Of(bytes) : std::string(asText(bytes));
+    const std::string rest = length > kLongestShownString ? fmt::format("… ({} characters)", length) : "";
+    contents.value = FoundationValue{text, fmt::format("\"{}\"{}", text, rest)};
+    return std::nullopt;
+  }
+
+  std::optional<Fault> number() const {
+    constexpr std::array<std::string_view, 6> kTypes{"char", "short", "int", "long", "float", "double"};
+    const uint64_t info = TRY(field(8));
+    const uint64_t bits = TRY(field(16));
+    const uint64_t type = info & 0xf;
+    if (type >= kTypes.size()) return unexpected();
+    const auto store = [&](auto value) {
+      contents.value = FoundationValue{value, fmt::format("({}) {}", kTypes.at(type), value)};
+    };
+    if (type < 4) store(BitField{0, 8U << type}.signedOf(bits));
+    if (type == 4) store(double{std::bit_cast<float>(static_cast<uint32_t>(bits))});
+    if (type == 5) store(std::bit_cast<double>(bits));
+    return std::nullopt;
+  }
+
+  std::optional<Fault> date() const {
+    contents.value = dateValue(std::bit_cast<double>(TRY(field(8))));
+    return std::nullopt;
+  }
+
+  // A ring of `capacity` words, of which `count` are used from `first` on.
+  std::optional<Fault> elements(Address items, uint64_t count, uint64_t first, uint64_t capacity) const {
+    if (count > capacity || first > capacity || capacity > kMaxReadSize / 8) return unexpected();
+    contents.count = count;
+    for (uint64_t index = 0; index < std::min(count, limit); ++index, ++contents.slotsRead) {
+      if (const auto fault = add(Reference::Kind::Element, items + (8 * ((first + index) % capacity)), index))
+        return fault;
+      if (contents.references.back().word == 0) return unexpected();
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Fault> emptyCollection() const { return elements(object, 0, 0, 0); }
+  std::optional<Fault> singleObjectArray() const { return elements(object + 8, 1, 0, 1); }
+  std::optional<Fault> immutableArray() const {
+    const uint64_t count = TRY(field(8));
+    return elements(object + 16, count, 0, count);
+  }
+  std::optional<Fault> mutableArray() const {
+    const Record deque = TRY(runtime.record(object + 16, 24, kContents));
+    return elements(runtime.abi().strip(deque.word(0)), deque.u32(20), deque.u32(8), deque.u32(12));
+  }
+
+  std::optional<Fault> pairs(Address keys, Address values, uint64_t stride, uint64_t count, uint64_t capacity) const {
+    if (count > capacity) return unexpected();
+    contents.count = count;
+    uint64_t found = 0;
+    for (uint64_t bucket = 0; bucket < capacity && found < std::min(count, limit); ++bucket, ++contents.slotsRead) {
+      const uint64_t at = bucket * stride;
+      if (TRY(runtime.word(keys + at, kContents)) == 0 || TRY(runtime.word(values + at, kContents)) == 0) continue;
+      if (const auto fault = add(Reference::Kind::Key, keys + at, found)) return fault;
+      if (const auto fault = add(Reference::Kind::Value, values + at, found++)) return fault;
+    }
+    return found < std::min(count, limit) ? std::optional(unexpected()) : std::nullopt;
+  }
+
+  static uint64_t capacityAt(uint64_t index) {
+    return index < kDictionaryCapacities.size() ? kDictionaryCapacities.at(index) : 0;
+  }
+
+  std::optional<Fault> singleEntryDictionary() const { return pairs(object + 8, object + 16, 0, 1, 1); }
+  std::optional<Fault> immutableDictionary() const {
+    const uint64_t word = TRY(field(8));
+    return pairs(object + 16, object + 24, 16, word & lowBits(57), capacityAt(word >> 58));
+  }
+  std::optional<Fault> mutableDictionary() const {
+    const Address keys = runtime.abi().strip(TRY(field(8)));
+    const uint64_t word = TRY(field(16)) >> 32;
+    const uint64_t capacity = capacityAt(word >> 26);
+    return pairs(keys, keys + (8 * capacity), 8, word & lowBits(25), capacity);
+  }
+};
+
+struct KnownLayout {
+  std::string_view className;
+  std::optional<Fault> (ContentsReader::*read)() const;
+  bool isContainer = true;
+};
+
+constexpr std::array kKnownLayouts{
+    KnownLayout{"__NSCFString", &ContentsReader::string, false},
+    KnownLayout{"__NSCFConstantString", &ContentsReader::string, false},
+    KnownLayout{"__NSCFNumber", &ContentsReader::number, false},
+    KnownLayout{"__NSDate", &ContentsReader::date, false},
+    KnownLayout{"__NSArray0", &ContentsReader::emptyCollection},
+    KnownLayout{"__NSSingleObjectArrayI", &ContentsReader::singleObjectArray},
+    KnownLayout{"__NSArrayI", &ContentsReader::immutableArray},
+    KnownLayout{"__NSArrayM", &ContentsReader::mutableArray},
+    KnownLayout{"__NSDictionary0", &ContentsReader::emptyCollection},
+    KnownLayout{"__NSSingleEntryDictionaryI", &ContentsReader::singleEntryDictionary},
+    KnownLayout{"__NSDictionaryI", &ContentsReader::immutableDictionary},
+    KnownLayout{"__NSDictionaryM", &ContentsReader::mutableDictionary},
+};
+
+const KnownLayout* knownLayoutOf(std::string_view className) {
+  const auto found = std::ranges::find(kKnownLayouts, className, &KnownLayout::className);
+  return found == kKnownLayouts.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+bool isContainerClass(std::string_view className) {
+  const KnownLayout* layout = knownLayoutOf(className);
+  return isBlockClass(className) || (layout != nullptr && layout->isContainer);
+}
+
+std::optional<ObjectContents> readContents(const Runtime& runtime, Address object, std::string_view className,
+                                           uint64_t limit) {
+  ObjectContents contents;
+  if (isBlockClass(className)) {
+    contents.fault = readBlock(runtime, object, contents);
+    return contents;
+  }
+  const KnownLayout* layout = knownLayoutOf(className);
+  if (layout == nullptr || !runtime.abi().heap.knowsFoundation) return std::nullopt;
+  const auto fault = (ContentsReader{runtime, object, limit, contents}.*layout->read)();
+  // Half of a layout that does not fit is worth nothing.
+  if (fault) contents.slotsRead = std::exchange(contents, {}).slotsRead;
+  contents.fault = fault;
+  return contents;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,197 @@
+#include "runtime-model/objects/identity.h"
+
+#include <algorithm>
+
+#include "decoder/malloc/malloc_marks.h"
+#include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/tagged_classes.h"
+
+namespace objc_isa {
+namespace {
+
+Identity& verdict(Identity& identity, ObjectKind kind, std::string reason) {
+  identity.kind = kind;
+  identity.reason = std::move(reason);
+  return identity;
+}
+
+bool isFilledWith(const Abi& abi, uint64_t word, uint64_t fill) { return word == (fill & lowBits(abi.wordSize * 8)); }
+
+// Stray memory can read as a class. It does not also have a name and a metaclass, or a place in an index.
+Result<Class> readPlausibleClass(const Runtime& runtime, Address address) {
+  const Class cls = TRY(Class::read(runtime, address));
+  const std::string_view name = TRY(cls.name());
+  const auto metaclass = Class::read(runtime, cls.isa());
+  if (metaclass && metaclass->isMeta() && (!name.empty() || cls.isRealized())) return cls;
+  // Swift's generic classes can have instances while they are neither named nor realized.
+  if (metaclass && metaclass->lazilyNamedClass() == address) return cls;
+  if (const auto owner = ObjcClass::read(runtime, cls.lazilyNamedClass()); owner && owner->isa == address) return cls;
+  if (runtime.classes().isRegistered(cls)) return cls;
+  if (!metaclass && !runtime.process().isDamage(metaclass.failure())) return metaclass.failure();
+  return Fault::corrupt(address, "the class", "has no metaclass");
+}
+
+void identifyTagged(const Runtime& runtime, Identity& identity) {
+  const TaggedClasses& tags = runtime.taggedClasses();
+  const TaggedPointer& pointer =
+      identity.tagged.emplace(decodeTagged(runtime.abi().tags, tags.secrets(), identity.word));
+  identity.kind = ObjectKind::Tagged;
+  const auto address = tags.classOf(pointer);
+  if (address && !*address) {
+    verdict(identity, ObjectKind::Invalid, "it has the tag bit, but no class is registered for its tag");
+    return;
+  }
+  identity.classAddress = address.valueOr(Address());
+  const auto cls = address ? Class::read(runtime, *address) : address.failure();
+  if (!cls) {
+    identity.reason = runtime.process().explain(cls.failure());
+    return;
+  }
+  identity.cls = *cls;
+  identity.value = decodePayload(runtime.abi(), cls->ref().name, pointer);
+}
+
+// Why the word cannot be the address of any object, judged without reading it.
+std::optional<std::string> impossibleAddress(const Runtime& runtime, const Identity& identity) {
+  const Abi& abi = runtime.abi();
+  if (identity.word < kSmallestPage) return "it is a small integer, not an address";
+  if (const auto text = asPrintableText(identity.word)) return fmt::format("it is the text \"{}\"", *text);
+  if (!identity.address.isAligned(abi.wordSize)) return fmt::format("it is not aligned to {} bytes", abi.wordSize);
+  const Address stripped = abi.strip(identity.word);
+  if (stripped == identity.address) return std::nullopt;
+  return fmt::format("it has bits above the address space; if they are a signature, the address is {}", stripped);
+}
+
+// A partial core can lack the page of a class made at run time, but such a class's instances have packed isas.
+bool pointsNowhere(const Runtime& runtime, const Identity& identity, const Isa& isa) {
+  const Process& process = runtime.process();
+  return !isa.nonpointer && runtime.abi().isa.form != IsaLayout::Form::Raw &&
+         process.readSome(identity.classAddress).empty() &&
+         process.absenceAt(identity.classAddress) == Absence::Untouched;
+}
+
+// The class decides the verdict: objc_msgSend ignores the isa's other bits.
+void judgeWithoutClass(const Runtime& runtime, Identity& identity, const Isa& isa, const Fault& fault) {
+  const Process& process = runtime.process();
+  if (isFilledWith(runtime.abi(), isa.word, kScribbleFreed)) {
+    verdict(identity, ObjectKind::Freed, "it is filled with 0x55, which MallocScribble writes over freed memory");
+  } else if (isFilledWith(runtime.abi(), isa.word, kScribbleNew)) {
+    verdict(identity, ObjectKind::Invalid, "it is filled with 0xaa, which MallocScribble writes over new memory");
+  } else if (isa.word == 0) {
+    verdict(identity, ObjectKind::Invalid, "its first word is zero: it was freed, or never held an object");
+  } else if (sharesFreeListCookie(runtime, identity.address, isa.word)) {
+    verdict(identity, ObjectKind::Freed,
+            "by all appearances: it starts, as other blocks in its page do, with malloc's free-list cookie");
+  } else if (isa.defect != nullptr) {
+    verdict(identity, ObjectKind::Invalid, fmt::format("its first word, {:#x}, is no isa: {}", isa.word, isa.defect));
+  } else if (process.isDamage(fault) || pointsNowhere(runtime, identity, isa)) {
+    verdict(identity, ObjectKind::Invalid,
+            fmt::format("its first word, {:#x}, leads to no class: {}", isa.word, process.explain(fault)));
+  } else {
+    verdict(identity, ObjectKind::Unknown, process.explain(fault));
+  }
+}
+
+void becomeClassObject(Identity& identity, const Class& self) {
+  identity.self = self;
+  verdict(identity, self.isMeta() ? ObjectKind::Metaclass : ObjectKind::Class, "");
+}
+
+void identifyInMemory(const Runtime& runtime, Identity& identity, uint64_t isaWord) {
+  const Isa& isa = identity.isa.emplace(decodeIsa(runtime.abi().isa, isaWord));
+  const auto address = runtime.classOf(isa);
+  identity.classAddress = address.valueOr(Address());
+  const auto cls = address ? readPlausibleClass(runtime, *address) : address.failure();
+  if (cls) identity.cls = *cls;
+  if (cls && !cls->isMeta()) {
+    identity.kind = ObjectKind::Instance;
+    if (isa.defect != nullptr) {
+      verdict(identity, ObjectKind::Invalid,
+              fmt::format("its isa leads to {}, but {}", cls->ref().label(), isa.defect));
+    }
+    return;
+  }
+
+  // A class is still one when its metaclass is out of reach.
+  const auto self = Class::read(runtime, identity.address);
+  if (self && (cls ? static_cast<bool>(self->name()) : runtime.classes().isRegistered(*self))) {
+    becomeClassObject(identity, *self);
+    if (!cls) identity.reason = runtime.process().explain(cls.failure());
+  } else if (cls) {
+    const Fault fault = self ? self->name().failure() : self.failure();
+    verdict(identity, runtime.process().isDamage(fault) ? ObjectKind::Invalid : ObjectKind::Unknown,
+            fmt::format("its first word points to {}, but {}", cls->ref().label(), runtime.process().explain(fault)));
+  } else if (!self && self.failure().kind == Fault::Kind::Unsupported &&
+             runtime.process().imageContaining(identity.address) != nullptr) {
+    verdict(identity, ObjectKind::Unknown, "it may be a stub for a Swift class that only running code can build");
+  } else {
+    judgeWithoutClass(runtime, identity, isa, cls.failure());
+  }
+}
+
+}  // namespace
+
+bool sharesFreeListCookie(const Runtime& runtime, Address address, uint64_t word) {
+  const uint64_t cookie = word ^ address.value();
+  // A row of pointers to a row of objects has a constant XOR too, but each of those leads to memory.
+  const bool isNano = (cookie & ~kNanoCookieMask) == 0 && (cookie >> 32) != 0;
+  if (runtime.abi().wordSize != 8 || !address.isAligned(kMallocQuantum)) return false;
+  if ((cookie >> 47) == 0 && !(isNano && runtime.process().readSome(Address(word)).empty())) return false;
+  const Address page = address.alignedDown(kSmallestPage);
+  const Bytes bytes = clamp(runtime.process().readSome(page), 0, kSmallestPage);
+  unsigned blocks = 0;
+  for (uint64_t offset = 0; offset + kMallocQuantum <= bytes.size(); offset += kMallocQuantum)
+    blocks += (load<uint64_t>(bytes, offset) ^ (page + offset).value()) == cookie ? 1 : 0;
+  return blocks >= 3;
+}
+
+Identity identify(const Runtime& runtime, uint64_t word) {
+  Identity identity;
+  identity.word = word;
+  identity.address = Address(word);
+  if (word == 0) {
+    identity.kind = ObjectKind::Nil;
+  } else if (isTagged(runtime.abi().tags, word)) {
+    identifyTagged(runtime, identity);
+  } else {
+    identity.address = Address(word & ~runtime.abi().ignoredPointerBits);
+    const auto isaWord = runtime.word(identity.address, "the object");
+    if (auto reason = impossibleAddress(runtime, identity)) {
+      verdict(identity, ObjectKind::Invalid, std::move(*reason));
+    } else if (isaWord) {
+      identifyInMemory(runtime, identity, *isaWord);
+    } else {
+      const bool isUnmapped = runtime.process().isDamage(isaWord.failure());
+      verdict(identity, isUnmapped ? ObjectKind::Invalid : ObjectKind::Unknown,
+              isUnmapped ? "nothing is mapped there" : runtime.process().explain(isaWord.failure()));
+    }
+  }
+  return identity;
+}
+
+Identity anyInstanceOf(const Class& cls) {
+  Identity identity;
+  identity.kind = ObjectKind::Instance;
+  identity.classAddress = cls.address();
+  identity.cls = cls;
+  return identity;
+}
+
+std::string describe(const Identity& identity) {
+  const auto nameOf = [](const std::optional<Class>& cls) {
+    return cls ? ClassRef{cls->address(), cls->ref().name}.label() : "object of an unknown class";
+  };
+  switch (identity.kind) {
+  case ObjectKind::Instance: return "an instance of " + nameOf(identity.cls);
+  case ObjectKind::Class: return "the class " + nameOf(identity.self);
+  case ObjectKind::Metaclass: return "the metaclass of " + nameOf(identity.self);
+  case ObjectKind::Tagged: return "a tagged " + nameOf(identity.cls);
+  case ObjectKind::Nil: return "nil";
+  case ObjectKind::Freed: return "a freed object";
+  case ObjectKind::Invalid: return "not an object";
+  case ObjectKind::Unknown: break;
+  }
+  return "unknown";
+}
+
+}  // namespace objc_isa

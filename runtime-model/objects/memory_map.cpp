@@ -1,0 +1,73 @@
+#include "runtime-model/objects/memory_map.h"
+
+#include <algorithm>
+#include <map>
+
+namespace objc_isa {
+namespace {
+
+// A function that calls nothing may keep its locals this far below the stack pointer.
+constexpr uint64_t kRedZone = 128;
+
+// How much of the start of `range` is an image's. A core's writer may have joined it to what follows.
+uint64_t imagePart(const Process& process, Range range) {
+  if (process.inSharedCache(range.start))
+    return std::min(range.size, process.sharedCache()->range().end() - range.start);
+  const Image* image = process.imageContaining(range.start);
+  if (image == nullptr || image->header() == nullptr)
+    return process.absenceAt(range.start) == Absence::InImage ? range.size : 0;
+  for (const macho::Segment& segment : image->header()->segments) {
+    const Range loaded{segment.range.start + image->slide(), segment.range.size};
+    if (loaded.contains(range.start)) return std::min(range.size, loaded.end() - range.start);
+  }
+  return 0;
+}
+
+std::map<Address, size_t> threadsByStackPointer(const Source& source) {
+  std::map<Address, size_t> threads;
+  for (size_t thread = 0; thread < source.info().threadCount; ++thread) {
+    if (const auto pointer = source.registerValue(thread, "sp")) threads.emplace(*pointer, thread);
+  }
+  return threads;
+}
+
+}  // namespace
+
+MemoryMap MemoryMap::of(const Process& process) {
+  const std::map<Address, size_t> threads = threadsByStackPointer(process.source());
+  const std::vector<Region> regions = process.source().regions();
+  MemoryMap map;
+  Address reached;
+  uint64_t done = 0;
+  for (const Region& region : regions) {
+    process.progress("Mapping memory", done++, regions.size());
+    if (!region.writable || region.range.end() <= std::max(reached, region.range.start)) continue;
+    Address start = std::max(reached, region.range.start);
+    reached = region.range.end();
+    while (const uint64_t size = start < reached ? imagePart(process, {start, reached - start}) : 0) {
+      const bool isLeftOut = process.source().info().isRemote && process.inSharedCache(start);
+      if (!isLeftOut) map.globals.push_back({start, size});
+      map.lacksCachedGlobals |= isLeftOut;
+      start = start + size;
+    }
+    if (start == reached) continue;
+
+    auto thread = threads.lower_bound(start);
+    if (thread == threads.end() || thread->first >= reached) map.heap.push_back({start, reached - start});
+    while (thread != threads.end() && thread->first < reached) {
+      const auto [pointer, index] = *thread++;
+      const Address from = pointer - std::min(kRedZone, pointer - start);
+      start = thread == threads.end() ? reached : std::min(reached, thread->first);
+      map.stacks.push_back({index, {from, start - from}});
+    }
+  }
+  return map;
+}
+
+std::vector<Range> MemoryMap::stackRanges() const {
+  std::vector<Range> ranges(stacks.size());
+  std::ranges::transform(stacks, ranges.begin(), &ThreadStack::range);
+  return ranges;
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,82 @@
+#include "runtime-model/objects/shape.h"
+
+#include <algorithm>
+#include <map>
+
+#include "runtime-model/objc/lineage.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr uint32_t kRoIsArc = 1U << 7;
+constexpr uint32_t kRoHasWeakWithoutArc = 1U << 9;
+
+using Owners = std::map<uint32_t, Ownership>;
+
+std::optional<Fault> addLayout(const Class& cls, uint64_t slide, Address layout, Ownership ownership, Owners& owners) {
+  if (!layout) return std::nullopt;
+  const unsigned wordSize = cls.runtime().abi().wordSize;
+  const uint64_t start = alignUp(cls.ro().instanceStart + slide, wordSize);
+  for (const uint64_t word : ivarLayoutWords(TRY(cls.runtime().process().string(layout, "an ivar layout")))) {
+    const uint64_t offset = start + (word * wordSize);
+    if (offset < cls.ro().instanceSize + slide) owners[static_cast<uint32_t>(offset)] = ownership;
+  }
+  return std::nullopt;
+}
+
+// As _class_lookUpIvar decides it.
+std::optional<Fault> addManaged(const Class& cls, uint64_t slide, Owners& owners) {
+  if ((cls.ro().flags & (kRoIsArc | kRoHasWeakWithoutArc)) == 0) return std::nullopt;
+  const Runtime& runtime = cls.runtime();
+  const Address weak =
+      TRY(runtime.pointer(cls.ro().address + ClassRoOffsets(runtime.abi()).weakIvarLayout, "an ivar layout"));
+  if (const auto fault = addLayout(cls, slide, weak, Ownership::Weak, owners)) return fault;
+  return addLayout(cls, slide, cls.ro().ivarLayout, Ownership::Strong, owners);
+}
+
+}  // namespace
+
+Shape Shape::of(const Class& cls) {
+  const unsigned wordSize = cls.runtime().abi().wordSize;
+  const Lineage lineage = Lineage::of(cls, kDeepestInheritance);
+  Shape shape;
+  shape.fault = lineage.fault;
+  Owners owners;
+  for (size_t depth = lineage.classes.size(); depth-- != 0;) {
+    const Class& each = lineage.classes[depth];
+    const InstanceLayout layout = layoutOf(each);
+    const std::optional<Fault> unmanaged = addManaged(each, layout.slide, owners);
+    for (const auto& fault : {layout.ivars.fault, layout.unsettled, unmanaged}) {
+      if (fault) shape.fault = fault;
+    }
+    const bool isArc = (each.ro().flags & kRoIsArc) != 0 && !unmanaged && !each.isSwift();
+    for (const Ivar& ivar : layout.ivars.rows) {
+      shape.ivars.push_back({ivar, each.ref()});
+      const bool isObject = ivar.type.starts_with('@');
+      const bool mayBeObject = ivar.type.empty() && ivar.size == wordSize && ivar.offset % wordSize == 0;
+      if (isObject || mayBeObject)
+        owners.try_emplace(ivar.offset, isObject && isArc ? Ownership::Unretained : Ownership::Unknown);
+    }
+  }
+  for (const auto& [offset, ownership] : owners) shape.slots.push_back({offset, ownership});
+  return shape;
+}
+
+const ObjectSlot* Shape::slotAt(uint64_t offset) const {
+  const auto slot = std::ranges::lower_bound(slots, offset, {}, &ObjectSlot::offset);
+  return slot != slots.end() && slot->offset == offset ? &*slot : nullptr;
+}
+
+std::string Shape::nameAt(uint64_t offset) const {
+  const auto after =
+      std::ranges::upper_bound(ivars, offset, {}, [](const PlacedIvar& each) { return uint64_t{each.ivar.offset}; });
+  const auto placed = std::find_if(std::reverse_iterator(after), ivars.rend(),
+                                   [](const PlacedIvar& each) { return each.ivar.size != 0; });
+  if (placed != ivars.rend() && offset - placed->ivar.offset < placed->ivar.size) {
+    const Ivar& ivar = placed->ivar;
+    return offset == ivar.offset ? std::string(ivar.name) : fmt::format("{}+{}", ivar.name, offset - ivar.offset);
+  }
+  return fmt::format("+{}", offset);
+}
+
+}  // namespace objc_isa

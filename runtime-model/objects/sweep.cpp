@@ -1,0 +1,79 @@
+#include "runtime-model/objects/sweep.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include "decoder/objc/word_filters.h"
+#include "decoder/support/bit_field.h"
+
+namespace objc_isa {
+namespace {
+
+// Large enough that two workers seldom fault on the same page table.
+constexpr uint64_t kPieceSize = uint64_t{4} << 20;
+// A hole costs a round trip for each try, so the tries get further apart, up to this.
+constexpr uint64_t kLongestSkip = uint64_t{1} << 20;
+
+// A prefetch into a page that has yet to be mapped is dropped. The kernel maps several pages at each fault.
+void faultIn(Bytes bytes) {
+  constexpr size_t kStride = size_t{64} << 10;
+  const volatile uint8_t* data = bytes.data();
+  for (size_t offset = 0; offset < bytes.size(); offset += kStride) static_cast<void>(data[offset]);
+}
+
+}  // namespace
+
+Sweep::Sweep(const Process& process, std::span<const Range> ranges) : process_(process) {
+  uint64_t total = 0;
+  for (const Range range : ranges) total += range.size;
+  for (const Range range : ranges) {
+    uint64_t skip = kSmallestPage;
+    for (uint64_t done = (0 - range.start.value()) % kMallocQuantum; done < range.size;) {
+      process.progress("Reading memory", swept_.bytes + swept_.unreadable, total);
+      const Address start = range.start + done;
+      const uint64_t wanted = std::min(range.size - done, kPieceSize);
+      const Chunk chunk = process.source().chunkAt(start, wanted);
+      Bytes bytes = chunk.contains(start) ? clamp(chunk.bytes, start - chunk.start, wanted) : Bytes();
+      bytes = bytes.first(bytes.size() - (bytes.size() % kMallocQuantum));
+      if (bytes.empty()) {
+        swept_.unreadable += std::min(skip, wanted);
+        done += std::exchange(skip, std::min(2 * skip, kLongestSkip));
+        continue;
+      }
+      const bool follows = !pieces_.empty() && pieces_.back().start + pieces_.back().bytes.size() == start;
+      pieces_.push_back({start, bytes, follows ? pieces_.back().bytes : Bytes()});
+      swept_.bytes += bytes.size();
+      done += bytes.size();
+      skip = kSmallestPage;
+    }
+  }
+}
+
+size_t Sweep::workers() const {
+  return std::clamp<size_t>(std::thread::hardware_concurrency(), 1, 1 + (swept_.bytes / kPieceSize));
+}
+
+void Sweep::run(const std::function<void(size_t, size_t)>& work) const {
+  std::atomic<size_t> next = 0;
+  const auto drain = [&](size_t worker) {
+    for (size_t index = next++; index < pieces_.size(); index = next++) {
+      if (worker == 0) process_.progress("Scanning memory", index, pieces_.size());
+      faultIn(pieces_[index].bytes);
+      work(worker, index);
+    }
+  };
+  // A future waits for its thread as it is destroyed, so none outlives an interruption.
+  std::vector<std::future<void>> others;
+  try {
+    for (size_t worker = 1; worker < workers(); ++worker) others.push_back(std::async(drain, worker));
+    drain(0);
+  } catch (...) {
+    next = pieces_.size();
+    throw;
+  }
+  for (std::future<void>& other : others) other.get();
+}
+
+}  // namespace objc_isa

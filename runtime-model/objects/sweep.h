@@ -1,0 +1,56 @@
+// One pass over ranges of memory, on every core. Process is not thread-safe, so the bytes are borrowed first,
+// and the workers touch nothing else of it.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "runtime-model/process/process.h"
+
+namespace objc_isa {
+
+struct Piece {
+  Address start;  // Aligned to kMallocQuantum.
+  Bytes bytes;
+  Bytes before;  // The piece that ends at `start`, if there is one.
+};
+
+struct Swept {
+  uint64_t bytes = 0;
+  uint64_t unreadable = 0;
+};
+
+class Sweep {
+public:
+  Sweep(const Process& process, std::span<const Range> ranges);
+
+  const std::vector<Piece>& pieces() const { return pieces_; }
+  const Swept& swept() const { return swept_; }
+  size_t workers() const;
+
+  // Calls `work(worker, index of a piece)` once for each piece.
+  void run(const std::function<void(size_t, size_t)>& work) const;
+
+  // What `find(piece, items)` adds for each piece, in the order of the pieces.
+  template <class Item, class Find>
+  std::vector<Item> collect(Find find) const {
+    std::vector<std::vector<Item>> found(pieces_.size());
+    run([&](size_t /*worker*/, size_t index) { find(pieces_[index], found[index]); });
+    size_t count = 0;
+    for (const std::vector<Item>& items : found) count += items.size();
+    std::vector<Item> all;
+    all.reserve(count);
+    for (std::vector<Item>& items : found) {
+      all.insert(all.end(), items.begin(), items.end());
+      items = std::vector<Item>();
+    }
+    return all;
+  }
+
+private:
+  const Process& process_;
+  std::vector<Piece> pieces_;
+  Swept swept_;
+};
+
+}  // namespace objc_isa

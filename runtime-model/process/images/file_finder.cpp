@@ -1,0 +1,154 @@
+#include "runtime-model/process/images/file_finder.h"
+
+#include <algorithm>
+#include <array>
+
+namespace objc_isa {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A search of a whole disk is given up; a device's extracted libraries are a tenth of this.
+constexpr size_t kMaxFilesSearched = 50'000;
+
+constexpr std::array kSystemCacheFolders{
+    "System/Volumes/Preboot/Cryptexes/OS/System/Library/dyld",
+    "System/Library/dyld",
+    "private/var/db/dyld",
+    "System/Library/Caches/com.apple.dyld",
+    "private/preboot/Cryptexes/OS/System/Library/Caches/com.apple.dyld",
+};
+constexpr const char* kSimulatorCaches = "Library/Developer/CoreSimulator/Caches/dyld";
+
+template <class Iterator>
+std::vector<fs::path> listFolder(const fs::path& folder) {
+  std::vector<fs::path> paths;
+  std::error_code error;
+  Iterator entry(folder, fs::directory_options::skip_permission_denied, error);
+  for (; !error && entry != Iterator() && paths.size() < kMaxFilesSearched; entry.increment(error)) {
+    paths.push_back(entry->path());
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+void addToIndex(std::multimap<Uuid, fs::path>& index, const std::vector<fs::path>& paths) {
+  for (const fs::path& path : paths) {
+    const auto file = MappedFile::open(path);
+    if (!file) continue;
+    if (const auto cache = macho::CacheHeader::parse(file->bytes())) index.emplace(cache->uuid(), path);
+    for (const Bytes slice : macho::slices(file->bytes())) {
+      const auto prefix = macho::parsePrefix(slice);
+      const auto header = prefix && prefix->kind != macho::FileKind::Core ? macho::parseHeader(slice) : std::nullopt;
+      if (header) index.emplace(header->uuid, path);
+    }
+  }
+}
+
+std::optional<BinaryFile> openBinary(const fs::path& path, Uuid uuid, FileFinder::Use use) {
+  const auto file = MappedFile::open(path);
+  if (!file) return std::nullopt;
+  for (const Bytes slice : macho::slices(file->bytes())) {
+    auto header = macho::parseHeader(slice);
+    if (!header || header->uuid != uuid) continue;
+    const bool isAsMapped = header->kind != macho::FileKind::Dsym && !header->inSharedCache;
+    if (isAsMapped || use == FileFinder::Use::Symbols) return BinaryFile{*file, slice, std::move(*header)};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<fs::path> entriesOf(const fs::path& folder) { return listFolder<fs::directory_iterator>(folder); }
+std::vector<fs::path> entriesBelow(const fs::path& folder) {
+  return listFolder<fs::recursive_directory_iterator>(folder);
+}
+
+std::optional<CacheFile> openCache(const fs::path& path) {
+  const auto file = MappedFile::open(path);
+  const auto header = file ? macho::CacheHeader::parse(file->bytes()) : std::nullopt;
+  return header ? std::optional(CacheFile{*file, *header}) : std::nullopt;
+}
+
+std::optional<BinaryFile> FileFinder::binary(Uuid uuid, std::string_view recordedPath, Use use) const {
+  if (!uuid) return std::nullopt;
+  std::optional<BinaryFile> best;
+  // For symbols, the fullest table wins: a dSYM, say, over the stripped binary beside it.
+  const auto consider = [&](const fs::path& path) {
+    if (best && use == Use::Memory) return;
+    auto found = openBinary(path, uuid, use);
+    if (found && (!best || found->header.symbols.size > best->header.symbols.size)) best = std::move(found);
+  };
+  for (const fs::path& path : likelyPaths(recordedPath)) consider(path);
+  if (best && use == Use::Memory) return best;
+  for (auto [entry, end] = userFiles().equal_range(uuid); entry != end; ++entry) consider(entry->second);
+  return best;
+}
+
+std::optional<CacheFile> FileFinder::cache(Uuid uuid, const fs::path& likely) const {
+  if (!uuid) return std::nullopt;
+  if (auto found = openCache(likely); found && found->header.uuid() == uuid) return found;
+  for (const auto index : {&FileFinder::userFiles, &FileFinder::systemCaches}) {
+    for (auto [entry, end] = (this->*index)().equal_range(uuid); entry != end; ++entry) {
+      if (auto found = openCache(entry->second)) return found;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<CacheFile> FileFinder::cacheWhere(const std::function<bool(const macho::CacheHeader&)>& accept) const {
+  for (const auto index : {&FileFinder::userFiles, &FileFinder::systemCaches}) {
+    for (const auto& [uuid, path] : (this->*index)()) {
+      if (auto found = openCache(path); found && accept(found->header)) return found;
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<fs::path> FileFinder::likelyPaths(std::string_view recordedPath) const {
+  const fs::path recorded(recordedPath);
+  std::vector<fs::path> paths;
+  for (const fs::path& given : paths_.given) {
+    paths.insert(paths.end(), {given, given / recorded.filename(), given / recorded.relative_path()});
+  }
+  if (!paths_.beside.empty()) paths.push_back(paths_.beside / recorded.filename());
+  paths.push_back(recorded);
+  for (const fs::path& root : deviceSupportRoots()) paths.push_back(root / recorded.relative_path());
+  return paths;
+}
+
+// ~/Library/Developer/Xcode/iOS DeviceSupport/iPhone15,2 17.4 (21E219)/Symbols mirrors that device's root.
+const std::vector<fs::path>& FileFinder::deviceSupportRoots() const {
+  if (deviceSupportRoots_) return *deviceSupportRoots_;
+  std::vector<fs::path>& roots = deviceSupportRoots_.emplace();
+  if (paths_.home.empty()) return roots;
+  for (const fs::path& system : entriesOf(paths_.home / "Library/Developer/Xcode")) {
+    if (!system.filename().string().ends_with(" DeviceSupport")) continue;
+    for (const fs::path& build : entriesOf(system)) roots.push_back(build / "Symbols");
+  }
+  return roots;
+}
+
+const FileFinder::Index& FileFinder::userFiles() const {
+  if (userFiles_) return *userFiles_;
+  Index& index = userFiles_.emplace();
+  addToIndex(index, paths_.given);
+  for (const fs::path& given : paths_.given) addToIndex(index, entriesBelow(given));
+  addToIndex(index, entriesOf(paths_.beside));
+  return index;
+}
+
+const FileFinder::Index& FileFinder::systemCaches() const {
+  if (systemCaches_) return *systemCaches_;
+  Index& index = systemCaches_.emplace();
+  std::vector<fs::path> roots = deviceSupportRoots();
+  roots.emplace_back("/");
+  if (!paths_.home.empty()) roots.push_back(paths_.home);
+  for (const fs::path& root : roots) {
+    for (const char* folder : kSystemCacheFolders) addToIndex(index, entriesOf(root / folder));
+    addToIndex(index, entriesBelow(root / kSimulatorCaches));
+  }
+  return index;
+}
+
+}  // namespace objc_isa

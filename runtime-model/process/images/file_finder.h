@@ -1,0 +1,64 @@
+// Finds binaries and shared cache files by UUID. A name only says where to look first.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "decoder/macho/cache_header.h"
+#include "runtime-model/process/memory/mapped_file.h"
+
+namespace objc_isa {
+
+struct SearchPaths {
+  std::vector<std::filesystem::path> given;  // Files, and folders to search to any depth.
+  std::filesystem::path beside;              // The target's own folder, without its subfolders.
+  std::filesystem::path home;                // Holds Xcode's DeviceSupport and the simulators' caches.
+};
+
+struct BinaryFile {
+  MappedFile file;
+  Bytes slice;
+  macho::Header header;
+};
+
+struct CacheFile {
+  MappedFile file;
+  macho::CacheHeader header;
+};
+
+// What a folder holds, with or without its subfolders' contents. Nothing, if it is no folder.
+std::vector<std::filesystem::path> entriesOf(const std::filesystem::path& folder);
+std::vector<std::filesystem::path> entriesBelow(const std::filesystem::path& folder);
+std::optional<CacheFile> openCache(const std::filesystem::path& path);
+
+class FileFinder {
+public:
+  enum class Use : uint8_t {
+    Memory,   // The file that the process mapped.
+    Symbols,  // That, a dSYM, or a library that Xcode extracted from a shared cache.
+  };
+
+  explicit FileFinder(SearchPaths paths) : paths_(std::move(paths)) {}
+
+  std::optional<BinaryFile> binary(Uuid uuid, std::string_view recordedPath, Use use) const;
+  std::optional<CacheFile> cache(Uuid uuid, const std::filesystem::path& likely = {}) const;
+  // The first cache file that `accept` likes, for a target that does not know its cache's UUID.
+  std::optional<CacheFile> cacheWhere(const std::function<bool(const macho::CacheHeader&)>& accept) const;
+
+private:
+  using Index = std::multimap<Uuid, std::filesystem::path>;
+
+  std::vector<std::filesystem::path> likelyPaths(std::string_view recordedPath) const;
+  const std::vector<std::filesystem::path>& deviceSupportRoots() const;
+  const Index& userFiles() const;
+  const Index& systemCaches() const;
+
+  SearchPaths paths_;
+  mutable std::optional<std::vector<std::filesystem::path>> deviceSupportRoots_;
+  mutable std::optional<Index> userFiles_, systemCaches_;
+};
+
+}  // namespace objc_isa

@@ -1,0 +1,71 @@
+#include "runtime-model/process/images/image_files.h"
+
+#include <algorithm>
+
+namespace objc_isa {
+namespace {
+
+constexpr std::array<uint8_t, kSmallestPage> kZeroFill{};
+
+}  // namespace
+
+const BinaryFile* ImageFiles::fileOf(const Image& image) const {
+  const auto [entry, isNew] = opened_.try_emplace(&image);
+  std::optional<BinaryFile>& file = entry->second;
+  // uuid() may read the header and so come back here, where it now finds no file.
+  if (isNew) file = files_.binary(image.uuid(), image.likelyFile(), FileFinder::Use::Memory);
+  return file ? &*file : nullptr;
+}
+
+Chunk ImageFiles::chunkAt(const Image& image, Address address, FilePages pages) const {
+  const BinaryFile* file = fileOf(image);
+  if (file == nullptr) return {};
+  const uint64_t slide = image.address() - file->header.base();
+  for (size_t index = 0; index < file->header.segments.size(); ++index) {
+    const macho::Segment& segment = file->header.segments[index];
+    if (!segment.range.contains(address - slide) || segment.name == "__PAGEZERO") continue;
+    if (!segment.writable)
+      return {segment.range.start + slide, clamp(file->slice, segment.file.offset, segment.file.size)};
+    if (pages == FilePages::All) return writableChunk(image, *file, index, address);
+  }
+  return {};
+}
+
+// Rebase and bind opcodes need no such work: dyld dirties each page that they touch, so the core has it.
+Chunk ImageFiles::writableChunk(const Image& image, const BinaryFile& file, size_t segment, Address address) const {
+  const macho::Header& header = file.header;
+  const macho::FileRange range = header.segments[segment].file;
+  const Address segmentStart = image.address() + (header.segments[segment].range.start - header.base());
+  if (address - segmentStart >= range.size) return {address.alignedDown(kSmallestPage), kZeroFill};
+
+  const Bytes bytes = clamp(file.slice, range.offset, range.size);
+  const auto payload = slice(file.slice, header.chainedFixups.offset, header.chainedFixups.size);
+  if (!payload) return {};
+  const macho::ChainedFixups chains(*payload, {header.base(), image.address()});
+  const uint64_t pageSize = chains.pageSize(segment);
+  if (pageSize == 0) return {segmentStart, bytes};
+
+  const uint64_t index = (address - segmentStart) / pageSize;
+  const Address start = segmentStart + (index * pageSize);
+  const auto [entry, isNew] = pages_.try_emplace(start);
+  Page& page = entry->second;
+  const Bytes raw = clamp(bytes, index * pageSize, pageSize);
+  if (isNew) {
+    page.bytes.assign(raw.begin(), raw.end());
+    const auto bind = [&](const macho::Import& import, uint64_t offset) {
+      const auto bound = images_.bind(image, header, import);
+      if (!bound) page.unbound.push_back(static_cast<uint32_t>(offset));
+      return bound.value_or(Address());
+    };
+    if (!chains.apply(segment, index, page.bytes, bind)) page = {};
+    std::ranges::sort(page.unbound);
+  }
+
+  // Lend only the run between two unbound words.
+  const auto next = std::ranges::upper_bound(page.unbound, address - start);
+  const uint64_t from = next == page.unbound.begin() ? 0 : *(next - 1) + header.wordSize;
+  const uint64_t to = next == page.unbound.end() ? page.bytes.size() : *next;
+  return {start + from, clamp(clamp(page.bytes, 0, to), from)};
+}
+
+}  // namespace objc_isa

@@ -1,0 +1,95 @@
+// Where a Process's bytes come from: a core, a debugger's process, or files. A Source reports what it
+// has and nothing more. Finding dyld, the shared cache and files for the gaps is Process's job.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "decoder/macho/core_notes.h"
+#include "runtime-model/process/memory/memory.h"
+
+namespace objc_isa {
+
+// What it means that a page is not there.
+enum class Coverage : uint8_t {
+  Everything,     // It was not mapped.
+  ModifiedPages,  // The process never wrote to it.
+  Fragments,      // Nothing.
+};
+
+struct Region {
+  Range range;
+  bool writable = false;
+  bool executable = false;
+};
+
+// A symbol from a library that is not among the files. It stands at an address that nothing else has.
+struct ExternalSymbol {
+  std::string_view name;     // A class's own name, or else the symbol.
+  std::string_view library;  // The install name; empty if any library may have it.
+  bool isMetaclass = false;
+
+  // "libobjc", "UIKit"
+  std::string_view libraryName() const {
+    const std::string_view file = library.substr(library.rfind('/') + 1);
+    return library.empty() ? "another image" : file.substr(0, file.find('.'));
+  }
+  std::string label() const { return fmt::format("{} ({})", name, libraryName()); }
+};
+
+// Where a debugger places an address, from headers and symbols that it has read already.
+struct KnownPlace {
+  Address image;       // The header's address.
+  std::string symbol;  // Without the underscore, and empty unless one starts exactly there.
+};
+
+struct SourceInfo {
+  std::string description;  // "a core of the modified pages"
+  std::optional<Cpu> cpu;   // The process's, which need not be libobjc's.
+  Coverage coverage = Coverage::Everything;
+  std::optional<unsigned> addressableBits;
+  std::vector<macho::ListedImage> images;  // Empty if it is left to dyld's own list.
+  Address dyld;
+  size_t threadCount = 0;
+  std::optional<size_t> selectedThread;  // Only a debugger has one.
+  // Each read may be a round trip, so a file's copy of read-only bytes is better than the source's own.
+  bool isRemote = false;
+  std::optional<macho::SymbolTable> savedSymbols;  // At their loaded addresses.
+  bool lacksSomeHeap = false;
+  std::vector<std::string> warnings;
+  // False for binaries and shared caches: nothing is realized, cached, swizzled or allocated, and selectors are not
+  // unique.
+  bool hasRun = true;
+  Address sharedCache;                             // Where there is no dyld to say.
+  std::vector<std::string_view> missingLibraries;  // The install names that files link and that were not found.
+};
+
+class Source {
+public:
+  Source() = default;
+  Source(const Source&) = delete;
+  Source& operator=(const Source&) = delete;
+  virtual ~Source() = default;
+
+  virtual const SourceInfo& info() const = 0;
+  // `wanted` is how much the caller needs from `address` on, for a source that pays by the read.
+  virtual Chunk chunkAt(Address address, uint64_t wanted) const = 0;
+  // The same bytes by a way that keeps nothing, where the source has one.
+  virtual bool copy(Address /*address*/, std::span<uint8_t> /*into*/) const { return false; }
+  // The process had memory there, but the source has lost it or never saved it.
+  virtual bool isLost(Address /*address*/) const { return false; }
+  // Null if the source cannot say, which does not mean that the address is in no image.
+  virtual const KnownPlace* placeOf(Address /*address*/) const { return nullptr; }
+  virtual const ExternalSymbol* externalAt(Address /*address*/) const { return nullptr; }
+  // Nil unless something that has been read refers to such a class.
+  virtual Address externalClass(std::string_view /*name*/) const { return {}; }
+  // The memory that can be read from it, ascending.
+  virtual std::vector<Region> regions() const = 0;
+  // In the newest frame of a thread, counted from 0.
+  virtual std::optional<uint64_t> registerValue(size_t /*thread*/, std::string_view /*name*/) const {
+    return std::nullopt;
+  }
+};
+
+}  // namespace objc_isa

@@ -1,0 +1,73 @@
+// A stopped process: its memory, images and shared cache. The Source's bytes come first, then
+// those of files with the same UUID, wherever a file's bytes must be what the process had.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "runtime-model/process/images/image_files.h"
+#include "runtime-model/process/memory/progress.h"
+
+namespace objc_isa {
+
+// Why an address cannot be read.
+enum class Absence : uint8_t {
+  Unmapped,   // The process had nothing there.
+  Untouched,  // It is in no image, and the core's writer saw no write to it.
+  InImage,    // It belongs to an image or the shared cache.
+  Unsaved,    // It could be anything.
+};
+
+class Process final : public Memory {
+public:
+  Process(std::unique_ptr<Source> source, SearchPaths paths, ProgressListener listener = {});
+
+  const Source& source() const { return *source_; }
+  bool hasRun() const { return hasRun_; }
+  const ExternalSymbol* externalAt(Address address) const { return source_->externalAt(address); }
+  const FileFinder& files() const { return files_; }
+  const std::optional<DyldInfos>& dyld() const { return dyld_; }
+  const ImageList& images() const { return images_; }
+  const Image* imageContaining(Address address) const;
+  // The same, but null wherever the answer would take a read.
+  const Image* imagePlacedAt(Address address) const;
+  // Null for a process without one.
+  const SharedCache* sharedCache() const { return sharedCache_.get(); }
+  bool inSharedCache(Address address) const { return cacheRange_.contains(address); }
+
+  // Any loop that can run for a second calls this every few milliseconds, which is also where Ctrl-C stops it.
+  void progress(std::string_view task, uint64_t done, uint64_t total) const {
+    if (listener_) listener_(task, done, total);
+  }
+
+  // For one word from each of a thousand places: this maps no page, where read() would map a thousand.
+  Result<uint32_t> peek32(Address address, const char* subject) const;
+
+  // Whether reading there costs a trip to a device.
+  bool isDistant(Address address) const;
+
+  Absence absenceAt(Address address) const;
+  // Whether the process itself was broken there, as opposed to our copy of it being short.
+  bool isDamage(const Fault& fault) const;
+  // One sentence: what, where, why, and the file to supply if one would help.
+  std::string explain(const Fault& fault) const;
+  std::vector<std::string> missingFiles() const;
+
+private:
+  Chunk chunkAt(Address address, uint64_t wanted) const override;
+  Chunk chunkFromFiles(Address address, FilePages pages) const;
+  const Image* imageSpanning(Address address) const;
+  std::string explainAbsence(Address address) const;
+
+  std::unique_ptr<Source> source_;
+  bool hasRun_;
+  ProgressListener listener_;
+  FileFinder files_;
+  ImageList images_;
+  std::optional<DyldInfos> dyld_;
+  std::unique_ptr<SharedCache> sharedCache_;
+  Range cacheRange_;
+  std::optional<ImageFiles> imageFiles_;
+};
+
+}  // namespace objc_isa
