@@ -34,7 +34,7 @@ OrError<Status> runCrash(const Invocation& call) {
   if (const std::string& process = call.session.options().path; paths.empty() && crash::isReportFile(process))
     paths.push_back(process);
   const size_t jobs = TRY(jobCount(call.arguments));
-  if (auto missing = call.session.options().checkImages()) return *missing;
+  TRY(call.session.options().checkImages());
   std::error_code error;
   if (call.arguments["--each"] && paths.empty()) return Error::badInput("--each needs files or folders");
   const bool isMany = paths.size() > 1 || call.arguments["--each"] ||

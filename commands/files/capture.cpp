@@ -14,7 +14,7 @@ OrError<Status> runCapture(const Invocation& call) {
   const CaptureScope scope = call.arguments["--heap"] ? CaptureScope::WholeHeap : CaptureScope::Reachable;
   const auto file = TRY(NewFile::create(path, existing, NewFile::Readers::Owner));
   const size_t threads = TRY(capture(runtime, scope, [&](Bytes bytes) { file->write(bytes); }));
-  if (auto error = file->commit()) return *error;
+  TRY(file->commit());
   const uint64_t size = file->size();
 
   if (call.reply.isJson()) {

@@ -93,27 +93,27 @@ public:
       each(kind, [&](const Interface& interface) { writer.write(interface); });
   }
 
-  std::optional<Error> toFolder(const std::string& path) {
+  OrError<void> toFolder(const std::string& path) {
     HeaderFolder folder = TRY(HeaderFolder::create(expandHome(path)));
     std::string contents;
     Buffer buffer([&](std::string_view piece) { contents += piece; });
     TextWriter text(buffer, {});
     HeaderWriter writer(text, process_, std::bind_front(&HeaderFolder::fileOf, &folder));
     std::vector<std::string> names;
-    std::optional<Error> error;
+    OrError<void> written;
     const auto save = [&](const Interface& interface) {
-      if (error) return;
+      if (!written) return;
       contents.clear();
       writer.startFile();
       writer.write(interface);
       buffer.flush();
-      error = folder.write(names.emplace_back(folder.nameFor(interface)), contents);
+      written = folder.write(names.emplace_back(folder.nameFor(interface)), contents);
     };
     for (const Interface::Kind kind : kDumpOrder) each(kind, save);
-    if (error) return error;
+    TRY(written);
     if (reply_.isJson()) reply_.json().values("files", names);
     if (!reply_.isJson()) reply_.text().line("Wrote {} to {}", counted(names.size(), "header"), path);
-    return std::nullopt;
+    return {};
   }
 
 private:
@@ -121,12 +121,12 @@ private:
     const std::string_view key = kDumpKeys.at(static_cast<size_t>(kind));
     size_t incomplete = 0;
     std::optional<Fault> first;
-    const auto fault = visitInterfaces(runtime_, kind, filter_, [&](const Interface& interface) {
+    const auto visited = visitInterfaces(runtime_, kind, filter_, [&](const Interface& interface) {
       ++count_;
       if (interface.fault && incomplete++ == 0) first = interface.fault;
       visit(interface);
     });
-    if (fault) reply_.note(fmt::format("some {} may be missing: {}", key, process_.explain(*fault)));
+    if (!visited) reply_.note(fmt::format("some {} may be missing: {}", key, process_.explain(visited.failure())));
     if (first)
       reply_.note(fmt::format("incomplete {}: {}; in the first, {}", key, incomplete, process_.explain(*first)));
   }
@@ -143,7 +143,7 @@ OrError<Status> runDump(const Invocation& call) {
   Dump dump(runtime, TRY(dumpFilter(call, runtime.process())), call.reply);
   const auto& folder = call.arguments["-o,--output"];
   if (folder) {
-    if (auto error = dump.toFolder(*folder)) return *error;
+    TRY(dump.toFolder(*folder));
   } else if (call.reply.isJson()) {
     dump.toJson();
   } else {

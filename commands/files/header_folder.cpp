@@ -46,7 +46,7 @@ std::string HeaderFolder::fileOf(Interface::Kind kind, std::string_view name) co
 }
 
 // The rename replaces a link that has the file's name, where a write would follow it.
-std::optional<Error> HeaderFolder::write(const std::string& name, std::string_view contents) const {
+OrError<void> HeaderFolder::write(const std::string& name, std::string_view contents) const {
   const auto file = TRY(NewFile::create(path_ / name, NewFile::Existing::Replace, NewFile::Readers::Anyone));
   file->write(asBytes(contents));
   return file->commit();

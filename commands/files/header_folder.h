@@ -17,7 +17,7 @@ public:
   std::string nameFor(const Interface& interface);
   // The first name given to such a class or protocol, or empty.
   std::string fileOf(Interface::Kind kind, std::string_view name) const;
-  std::optional<Error> write(const std::string& name, std::string_view contents) const;
+  OrError<void> write(const std::string& name, std::string_view contents) const;
 
 private:
   explicit HeaderFolder(std::filesystem::path path) : path_(std::move(path)) {}

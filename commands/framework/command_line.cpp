@@ -110,7 +110,7 @@ struct CommandLine::Parser {
     return option != nullptr && option->count() != 0 ? &option->results().back() : nullptr;
   }
 
-  std::optional<Error> collect(CommonOptions& options) {
+  OrError<void> collect(CommonOptions& options) {
     for (size_t index = 0; index < own.size(); ++index) arguments.set(index, own[index]->results());
     if (given(json) != nullptr) options.format = Format::Json;
     if (const std::string* path = given(target)) options.target.path = expandHome(*path);
@@ -129,7 +129,7 @@ struct CommandLine::Parser {
       overrides.version = Version::parse(*text);
       if (!overrides.version) return Error::badInput("--objc4 {}: it is a version, such as 818.2", *text);
     }
-    return std::nullopt;
+    return {};
   }
 
   CLI::App app;
@@ -228,7 +228,7 @@ OrError<std::variant<CommandLine::Call, CommandLine::Help>> CommandLine::parse(s
   } catch (const CLI::ParseError& error) {
     return Error::badInput("{}: {}; see `objc-isa {} --help`", command->name, error.what(), command->name);
   }
-  if (auto error = parser.collect(options)) return *error;
+  TRY(parser.collect(options));
   return Answer(Call{command, &parser.arguments});
 }
 

@@ -15,12 +15,12 @@ OrError<OpenedSource> openFileAt(const std::filesystem::path& path, const FileOp
 
 OrError<OpenedSource> openCoreAt(const std::filesystem::path& path) { return openFileAt(path, {}); }
 
-std::optional<Error> TargetOptions::checkImages() const {
+OrError<void> TargetOptions::checkImages() const {
   for (const std::string& image : images) {
     if (std::error_code error; !std::filesystem::exists(image, error))
       return Error::badInput("--images {}: no such file or folder", image);
   }
-  return std::nullopt;
+  return {};
 }
 
 void Session::use(const TargetOptions& options) {
@@ -29,8 +29,8 @@ void Session::use(const TargetOptions& options) {
   opened_.reset();
 }
 
-std::optional<Error> Session::open(Opened& opened) {
-  if (auto error = options_.checkImages()) return error;
+OrError<void> Session::open(Opened& opened) {
+  TRY(options_.checkImages());
   SearchPaths paths;
   paths.given.assign(options_.images.begin(), options_.images.end());
   OpenedSource source =
@@ -41,13 +41,13 @@ std::optional<Error> Session::open(Opened& opened) {
   const Process& process =
       opened.process.emplace(std::move(source.source), std::move(paths), std::bind_front(&Host::progress, &host_));
   opened.runtime.emplace(process, opened.detection.emplace(TRY(detectRuntime(process, options_.overrides))).abi);
-  return std::nullopt;
+  return {};
 }
 
 OrError<const Runtime*> Session::runtime() {
   if (!opened_) {
     opened_ = std::make_unique<Opened>();
-    opened_->error = open(*opened_);
+    opened_->error = open(*opened_).failureIfAny();
   }
   if (const auto& runtime = opened_->runtime) return &*runtime;
   return opened_->error.value_or(Error{});

@@ -12,7 +12,7 @@ struct TargetOptions {
   std::string arch;
   Overrides overrides;
 
-  std::optional<Error> checkImages() const;
+  OrError<void> checkImages() const;
   bool operator==(const TargetOptions&) const = default;
 };
 
@@ -40,7 +40,7 @@ private:
     std::optional<Error> error;
   };
 
-  std::optional<Error> open(Opened& opened);
+  OrError<void> open(Opened& opened);
 
   Host& host_;
   TargetOptions options_;

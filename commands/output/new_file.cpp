@@ -50,17 +50,17 @@ void NewFile::write(Bytes bytes) {
 }
 
 // A link, unlike a rename, fails if something has taken the name meanwhile.
-std::optional<Error> NewFile::commit() {
+OrError<void> NewFile::commit() {
   if (::close(std::exchange(descriptor_, -1)) != 0 && error_ == 0) error_ = errno;
   if (error_ != 0) return cannotWrite(path_, error_);
   if (existing_ == Existing::Keep) {
-    if (::link(temporary_.c_str(), path_.c_str()) == 0) return std::nullopt;
+    if (::link(temporary_.c_str(), path_.c_str()) == 0) return {};
     // exFAT and some shares have no links.
     if (errno == EEXIST || ::access(path_.c_str(), F_OK) == 0) return cannotWrite(path_, EEXIST);
   }
   if (::rename(temporary_.c_str(), path_.c_str()) != 0) return cannotWrite(path_, errno);
   temporary_.clear();
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace objc_isa

@@ -26,7 +26,7 @@ public:
 
   // A failure waits for commit().
   void write(Bytes bytes);
-  [[nodiscard]] std::optional<Error> commit();
+  OrError<void> commit();
   uint64_t size() const { return size_; }
 
 private:

@@ -25,7 +25,7 @@ OrError<Status> deliverPicture(const Invocation& call,
   }
   const auto file = TRY(NewFile::create(expandHome(*path), NewFile::Existing::Replace, NewFile::Readers::Anyone));
   file->write(asBytes(picture));
-  if (auto error = file->commit()) return *error;
+  TRY(file->commit());
   call.reply.isJson() ? call.reply.json().field("path", *path) : call.reply.text().line("Wrote {}", *path);
   return Status::Answered;
 }

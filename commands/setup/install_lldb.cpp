@@ -65,7 +65,7 @@ OrError<bool> rewrite(const fs::path& path, std::string_view line) {
   const auto file = TRY(
       NewFile::create(path, NewFile::Existing::Replace, input ? NewFile::Readers::Owner : NewFile::Readers::Anyone));
   file->write(asBytes(updated));
-  if (auto failure = file->commit()) return *failure;
+  TRY(file->commit());
   if (input) fs::permissions(path, status.permissions(), error);
   return true;
 }

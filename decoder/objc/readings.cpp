@@ -121,7 +121,7 @@ Reading readAsTagged(const Abi& abi, uint64_t word, TagSecrets secrets) {
 
 OrError<std::vector<Reading>> readWord(uint64_t word, std::optional<Variant> variant, std::optional<Version> version,
                                        const TagSecrets& secrets) {
-  if (auto error = version ? refuseIfTooOld(*version) : std::nullopt) return *error;
+  if (version) TRY(refuseIfTooOld(*version));
   if (!variant) return everyReading(word, version, secrets);
   const Abi abi = makeAbi(*variant, version.value_or(newestVersion()));
   if (word > lowBits(abi.wordSize * 8))

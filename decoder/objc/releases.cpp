@@ -244,9 +244,9 @@ bool isPublished(Version version) {
 
 Version newestVersion() { return kReleases.back().lastUpdate; }
 
-std::optional<Error> refuseIfTooOld(Version version) {
+OrError<void> refuseIfTooOld(Version version) {
   const Version oldest = kReleases.front().version;
-  if (version >= oldest) return std::nullopt;
+  if (version >= oldest) return {};
   return Error::badInput("objc4-{} is older than {}, the oldest runtime that objc-isa reads", version.text(),
                          oldest.text());
 }

@@ -26,7 +26,7 @@ const Release& releaseOf(Version version);
 // False between two rows and past the last, where a change may have shipped that we have not seen.
 bool isPublished(Version version);
 Version newestVersion();
-std::optional<Error> refuseIfTooOld(Version version);
+OrError<void> refuseIfTooOld(Version version);
 
 Abi makeAbi(Variant variant, Version version);
 

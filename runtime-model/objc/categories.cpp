@@ -18,20 +18,19 @@ Result<uint32_t> imageInfoFlags(const Process& process, Address imageInfo) {
 }  // namespace
 
 // category_t: name, class, instance methods, class methods, protocols, properties[, class properties]
-std::optional<Fault> Categories::add(const Image& image, std::string_view section,
-                                     std::vector<Category>& categories) const {
+Result<void> Categories::add(const Image& image, std::string_view section, std::vector<Category>& categories) const {
   const Abi& abi = runtime_.abi();
   const std::vector<Address> addresses = TRY(runtime_.pointersIn(image, section, "an image's category list"));
-  if (addresses.empty()) return std::nullopt;
+  if (addresses.empty()) return {};
   const Range info = TRY(image.section("__objc_imageinfo"));
   const bool hasClassProperties =
       info.size != 0 && (TRY(imageInfoFlags(runtime_.process(), info.start)) & kHasClassProperties) != 0;
-  std::optional<Fault> fault;
+  Result<void> result;
   for (const Address address : addresses) {
     if (!address) continue;
     const auto read = runtime_.record(address, abi.words(hasClassProperties ? 7 : 6), "a category");
     if (!read) {
-      fault = read.failure();
+      result = read.failure();
       continue;
     }
     const Record& record = *read;
@@ -42,13 +41,13 @@ std::optional<Fault> Categories::add(const Image& image, std::string_view sectio
          .instanceLists = {record.wordAt(2), record.wordAt(5), record.wordAt(4)},
          .classLists = {record.wordAt(3), hasClassProperties ? record.wordAt(6) : 0, record.wordAt(4)}});
   }
-  return fault;
+  return result;
 }
 
 Rows<Category> Categories::inImage(const Image& image) const {
   Rows<Category> categories;
   for (const std::string_view section : {"__objc_catlist", "__objc_catlist2"}) {
-    if (const auto fault = add(image, section, categories.rows)) categories.fault = fault;
+    if (const auto added = add(image, section, categories.rows); !added) categories.fault = added.failure();
   }
   return categories;
 }
@@ -81,7 +80,7 @@ Categories::Index Categories::index(Result<std::vector<const Image*>> images) co
   sortAsRuntimeLoads(runtime_.process(), *images);
   for (const Image* image : *images) {
     std::vector<Category> categories;
-    if (const auto fault = add(*image, "__objc_catlist", categories)) index.fault = fault;
+    if (const auto added = add(*image, "__objc_catlist", categories); !added) index.fault = added.failure();
     for (const Category& category : categories) {
       // A class that cannot be read is never asked about.
       const auto cls = ObjcClass::read(runtime_, category.cls);

@@ -42,7 +42,7 @@ private:
     std::optional<Fault> fault;
   };
 
-  std::optional<Fault> add(const Image& image, std::string_view section, std::vector<Category>& categories) const;
+  Result<void> add(const Image& image, std::string_view section, std::vector<Category>& categories) const;
   std::vector<const Image*> allImages() const;
   std::vector<const Image*> imagesOutsideCache() const;
   Result<std::vector<const Image*>> imagesNotPreattached() const;

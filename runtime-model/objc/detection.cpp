@@ -116,14 +116,14 @@ std::optional<std::string> caveatFor(const Detection& detection) {
                      nameOf(detection.abi.variant), detection.abi.version.text());
 }
 
-std::optional<Error> checkHasRuntime(const Process& process, const Libobjc& libobjc, const Overrides& overrides) {
+OrError<void> checkHasRuntime(const Process& process, const Libobjc& libobjc, const Overrides& overrides) {
   const SourceInfo& source = process.source().info();
-  if (libobjc.image() != nullptr || overrides.variant) return std::nullopt;
+  if (libobjc.image() != nullptr || overrides.variant) return {};
   if (process.images().size() == 0) {
     return Error::badInput("cannot find the loaded images{}; name the runtime with --variant to go on without them",
                            source.warnings.empty() ? "" : " (" + source.warnings.front() + ")");
   }
-  if (source.coverage == Coverage::Fragments) return std::nullopt;
+  if (source.coverage == Coverage::Fragments) return {};
   return Error::badInput("libobjc.A.dylib is not loaded: this process has no Objective-C runtime, or not yet");
 }
 
@@ -144,13 +144,13 @@ OrError<Detection> detectRuntime(const Process& process, const Overrides& overri
   const Libobjc libobjc(process);
   if (!process.hasRun() && (process.sharedCache() == nullptr || libobjc.image() == nullptr))
     return asCompiled(process, overrides);
-  if (auto error = checkHasRuntime(process, libobjc, overrides)) return *error;
+  TRY(checkHasRuntime(process, libobjc, overrides));
 
   Detection detection;
   detection.statedVersion = statedVersion(libobjc);
   const std::optional<Variant> variant = overrides.variant ? overrides.variant : statedVariant(libobjc);
   const std::optional<Version> version = overrides.version ? overrides.version : detection.statedVersion;
-  if (auto error = version ? refuseIfTooOld(*version) : std::nullopt) return *error;
+  if (version) TRY(refuseIfTooOld(*version));
   if (overrides.variant || !variant) detection.variantBasis = variant ? Basis::User : Basis::Tested;
   if (!version || !isPublished(*version)) detection.versionBasis = Basis::Tested;
   if (overrides.version) detection.versionBasis = Basis::User;

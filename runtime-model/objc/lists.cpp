@@ -26,14 +26,14 @@ Address listInEntry(const EntryList& entries, uint32_t index) {
   return entries.addressOf(index).offsetBy(BitField{16, 48}.signedOf(word));
 }
 
-std::optional<Fault> addListOfLists(const Runtime& runtime, Address address, Lists& lists) {
+Result<void> addListOfLists(const Runtime& runtime, Address address, Lists& lists) {
   const EntryList entries = TRY(readListOfLists(runtime, address));
   for (uint32_t index = 0; index < entries.size(); ++index) {
     if (!TRY(runtime.sharedTables().isImageLoaded(entries.at(index).u16(0)))) continue;
     const auto origin = index + 1 == entries.size() ? ListRef::Origin::Base : ListRef::Origin::Attached;
     lists.emplace_back(ListRef{listInEntry(entries, index), origin});
   }
-  return std::nullopt;
+  return {};
 }
 
 Address baseList(const Runtime& runtime, uint64_t word) {
@@ -48,30 +48,30 @@ ListRef attachedOrBase(const Abi& abi, uint64_t word, Address base) {
 }
 
 // u32 count, then pointers from the next word.
-std::optional<Fault> addArray(const Runtime& runtime, Address array, Address base, Lists& lists) {
+Result<void> addArray(const Runtime& runtime, Address array, Address base, Lists& lists) {
   const Abi& abi = runtime.abi();
   const auto count = TRY(runtime.process().read<uint32_t>(array, kArray));
   if (count > kMaxLists) return Fault::corrupt(array, kArray, "has an impossible count");
   const Record pointers = TRY(runtime.record(array + abi.wordSize, abi.words(count), kArray));
   for (uint32_t index = 0; index < count; ++index)
     lists.emplace_back(attachedOrBase(abi, pointers.wordAt(index), base));
-  return std::nullopt;
+  return {};
 }
 
-std::optional<Fault> addFromRw(const Runtime& runtime, uint64_t word, Address base, Lists& lists) {
+Result<void> addFromRw(const Runtime& runtime, uint64_t word, Address base, Lists& lists) {
   const Address address = runtime.abi().strip(word);
   if ((word & kArrayTag) != 0) return addArray(runtime, address - kArrayTag, base, lists);
   if ((word & kListOfListsTag) != 0 && runtime.abi().classes.hasListsOfLists)
     return addListOfLists(runtime, address, lists);
   if (address) lists.emplace_back(attachedOrBase(runtime.abi(), word, base));
-  return std::nullopt;
+  return {};
 }
 
-std::optional<Fault> addFromRo(const Runtime& runtime, uint64_t word, Lists& lists) {
+Result<void> addFromRo(const Runtime& runtime, uint64_t word, Lists& lists) {
   const Address address = runtime.abi().strip(word);
   if (isListOfLists(runtime.abi(), word)) return addListOfLists(runtime, address, lists);
   if (address) lists.emplace_back(singleList(runtime.abi(), word, ListRef::Origin::Base));
-  return std::nullopt;
+  return {};
 }
 
 void addPending(const Class& cls, ListField field, Lists& lists) {
@@ -102,9 +102,9 @@ Lists listsOf(const Class& cls, ListField field) {
   Lists lists;
   const std::optional<ListWords>& words = cls.rw().lists;
   if (!words && !cls.isRealized()) addPending(cls, field, lists);
-  const auto fault =
+  const auto added =
       words ? addFromRw(runtime, *words.*field, baseList(runtime, base), lists) : addFromRo(runtime, base, lists);
-  if (fault) lists.emplace_back(*fault);
+  if (!added) lists.emplace_back(added.failure());
   return lists;
 }
 

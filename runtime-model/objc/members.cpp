@@ -9,12 +9,12 @@ namespace {
 
 template <class Row>
 Rows<Row> gather(const Class& cls, ListField field,
-                 std::optional<Fault> (*add)(const Runtime&, const ListRef&, std::vector<Row>&)) {
+                 Result<void> (*add)(const Runtime&, const ListRef&, std::vector<Row>&)) {
   Rows<Row> result;
   for (const Result<ListRef>& list : listsOf(cls, field)) {
     if (result.rows.size() > kMaxListEntries) return {std::move(result.rows), tooManyMembers(cls)};
-    const std::optional<Fault> fault = list ? add(cls.runtime(), *list, result.rows) : list.failure();
-    if (!result.fault) result.fault = fault;
+    const Result<void> added = list ? add(cls.runtime(), *list, result.rows) : list.failure();
+    if (!result.fault) result.fault = added.failureIfAny();
   }
   return result;
 }
@@ -28,11 +28,11 @@ Result<std::string_view> textOrEmpty(const Runtime& runtime, uint64_t pointer, c
 }  // namespace
 
 // ivar_t: pointer to the offset, name, type, u32 log2 of the alignment, u32 size
-std::optional<Fault> addIvars(const Class& cls, std::vector<Ivar>& rows) {
+Result<void> addIvars(const Class& cls, std::vector<Ivar>& rows) {
   constexpr const char* kIvar = "an ivar";
   const Runtime& runtime = cls.runtime();
   const Abi& abi = runtime.abi();
-  if (!cls.ro().ivars) return std::nullopt;
+  if (!cls.ro().ivars) return {};
   const EntryList entries = TRY(EntryList::read(runtime, cls.ro().ivars, 0, "an ivar list"));
   const EntryList list = TRY(entries.holding(abi.words(3) + 8));
   for (uint32_t index = 0; index < list.size(); ++index) {
@@ -46,7 +46,7 @@ std::optional<Fault> addIvars(const Class& cls, std::vector<Ivar>& rows) {
                     .size = entry.u32(abi.words(3) + 4),
                     .alignment = alignmentShift < 32 ? uint64_t{1} << alignmentShift : abi.wordSize});
   }
-  return std::nullopt;
+  return {};
 }
 
 namespace {
@@ -57,7 +57,7 @@ Result<uint64_t> slideOver(const Class& cls, uint64_t superclassSize) {
     return Fault::unsupported(cls.address(), "the class", "is laid out by Swift code that has yet to run");
   if (superclassSize <= cls.ro().instanceStart) return uint64_t{0};
   std::vector<Ivar> ivars;
-  if (const auto fault = addIvars(cls, ivars)) return *fault;
+  TRY(addIvars(cls, ivars));
   const uint64_t alignment = ivars.empty() ? 1 : std::ranges::max(ivars, {}, &Ivar::alignment).alignment;
   return alignUp(superclassSize - cls.ro().instanceStart, alignment);
 }
@@ -83,13 +83,13 @@ Result<uint64_t> pendingSlide(const Class& cls) {
 
 }  // namespace
 
-std::optional<Fault> addMethods(const Runtime& runtime, const ListRef& list, std::vector<ListedMethod>& rows) {
+Result<void> addMethods(const Runtime& runtime, const ListRef& list, std::vector<ListedMethod>& rows) {
   const MethodList methods = TRY(MethodList::read(runtime, list));
   for (uint32_t index = 0; index < methods.size(); ++index) rows.push_back({methods.at(index), list});
-  return std::nullopt;
+  return {};
 }
 
-std::optional<Fault> addProperties(const Runtime& runtime, const ListRef& list, std::vector<Property>& rows) {
+Result<void> addProperties(const Runtime& runtime, const ListRef& list, std::vector<Property>& rows) {
   constexpr const char* kProperty = "a property";
   const EntryList entries = TRY(EntryList::read(runtime, list.address, 3, "a property list"));
   const EntryList properties = TRY(entries.holding(runtime.abi().words(2)));
@@ -98,11 +98,11 @@ std::optional<Fault> addProperties(const Runtime& runtime, const ListRef& list, 
     rows.push_back(
         {TRY(textOrEmpty(runtime, entry.wordAt(0), kProperty)), TRY(textOrEmpty(runtime, entry.wordAt(1), kProperty))});
   }
-  return std::nullopt;
+  return {};
 }
 
 // protocol_list_t: a word for the count, then pointers to protocols, whose second word is the name.
-std::optional<Fault> addProtocols(const Runtime& runtime, const ListRef& list, std::vector<std::string_view>& rows) {
+Result<void> addProtocols(const Runtime& runtime, const ListRef& list, std::vector<std::string_view>& rows) {
   constexpr const char* kList = "a protocol list";
   const Abi& abi = runtime.abi();
   const uint64_t count = TRY(runtime.word(list.address, kList));
@@ -112,7 +112,7 @@ std::optional<Fault> addProtocols(const Runtime& runtime, const ListRef& list, s
     const uint64_t name = TRY(runtime.word(abi.strip(pointers.wordAt(index)) + abi.wordSize, "a protocol"));
     rows.push_back(TRY(textOrEmpty(runtime, name, "a protocol's name")));
   }
-  return std::nullopt;
+  return {};
 }
 
 Rows<ListedMethod> methodsOf(const Class& cls) { return gather(cls, &ListWords::methods, addMethods); }
@@ -121,7 +121,7 @@ Rows<std::string_view> protocolsOf(const Class& cls) { return gather(cls, &ListW
 
 InstanceLayout layoutOf(const Class& cls) {
   InstanceLayout layout;
-  layout.ivars.fault = addIvars(cls, layout.ivars.rows);
+  layout.ivars.fault = addIvars(cls, layout.ivars.rows).failureIfAny();
   const auto slide = pendingSlide(cls);
   if (!slide) layout.unsettled = slide.failure();
   layout.slide = slide.valueOr(0);

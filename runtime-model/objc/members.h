@@ -45,10 +45,10 @@ Rows<std::string_view> protocolsOf(const Class& cls);
 InstanceLayout layoutOf(const Class& cls);
 
 // With their offsets as they stand, before any slide that is still to come.
-std::optional<Fault> addIvars(const Class& cls, std::vector<Ivar>& rows);
+Result<void> addIvars(const Class& cls, std::vector<Ivar>& rows);
 // Each adds the rows of one list.
-std::optional<Fault> addMethods(const Runtime& runtime, const ListRef& list, std::vector<ListedMethod>& rows);
-std::optional<Fault> addProperties(const Runtime& runtime, const ListRef& list, std::vector<Property>& rows);
-std::optional<Fault> addProtocols(const Runtime& runtime, const ListRef& list, std::vector<std::string_view>& rows);
+Result<void> addMethods(const Runtime& runtime, const ListRef& list, std::vector<ListedMethod>& rows);
+Result<void> addProperties(const Runtime& runtime, const ListRef& list, std::vector<Property>& rows);
+Result<void> addProtocols(const Runtime& runtime, const ListRef& list, std::vector<std::string_view>& rows);
 
 }  // namespace objc_isa

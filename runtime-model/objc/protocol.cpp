@@ -52,7 +52,7 @@ Rows<ListedProtocol> listProtocols(const Runtime& runtime) {
 Result<std::vector<std::string_view>> inheritedProtocols(const Runtime& runtime, Address address) {
   std::vector<std::string_view> names;
   const Address list = TRY(runtime.pointer(address + runtime.abi().words(kProtocols), kProtocol));
-  if (const auto fault = list ? addProtocols(runtime, {list}, names) : std::nullopt) return *fault;
+  if (list) TRY(addProtocols(runtime, {list}, names));
   return names;
 }
 
@@ -62,7 +62,8 @@ Result<Protocol> readProtocol(const Runtime& runtime, Address address) {
   Protocol protocol;
   const auto add = [&](uint64_t word, auto addRows, auto& rows) {
     const ListRef list = singleList(abi, word, ListRef::Origin::Base);
-    if (const auto fault = list.address ? addRows(runtime, list, rows) : std::nullopt) protocol.fault = fault;
+    if (!list.address) return;
+    if (const auto added = addRows(runtime, list, rows); !added) protocol.fault = added.failure();
   };
   add(record.wordAt(kProtocols), addProtocols, protocol.inherits);
   add(record.wordAt(kMethods), addMethods, protocol.requiredMethods);

@@ -6,11 +6,11 @@
 namespace objc_isa {
 
 ReplacedImps::ReplacedImps(const Runtime& runtime) {
-  if (const auto fault = runtime.process().hasRun() ? read(runtime) : std::nullopt)
-    unavailableBecause_ = explainTableFault(runtime, *fault);
+  if (!runtime.process().hasRun()) return;
+  if (const auto map = read(runtime); !map) unavailableBecause_ = explainTableFault(runtime, map.failure());
 }
 
-std::optional<Fault> ReplacedImps::read(const Runtime& runtime) {
+Result<void> ReplacedImps::read(const Runtime& runtime) {
   constexpr const char* kMap = "the map of swizzled methods";
   const Abi& abi = runtime.abi();
   const Address address = TRY(findTable(runtime, kSmallMethodImpMapSymbol, kMap));
@@ -20,7 +20,7 @@ std::optional<Fault> ReplacedImps::read(const Runtime& runtime) {
     const uint64_t key = bucket.key.value();
     if ((key & 3) == 1) imps_.emplace(abi.strip(key - 1), abi.strip(bucket.fields.wordAt(1)));
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace objc_isa

@@ -20,7 +20,7 @@ public:
   }
 
 private:
-  std::optional<Fault> read(const Runtime& runtime);
+  Result<void> read(const Runtime& runtime);
 
   std::unordered_map<Address, Address> imps_;
   std::string unavailableBecause_;

@@ -17,18 +17,18 @@ constexpr uint32_t kBlockHasExtendedLayout = 1U << 31;
 enum ByrefLayout : uint8_t { ByrefStrong = 3, ByrefWeak, ByrefUnretained };
 
 // A variable that is a struct has a layout string of its own, which is not followed.
-std::optional<Fault> addBlockVariable(const Runtime& runtime, Reference box, ObjectContents& contents) {
+Result<void> addBlockVariable(const Runtime& runtime, Reference box, ObjectContents& contents) {
   constexpr const char* kBox = "a __block variable";
   const Abi& abi = runtime.abi();
   const Address current = TRY(runtime.pointer(abi.strip(box.word) + abi.wordSize, kBox));
   const auto flags = TRY(runtime.process().read<uint32_t>(current + abi.words(2), kBox));
   const uint32_t layout = flags >> 28;
-  if (layout < ByrefStrong || layout > ByrefUnretained) return std::nullopt;
+  if (layout < ByrefStrong || layout > ByrefUnretained) return {};
   constexpr std::array kOwnerships{Ownership::Strong, Ownership::Weak, Ownership::Unretained};
   const Address slot = current + 8 + abi.words((flags & kBlockHasCopyDispose) != 0 ? 4 : 2);
   contents.references.push_back({Reference::Kind::BlockVariable, kOwnerships.at(layout - ByrefStrong), slot,
                                  TRY(runtime.word(slot, kBox)), box.position});
-  return std::nullopt;
+  return {};
 }
 
 Result<std::vector<BlockCapture>> capturesOf(const Runtime& runtime, uint64_t layout) {
@@ -41,14 +41,14 @@ Result<std::vector<BlockCapture>> capturesOf(const Runtime& runtime, uint64_t la
 
 }  // namespace
 
-std::optional<Fault> readBlock(const Runtime& runtime, Address block, ObjectContents& contents) {
+Result<void> readBlock(const Runtime& runtime, Address block, ObjectContents& contents) {
   const Abi& abi = runtime.abi();
   const uint64_t headerSize = abi.words(3) + 8;
   const Record header = TRY(runtime.record(block, headerSize, kBlock));
   const uint32_t flags = header.u32(abi.wordSize);
   contents.code = abi.strip(header.word(abi.wordSize + 8));
   if ((flags & kBlockNeedsFree) != 0) contents.retainCount = (flags & kBlockRefcountMask) >> 1;
-  if ((flags & kBlockHasCopyDispose) == 0) return std::nullopt;
+  if ((flags & kBlockHasCopyDispose) == 0) return {};
   constexpr uint32_t kDescribed = kBlockHasSignature | kBlockHasExtendedLayout;
   if ((flags & (kDescribed | kBlockSmallDescriptor)) != kDescribed)
     return Fault::unsupported(block, kBlock, "does not describe its captures in a form that is read");
@@ -63,11 +63,11 @@ std::optional<Fault> readBlock(const Runtime& runtime, Address block, ObjectCont
                               TRY(runtime.word(block + offset, kBlock)), offset};
     if (!capture.isByref) {
       contents.references.push_back(reference);
-    } else if (const auto fault = addBlockVariable(runtime, reference, contents)) {
-      return fault;
+    } else {
+      TRY(addBlockVariable(runtime, reference, contents));
     }
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace objc_isa

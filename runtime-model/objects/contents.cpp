@@ -42,12 +42,12 @@ struct ContentsReader {
   Result<uint64_t> field(uint64_t offset) const { return runtime.word(object + offset, kContents); }
   Fault unexpected() const { return Fault::unsupported(object, "the object", "is not laid out as expected"); }
 
-  std::optional<Fault> add(Reference::Kind kind, Address slot, uint64_t index) const {
+  Result<void> add(Reference::Kind kind, Address slot, uint64_t index) const {
     contents.references.push_back({kind, Ownership::Strong, slot, TRY(runtime.word(slot, kContents)), index});
-    return std::nullopt;
+    return {};
   }
 
-  std::optional<Fault> string() const {
+  Result<void> string() const {
     const uint64_t info = TRY(field(8));
     const bool isInline = (info & 0x60) == 0;
     const bool hasLengthByte = (info & 0x04) != 0;
@@ -62,10 +62,10 @@ struct ContentsReader {
     const std::string text = unit == 2 ? utf8Of(bytes) : std::string(asText(bytes));
     const std::string rest = length > kLongestShownString ? fmt::format("… ({} characters)", length) : "";
     contents.value = FoundationValue{text, fmt::format("\"{}\"{}", text, rest)};
-    return std::nullopt;
+    return {};
   }
 
-  std::optional<Fault> number() const {
+  Result<void> number() const {
     constexpr std::array<std::string_view, 6> kTypes{"char", "short", "int", "long", "float", "double"};
     const uint64_t info = TRY(field(8));
     const uint64_t bits = TRY(field(16));
@@ -77,60 +77,59 @@ struct ContentsReader {
     if (type < 4) store(BitField{0, 8U << type}.signedOf(bits));
     if (type == 4) store(double{std::bit_cast<float>(static_cast<uint32_t>(bits))});
     if (type == 5) store(std::bit_cast<double>(bits));
-    return std::nullopt;
+    return {};
   }
 
-  std::optional<Fault> date() const {
+  Result<void> date() const {
     contents.value = dateValue(std::bit_cast<double>(TRY(field(8))));
-    return std::nullopt;
+    return {};
   }
 
   // A ring of `capacity` words, of which `count` are used from `first` on.
-  std::optional<Fault> elements(Address items, uint64_t count, uint64_t first, uint64_t capacity) const {
+  Result<void> elements(Address items, uint64_t count, uint64_t first, uint64_t capacity) const {
     if (count > capacity || first > capacity || capacity > kMaxReadSize / 8) return unexpected();
     contents.count = count;
     for (uint64_t index = 0; index < std::min(count, limit); ++index, ++contents.slotsRead) {
-      if (const auto fault = add(Reference::Kind::Element, items + (8 * ((first + index) % capacity)), index))
-        return fault;
+      TRY(add(Reference::Kind::Element, items + (8 * ((first + index) % capacity)), index));
       if (contents.references.back().word == 0) return unexpected();
     }
-    return std::nullopt;
+    return {};
   }
 
-  std::optional<Fault> emptyCollection() const { return elements(object, 0, 0, 0); }
-  std::optional<Fault> singleObjectArray() const { return elements(object + 8, 1, 0, 1); }
-  std::optional<Fault> immutableArray() const {
+  Result<void> emptyCollection() const { return elements(object, 0, 0, 0); }
+  Result<void> singleObjectArray() const { return elements(object + 8, 1, 0, 1); }
+  Result<void> immutableArray() const {
     const uint64_t count = TRY(field(8));
     return elements(object + 16, count, 0, count);
   }
-  std::optional<Fault> mutableArray() const {
+  Result<void> mutableArray() const {
     const Record deque = TRY(runtime.record(object + 16, 24, kContents));
     return elements(runtime.abi().strip(deque.word(0)), deque.u32(20), deque.u32(8), deque.u32(12));
   }
 
-  std::optional<Fault> pairs(Address keys, Address values, uint64_t stride, uint64_t count, uint64_t capacity) const {
+  Result<void> pairs(Address keys, Address values, uint64_t stride, uint64_t count, uint64_t capacity) const {
     if (count > capacity) return unexpected();
     contents.count = count;
     uint64_t found = 0;
     for (uint64_t bucket = 0; bucket < capacity && found < std::min(count, limit); ++bucket, ++contents.slotsRead) {
       const uint64_t at = bucket * stride;
       if (TRY(runtime.word(keys + at, kContents)) == 0 || TRY(runtime.word(values + at, kContents)) == 0) continue;
-      if (const auto fault = add(Reference::Kind::Key, keys + at, found)) return fault;
-      if (const auto fault = add(Reference::Kind::Value, values + at, found++)) return fault;
+      TRY(add(Reference::Kind::Key, keys + at, found));
+      TRY(add(Reference::Kind::Value, values + at, found++));
     }
-    return found < std::min(count, limit) ? std::optional(unexpected()) : std::nullopt;
+    return found < std::min(count, limit) ? unexpected() : Result<void>();
   }
 
   static uint64_t capacityAt(uint64_t index) {
     return index < kDictionaryCapacities.size() ? kDictionaryCapacities.at(index) : 0;
   }
 
-  std::optional<Fault> singleEntryDictionary() const { return pairs(object + 8, object + 16, 0, 1, 1); }
-  std::optional<Fault> immutableDictionary() const {
+  Result<void> singleEntryDictionary() const { return pairs(object + 8, object + 16, 0, 1, 1); }
+  Result<void> immutableDictionary() const {
     const uint64_t word = TRY(field(8));
     return pairs(object + 16, object + 24, 16, word & lowBits(57), capacityAt(word >> 58));
   }
-  std::optional<Fault> mutableDictionary() const {
+  Result<void> mutableDictionary() const {
     const Address keys = runtime.abi().strip(TRY(field(8)));
     const uint64_t word = TRY(field(16)) >> 32;
     const uint64_t capacity = capacityAt(word >> 26);
@@ -140,7 +139,7 @@ struct ContentsReader {
 
 struct KnownLayout {
   std::string_view className;
-  std::optional<Fault> (ContentsReader::*read)() const;
+  Result<void> (ContentsReader::*read)() const;
   bool isContainer = true;
 };
 
@@ -175,12 +174,12 @@ std::optional<ObjectContents> readContents(const Runtime& runtime, Address objec
                                            uint64_t limit) {
   ObjectContents contents;
   if (isBlockClass(className)) {
-    contents.fault = readBlock(runtime, object, contents);
+    contents.fault = readBlock(runtime, object, contents).failureIfAny();
     return contents;
   }
   const KnownLayout* layout = knownLayoutOf(className);
   if (layout == nullptr || !runtime.abi().heap.knowsFoundation) return std::nullopt;
-  const auto fault = (ContentsReader{runtime, object, limit, contents}.*layout->read)();
+  const auto fault = (ContentsReader{runtime, object, limit, contents}.*layout->read)().failureIfAny();
   // Half of a layout that does not fit is worth nothing.
   if (fault) contents.slotsRead = std::exchange(contents, {}).slotsRead;
   contents.fault = fault;

@@ -34,6 +34,6 @@ std::optional<ObjectContents> readContents(const Runtime& runtime, Address objec
                                            uint64_t limit = UINT64_MAX);
 
 // What readContents does for a block.
-std::optional<Fault> readBlock(const Runtime& runtime, Address block, ObjectContents& contents);
+Result<void> readBlock(const Runtime& runtime, Address block, ObjectContents& contents);
 
 }  // namespace objc_isa

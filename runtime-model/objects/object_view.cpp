@@ -15,8 +15,8 @@ void noteTableFault(ObjectView& view, const Runtime& runtime, std::string_view w
 void addCount(const Runtime& runtime, const SideTables& tables, ObjectView& view) {
   Identity& object = view.identity;
   Isa& isa = *object.isa;
-  if (const auto fault = completeFromSideTable(tables, object.address, isa))
-    noteTableFault(view, runtime, "the whole retain count is", *fault);
+  if (const auto completed = completeFromSideTable(tables, object.address, isa); !completed)
+    noteTableFault(view, runtime, "the whole retain count is", completed.failure());
   if (isForeign(*object.cls)) {
     isa.inlineCount = view.contents ? view.contents->retainCount : std::nullopt;
     isa.countIsExact = isa.inlineCount.has_value();

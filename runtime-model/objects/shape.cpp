@@ -13,24 +13,24 @@ constexpr uint32_t kRoHasWeakWithoutArc = 1U << 9;
 
 using Owners = std::map<uint32_t, Ownership>;
 
-std::optional<Fault> addLayout(const Class& cls, uint64_t slide, Address layout, Ownership ownership, Owners& owners) {
-  if (!layout) return std::nullopt;
+Result<void> addLayout(const Class& cls, uint64_t slide, Address layout, Ownership ownership, Owners& owners) {
+  if (!layout) return {};
   const unsigned wordSize = cls.runtime().abi().wordSize;
   const uint64_t start = alignUp(cls.ro().instanceStart + slide, wordSize);
   for (const uint64_t word : ivarLayoutWords(TRY(cls.runtime().process().string(layout, "an ivar layout")))) {
     const uint64_t offset = start + (word * wordSize);
     if (offset < cls.ro().instanceSize + slide) owners[static_cast<uint32_t>(offset)] = ownership;
   }
-  return std::nullopt;
+  return {};
 }
 
 // As _class_lookUpIvar decides it.
-std::optional<Fault> addManaged(const Class& cls, uint64_t slide, Owners& owners) {
-  if ((cls.ro().flags & (kRoIsArc | kRoHasWeakWithoutArc)) == 0) return std::nullopt;
+Result<void> addManaged(const Class& cls, uint64_t slide, Owners& owners) {
+  if ((cls.ro().flags & (kRoIsArc | kRoHasWeakWithoutArc)) == 0) return {};
   const Runtime& runtime = cls.runtime();
   const Address weak =
       TRY(runtime.pointer(cls.ro().address + ClassRoOffsets(runtime.abi()).weakIvarLayout, "an ivar layout"));
-  if (const auto fault = addLayout(cls, slide, weak, Ownership::Weak, owners)) return fault;
+  TRY(addLayout(cls, slide, weak, Ownership::Weak, owners));
   return addLayout(cls, slide, cls.ro().ivarLayout, Ownership::Strong, owners);
 }
 
@@ -45,7 +45,7 @@ Shape Shape::of(const Class& cls) {
   for (size_t depth = lineage.classes.size(); depth-- != 0;) {
     const Class& each = lineage.classes[depth];
     const InstanceLayout layout = layoutOf(each);
-    const std::optional<Fault> unmanaged = addManaged(each, layout.slide, owners);
+    const std::optional<Fault> unmanaged = addManaged(each, layout.slide, owners).failureIfAny();
     for (const auto& fault : {layout.ivars.fault, layout.unsettled, unmanaged}) {
       if (fault) shape.fault = fault;
     }

@@ -115,8 +115,8 @@ std::vector<Range> mappedRanges(const Process& process, const std::vector<Region
   return mapped;
 }
 
-std::optional<Error> copyMemory(const Process& process, const std::vector<macho::Segment>& memory,
-                                const std::function<void(Bytes)>& write) {
+OrError<void> copyMemory(const Process& process, const std::vector<macho::Segment>& memory,
+                         const std::function<void(Bytes)>& write) {
   uint64_t total = 0;
   for (const macho::Segment& segment : memory) total += segment.range.size;
   uint64_t done = 0;
@@ -134,7 +134,7 @@ std::optional<Error> copyMemory(const Process& process, const std::vector<macho:
       done += bytes.size();
     }
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace
@@ -167,7 +167,7 @@ OrError<size_t> capture(const Runtime& runtime, CaptureScope scope, const std::f
   addImages(process, plan);
 
   write(macho::buildCoreFront(plan));
-  if (auto error = copyMemory(process, plan.memory, write)) return *error;
+  TRY(copyMemory(process, plan.memory, write));
   return plan.threads.size();
 }
 

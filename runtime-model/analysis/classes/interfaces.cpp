@@ -35,7 +35,7 @@ public:
   InterfaceReader(const Runtime& runtime, const InterfaceFilter& filter, const InterfaceVisitor& visit)
       : runtime_(runtime), process_(runtime.process()), filter_(filter), visit_(visit) {}
 
-  std::optional<Fault> classes() {
+  Result<void> classes() {
     const ClassListing& listing = runtime_.classes().all();
     std::vector<const ListedClass*> wanted;
     std::vector<std::pair<Address, size_t>> places;
@@ -55,15 +55,15 @@ public:
       note(readClass());
       finish(wanted.size());
     });
-    return listing.faults.empty() ? std::nullopt : std::optional(listing.faults.front());
+    return listing.faults.empty() ? Result<void>() : listing.faults.front();
   }
 
-  std::optional<Fault> categories() {
-    std::optional<Fault> fault;
+  Result<void> categories() {
+    Result<void> result;
     for (const Image& image : process_.images()) {
       if (!filter_.image(&image)) continue;
       const Rows<Category> categories = runtime_.categories().inImage(image);
-      if (categories.fault) fault = categories.fault;
+      if (categories.fault) result = *categories.fault;
       for (const Category& category : categories.rows) {
         const auto name = process_.string(category.name, "a category's name");
         start(Interface::Kind::Category, name.valueOr(""), Address(), &image);
@@ -79,10 +79,10 @@ public:
         finish(0);
       }
     }
-    return fault;
+    return result;
   }
 
-  std::optional<Fault> protocols() {
+  Result<void> protocols() {
     const Rows<ListedProtocol> all = listProtocols(runtime_);
     std::vector<ListedProtocol> wanted;
     std::unordered_map<std::string_view, size_t> places;
@@ -100,7 +100,7 @@ public:
       note(takeProtocol());
       finish(wanted.size());
     });
-    return all.fault;
+    return all.fault ? *all.fault : Result<void>();
   }
 
 private:
@@ -125,8 +125,8 @@ private:
     visit_(current_);
   }
 
-  void note(const std::optional<Fault>& fault) {
-    if (!current_.fault) current_.fault = fault;
+  void note(const Result<void>& read) {
+    if (!current_.fault) current_.fault = read.failureIfAny();
   }
 
   template <class AddRows, class Rows>
@@ -158,7 +158,7 @@ private:
     }
   }
 
-  std::optional<Fault> readClass() {
+  Result<void> readClass() {
     const Class cls = TRY(Class::read(runtime_, current_.address));
     if (const auto name = current_.name.empty() ? cls.name() : current_.name; !name) note(name.failure());
     current_.isRoot = cls.isRoot();
@@ -167,14 +167,14 @@ private:
     addOwn(cls, &ListWords::protocols, addProtocols, current_.protocols);
     addOwn(cls, &ListWords::properties, addProperties, current_.properties);
     addOwn(cls, &ListWords::methods, addMethods, current_.methods);
-    if (cls.isFuture() || !cls.isa()) return std::nullopt;
+    if (cls.isFuture() || !cls.isa()) return {};
     const Class metaclass = TRY(Class::read(runtime_, cls.isa()));
     addOwn(metaclass, &ListWords::properties, addProperties, current_.classProperties);
     addOwn(metaclass, &ListWords::methods, addMethods, current_.classMethods);
-    return std::nullopt;
+    return {};
   }
 
-  std::optional<Fault> takeProtocol() {
+  Result<void> takeProtocol() {
     Protocol protocol = TRY(readProtocol(runtime_, current_.address));
     current_.protocols = std::move(protocol.inherits);
     current_.properties = std::move(protocol.properties);
@@ -190,7 +190,7 @@ private:
         if (types != protocol.extendedTypes.end()) row.method.types = *types++;
       }
     }
-    return protocol.fault;
+    return protocol.fault ? *protocol.fault : Result<void>();
   }
 
   const Runtime& runtime_;
@@ -203,8 +203,8 @@ private:
 
 }  // namespace
 
-std::optional<Fault> visitInterfaces(const Runtime& runtime, Interface::Kind kind, const InterfaceFilter& filter,
-                                     const InterfaceVisitor& visit) {
+Result<void> visitInterfaces(const Runtime& runtime, Interface::Kind kind, const InterfaceFilter& filter,
+                             const InterfaceVisitor& visit) {
   InterfaceReader reader(runtime, filter, visit);
   if (kind == Interface::Kind::Protocol) return reader.protocols();
   return kind == Interface::Kind::Class ? reader.classes() : reader.categories();

@@ -34,7 +34,7 @@ struct InterfaceFilter {
 using InterfaceVisitor = std::function<void(const Interface&)>;
 
 // Each comes after those that it inherits from. The result is why some may have been missed.
-std::optional<Fault> visitInterfaces(const Runtime& runtime, Interface::Kind kind, const InterfaceFilter& filter,
-                                     const InterfaceVisitor& visit);
+Result<void> visitInterfaces(const Runtime& runtime, Interface::Kind kind, const InterfaceFilter& filter,
+                             const InterfaceVisitor& visit);
 
 }  // namespace objc_isa

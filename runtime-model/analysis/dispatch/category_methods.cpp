@@ -22,7 +22,7 @@ struct CategoryMethodIndex {
 
 std::vector<ListedMethod> methodsIn(const Runtime& runtime, const ListRef& list) {
   std::vector<ListedMethod> methods;
-  if (list.address) addMethods(runtime, list, methods);
+  if (list.address) std::ignore = addMethods(runtime, list, methods);
   return methods;
 }
 

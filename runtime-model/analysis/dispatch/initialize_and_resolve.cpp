@@ -3,16 +3,16 @@
 namespace objc_isa {
 namespace {
 
-std::optional<Fault> addResolver(const Class& cls, Address metaclass, std::string_view selector,
-                                 std::vector<Prelude>& resolvers) {
+Result<void> addResolver(const Class& cls, Address metaclass, std::string_view selector,
+                         std::vector<Prelude>& resolvers) {
   const Runtime& runtime = cls.runtime();
   const auto search = MethodSearch::run(Lineage::of(runtime, metaclass), runtime.selectors().named(selector),
                                         MethodSearch::Shadows::Cheap);
   const Implementation* resolver = TRY(search.winnerFrom());
-  if (resolver == nullptr) return std::nullopt;
+  if (resolver == nullptr) return {};
   const Image* libobjc = runtime.libobjc().image();
   if (libobjc == nullptr || !libobjc->contains(resolver->method.imp)) resolvers.push_back({cls.ref(), *resolver});
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace
@@ -35,9 +35,9 @@ std::vector<Prelude> pendingInitializers(const Class& cls) {
 // A class message tries +resolveClassMethod:, then +resolveInstanceMethod: as the root metaclass has it.
 Result<std::vector<Prelude>> resolversOf(const Class& cls) {
   std::vector<Prelude> resolvers;
-  auto fault = cls.isMeta() ? addResolver(cls, cls.address(), "resolveClassMethod:", resolvers) : std::nullopt;
-  if (!fault) fault = addResolver(cls, cls.isa(), "resolveInstanceMethod:", resolvers);
-  if (fault && resolvers.empty()) return *fault;
+  auto added = cls.isMeta() ? addResolver(cls, cls.address(), "resolveClassMethod:", resolvers) : Result<void>();
+  if (added) added = addResolver(cls, cls.isa(), "resolveInstanceMethod:", resolvers);
+  if (resolvers.empty()) TRY(added);
   return resolvers;
 }
 

@@ -111,8 +111,8 @@ private:
     stopped.where = fmt::format("{} {}", isInside ? "inside" : place, messenger.symbol.substr(1));
     if (messenger.route == Route::Ordinary) {
       stopped.send.receiver = identify(runtime_, *first);
-    } else if (auto error = readSuper(messenger.route, offset, *first, stopped.send)) {
-      return *error;
+    } else {
+      TRY(readSuper(messenger.route, offset, *first, stopped.send));
     }
     findReturn(stopped);
     return stopped;
@@ -128,7 +128,7 @@ private:
   }
 
   // The messenger's first loads replace the pair's address with the receiver, then climb to the superclass.
-  std::optional<Error> readSuper(Route route, uint64_t offset, uint64_t first, Send& send) const {
+  OrError<void> readSuper(Route route, uint64_t offset, uint64_t first, Send& send) const {
     const Abi& abi = runtime_.abi();
     const bool isIntel = cpu_ == Cpu::X86_64;
     const bool hasPair = offset < (isIntel ? 7 : 4);
@@ -145,13 +145,13 @@ private:
     const Address named = abi.strip(*cls);
     if (const auto caller = Class::read(runtime_, named); caller && hasPair && !hasClimbed) {
       send.superOf = *caller;
-      return std::nullopt;
+      return {};
     }
     // A register is believed only if it holds one of the receiver's own classes.
     for (const Class& each : Lineage::of(runtime_, send.receiver.classAddress).classes) {
       if (named && (hasClimbed ? each.superclass() : each.address()) == named) send.superOf = each;
     }
-    if (send.superOf || (hasClimbed && named == send.receiver.classAddress)) return std::nullopt;
+    if (send.superOf || (hasClimbed && named == send.receiver.classAddress)) return {};
     return Error::notFound("the class that this super send starts in cannot be told here; name it with --super");
   }
 

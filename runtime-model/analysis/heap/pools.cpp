@@ -36,7 +36,7 @@ void judgeEntry(const Runtime& runtime, const SideTables& tables, uint64_t relea
   if (entry.cls->name.starts_with("_NSZombie_")) return conclude(PoolVerdict::Dead, "it is a zombie");
 
   Isa& isa = *object.isa;
-  completeFromSideTable(tables, object.address, isa);
+  std::ignore = completeFromSideTable(tables, object.address, isa);
   if (isa.deallocating == true) return conclude(PoolVerdict::Dead, "it is deallocating, or was freed");
   if (isa.countIsExact && releases > isa.inlineCount && hasDefaultRetainRelease(*object.cls)) {
     conclude(PoolVerdict::OverReleased,

@@ -36,15 +36,15 @@ bool hasDefaultRetainRelease(const Class& cls) {
   return bit != 0 ? (cls.header().bits & bit) != 0 : (cls.rw().flags & kRwHasDefaultRr) != 0;
 }
 
-std::optional<Fault> completeFromSideTable(const SideTables& tables, Address object, Isa& isa) {
-  if (isa.nonpointer && !isa.hasSidetableRc) return std::nullopt;
+Result<void> completeFromSideTable(const SideTables& tables, Address object, Isa& isa) {
+  if (isa.nonpointer && !isa.hasSidetableRc) return {};
   const SideCount side = TRY(tables.countOf(object));
   isa.inlineCount = isa.inlineCount.value_or(1) + side.count;
   isa.countIsExact = !side.pinned && (!isa.nonpointer || isa.deallocating.has_value());
-  if (isa.nonpointer) return std::nullopt;
+  if (isa.nonpointer) return {};
   isa.weaklyReferenced = side.weaklyReferenced;
   isa.deallocating = side.deallocating;
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace objc_isa

@@ -16,6 +16,6 @@ bool hasDefaultRetainRelease(const Class& cls);
 
 // Adds what the side table knows to the count and flags, reading it only if the isa says to.
 // On a Fault, the isa is left with its lower bound.
-std::optional<Fault> completeFromSideTable(const SideTables& tables, Address object, Isa& isa);
+Result<void> completeFromSideTable(const SideTables& tables, Address object, Isa& isa);
 
 }  // namespace objc_isa
