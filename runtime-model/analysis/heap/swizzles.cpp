@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "decoder/support/lazy_index.h"
 #include "runtime-model/analysis/dispatch/compiled_imps.h"
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/replaced_imps.h"
@@ -58,25 +59,14 @@ private:
 
   using Imps = std::unordered_map<std::string_view, Address>;
 
-  struct Ancestor {
-    unsigned searches = 0;
-    Imps imps;
-  };
-
   // An index reads every method's name, which over a cable is dearer than a few searches by SEL.
   std::optional<Address> impIn(const Class& cls, std::string_view selector) {
-    constexpr unsigned kSearchesBeforeIndex = 64;
-    Ancestor& ancestor = ancestors_[cls.address()];
-    if (++ancestor.searches < kSearchesBeforeIndex) {
-      const auto search = MethodSearch::run(Lineage::of(cls, 1), runtime_.selectors().named(selector));
-      return search.matches.empty() ? std::nullopt : std::optional(search.matches.front().method.imp);
-    }
-    if (ancestor.searches == kSearchesBeforeIndex) {
-      for (const auto& [method, list] : methodsOf(cls).rows)
-        ancestor.imps.emplace(method.selector.value_or(""), method.imp);
-    }
-    const auto found = ancestor.imps.find(selector);
-    return found != ancestor.imps.end() ? std::optional(found->second) : std::nullopt;
+    const Imps* imps = ancestors_[cls.address()].get([&](Imps& all) {
+      for (const auto& [method, list] : methodsOf(cls).rows) all.emplace(method.selector.value_or(""), method.imp);
+    });
+    if (imps != nullptr) return imps->contains(selector) ? std::optional(imps->at(selector)) : std::nullopt;
+    const auto search = MethodSearch::run(Lineage::of(cls, 1), runtime_.selectors().named(selector));
+    return search.matches.empty() ? std::nullopt : std::optional(search.matches.front().method.imp);
   }
 
   // From the last list up, so that what each method overrides has been seen.
@@ -121,7 +111,7 @@ private:
   const Runtime& runtime_;
   CompiledImps compiled_;
   std::vector<Swizzle>& found_;
-  std::unordered_map<Address, Ancestor> ancestors_;
+  std::unordered_map<Address, LazyIndex<Imps, 64>> ancestors_;
   std::optional<Fault> fault_;
   uint64_t uncheckedSmall_ = 0;
   uint64_t uncheckedBig_ = 0;

@@ -12,18 +12,12 @@ ImageList::ImageList(const Memory& memory, std::span<const macho::ListedImage> l
 }
 
 const Image* ImageList::named(std::string_view name) const {
-  // A cold start asks twice, and binding asks for every import.
-  constexpr unsigned kScansBeforeIndex = 8;
-  if (scans_ < kScansBeforeIndex) {
-    ++scans_;
-    const auto found = std::ranges::find(images_, name, &Image::name);
-    return found == images_.end() ? nullptr : &*found;
-  }
-  if (byName_.empty()) {
-    for (const Image& image : images_) byName_.emplace(image.name(), &image);
-  }
-  const auto found = byName_.find(name);
-  return found == byName_.end() ? nullptr : found->second;
+  const auto* index = byName_.get([&](auto& byName) {
+    for (const Image& image : images_) byName.emplace(image.name(), &image);
+  });
+  if (index != nullptr) return index->contains(name) ? index->at(name) : nullptr;
+  const auto found = std::ranges::find(images_, name, &Image::name);
+  return found == images_.end() ? nullptr : &*found;
 }
 
 std::optional<Address> ImageList::bind(const Image& image, const macho::Header& header,

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "decoder/macho/chained_fixups.h"
+#include "decoder/support/lazy_index.h"
 #include "runtime-model/process/images/image.h"
 
 namespace objc_isa {
@@ -41,8 +42,8 @@ private:
 
   std::vector<Image> images_;
   std::vector<const Image*> byAddress_;
-  mutable unsigned scans_ = 0;
-  mutable std::unordered_map<std::string_view, const Image*> byName_;
+  // A cold start asks twice, and binding asks for every import.
+  LazyIndex<std::unordered_map<std::string_view, const Image*>, 8> byName_;
   mutable std::optional<std::vector<Part>> cacheSegments_;
 };
 
