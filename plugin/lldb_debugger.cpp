@@ -95,7 +95,12 @@ std::vector<Region> LldbDebugger::regions() {
   lldb::SBMemoryRegionInfo info;
   for (uint32_t index = 0; list.GetMemoryRegionAtIndex(index, info); ++index) {
     const Range range{Address(info.GetRegionBase()), info.GetRegionEnd() - info.GetRegionBase()};
-    if (info.IsReadable()) regions.push_back({range, info.IsWritable(), info.IsExecutable()});
+    if (!info.IsReadable()) continue;
+    Region& region = regions.emplace_back(Region{range, info.IsWritable(), info.IsExecutable()});
+    if (!info.HasDirtyMemoryPageList() || info.GetPageSize() <= 0) continue;
+    region.dirty.emplace();
+    for (uint32_t page = 0, count = info.GetNumDirtyPages(); page < count; ++page)
+      region.addDirtyPage({Address(info.GetDirtyPageAddressAtIndex(page)), static_cast<uint64_t>(info.GetPageSize())});
   }
   return regions;
 }

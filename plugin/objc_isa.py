@@ -76,11 +76,14 @@ class Process:
         for index in range(regions.GetSize()):
             if regions.GetMemoryRegionAtIndex(index, info) and info.IsReadable():
                 start = info.GetRegionBase()
+                dirty = (info.GetDirtyPageAddressAtIndex(page) for page in range(info.GetNumDirtyPages()))
                 fields += [
                     start,
                     info.GetRegionEnd() - start,
                     int(info.IsWritable()),
                     int(info.IsExecutable()),
+                    max(info.GetPageSize(), 0) if info.HasDirtyMemoryPageList() else 0,
+                    b"".join(page.to_bytes(8, "little") for page in dirty),
                 ]
         return fields
 

@@ -47,9 +47,15 @@ public:
   std::vector<Region> regions() override {
     const Fields answer = ask("regions");
     std::vector<Region> regions;
-    for (size_t at = 0; at + 4 <= answer.size(); at += 4) {
-      regions.push_back(
-          {{Address(numberIn(answer[at])), numberIn(answer[at + 1])}, answer[at + 2] == "1", answer[at + 3] == "1"});
+    for (size_t at = 0; at + 6 <= answer.size(); at += 6) {
+      Region& region = regions.emplace_back(Region{
+          {Address(numberIn(answer[at])), numberIn(answer[at + 1])}, answer[at + 2] == "1", answer[at + 3] == "1"});
+      // The size of a page, or 0 if dirty ones are not listed, and their addresses as 64-bit words.
+      const uint64_t pageSize = numberIn(answer[at + 4]);
+      if (pageSize == 0) continue;
+      region.dirty.emplace();
+      for (Cursor pages(asBytes(answer[at + 5])); const auto page = pages.read<Address>();)
+        region.addDirtyPage({*page, pageSize});
     }
     return regions;
   }

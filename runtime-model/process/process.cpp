@@ -16,6 +16,8 @@ Process::Process(std::unique_ptr<Source> source, SearchPaths paths, ProgressList
       listener_(std::move(listener)),
       files_(std::move(paths)),
       images_(*this, source_->info().images) {
+  for (size_t index = 0; index < source_->info().threadCount; ++index)
+    threads_.push_back({index, std::bind_front(&Source::registerValue, source_.get(), index)});
   const unsigned wordSize = Variant{source_->info().cpu.value_or(Cpu::Arm64)}.wordSize();
   if (!hasRun_) {
     if (const Address base = source_->info().sharedCache) {

@@ -35,6 +35,11 @@ public:
   const SharedCache* sharedCache() const { return sharedCache_.get(); }
   bool inSharedCache(Address address) const { return cacheRange_.contains(address); }
 
+  const std::vector<Thread>& threads() const { return threads_; }
+  // The one that the user has chosen in a debugger.
+  std::optional<size_t> selectedThread() const { return source_->info().selectedThread; }
+  std::optional<MachException> exception() const { return source_->exception(); }
+
   // Any loop that can run for a second calls this every few milliseconds, which is also where Ctrl-C stops it.
   void progress(std::string_view task, uint64_t done, uint64_t total) const {
     if (listener_) listener_(task, done, total);
@@ -62,6 +67,7 @@ private:
   std::unique_ptr<Source> source_;
   bool hasRun_;
   ProgressListener listener_;
+  std::vector<Thread> threads_;
   FileFinder files_;
   ImageList images_;
   std::optional<DyldInfos> dyld_;

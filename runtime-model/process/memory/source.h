@@ -2,6 +2,8 @@
 // has and nothing more. Finding dyld, the shared cache and files for the gaps is Process's job.
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +24,20 @@ struct Region {
   Range range;
   bool writable = false;
   bool executable = false;
+  // The runs of pages that the kernel lists as written to, ascending, where a debugger says. A page that the system
+  // has compressed may be left out, so whatever is counted in these alone is a lower bound.
+  // NOLINTNEXTLINE(readability-redundant-member-init): lets a list leave it out.
+  std::optional<std::vector<Range>> dirty = {};
+
+  // What a scan or a copy should read: an app maps gigabytes that it never touches.
+  std::vector<Range> inUse() const { return dirty.value_or(std::vector{range}); }
+  // Pages come in ascending order.
+  void addDirtyPage(Range page) {
+    if (!dirty) dirty.emplace();
+    if (!range.contains(page.start) || (!dirty->empty() && page.start < dirty->back().end())) return;
+    if (dirty->empty() || dirty->back().end() != page.start) dirty->push_back({page.start, 0});
+    dirty->back().size += std::min(page.size, range.end() - page.start);
+  }
 };
 
 // A symbol from a library that is not among the files. It stands at an address that nothing else has.
@@ -65,6 +81,18 @@ struct SourceInfo {
   std::vector<std::string_view> missingLibraries;  // The install names that files link and that were not found.
 };
 
+struct Thread {
+  size_t index = 0;  // From 0.
+  // In its newest frame, by LLDB's name. On a device each may be a round trip.
+  std::function<std::optional<uint64_t>(std::string_view)> registerValue;
+};
+
+// The Mach exception that stopped the process.
+struct MachException {
+  size_t thread = 0;
+  uint32_t type = 0;  // EXC_BAD_ACCESS is 1.
+};
+
 class Source {
 public:
   Source() = default;
@@ -90,6 +118,8 @@ public:
   virtual std::optional<uint64_t> registerValue(size_t /*thread*/, std::string_view /*name*/) const {
     return std::nullopt;
   }
+  // Only where the source records one. A core does not: there, it is inferred from the threads' registers.
+  virtual std::optional<MachException> exception() const { return std::nullopt; }
 };
 
 }  // namespace objc_isa
