@@ -7,8 +7,14 @@
 namespace objc_isa {
 namespace {
 
-void writePoolsJson(JsonWriter& json, const Pools& pools) {
+void writePoolsJson(JsonWriter& json, const Process& process, const Pools& pools) {
   constexpr std::array<std::string_view, 5> kVerdicts{"boundary", "live", "dead", "over-released", "unknown"};
+  json.field("complete", pools.isComplete);
+  json.objects("damaged_pages", pools.damagedPages, [&](const Fault& fault) {
+    json.field("address", fault.address);
+    json.field("reason", process.explain(fault));
+  });
+  if (!pools.isComplete && pools.threads.empty()) return json.field("entries", std::nullopt);
   json.key("entries");
   json.beginArray();
   for (const ThreadPools& thread : pools.threads) {
@@ -45,7 +51,7 @@ void writeThreadPools(TextWriter& text, const ThreadPools& thread) {
   }
 }
 
-void writePoolsText(TextWriter& text, const Pools& pools) {
+void writePoolsText(TextWriter& text, const Process& process, const Pools& pools) {
   uint64_t releases = 0;
   uint64_t bad = 0;
   for (const ThreadPools& thread : pools.threads) {
@@ -55,15 +61,25 @@ void writePoolsText(TextWriter& text, const Pools& pools) {
     }
   }
   if (bad != 0) text.line(Style::Bad, "Over-release: {} cannot be released safely", counted(bad, "entry", "entries"));
-  text.line(Style::Strong, "{} on {}", counted(releases, "pending release"), counted(pools.threads.size(), "thread"));
+  for (const Fault& fault : pools.damagedPages) text.line(Style::Bad, "Corrupt pool: {}", process.explain(fault));
+  if (pools.isComplete && pools.threads.empty()) {
+    text.line(Style::Strong, "No page of an autorelease pool was found");
+  } else if (!pools.isComplete && releases == 0) {
+    text.line(Style::Strong, "The pending releases are unknown");
+  } else {
+    text.line(Style::Strong, "{}{} on {}", pools.isComplete ? "" : "At least ", counted(releases, "pending release"),
+              counted(pools.threads.size(), "thread"));
+  }
   for (const ThreadPools& thread : pools.threads) writeThreadPools(text, thread);
   if (bad != 0) text.line("Next: `refs` on a marked address shows who still points to it");
 }
 
 OrError<Status> runPools(const Invocation& call) {
-  const Pools pools = readPools(*TRY(runtimeWithHeap(call.session)));
+  const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
+  const Pools pools = readPools(runtime);
   call.reply.noteAll(pools.notes);
-  call.reply.isJson() ? writePoolsJson(call.reply.json(), pools) : writePoolsText(call.reply.text(), pools);
+  call.reply.isJson() ? writePoolsJson(call.reply.json(), runtime.process(), pools)
+                      : writePoolsText(call.reply.text(), runtime.process(), pools);
   return Status::Answered;
 }
 

@@ -19,8 +19,7 @@ struct Instance {
   Address address;
   uint32_t cls = 0;  // An index into InstanceFinder::classes.
   bool isRaw = false;
-  // Its isa says that it is deallocating, or malloc has scribbled on the rest of it.
-  bool isDead = false;
+  bool isDead = false;  // Its isa says that it is deallocating.
 };
 
 class InstanceFinder {
@@ -97,7 +96,7 @@ void InstanceFinder::findIn(Address start, Bytes bytes, Position& position, Foun
         now.structure = structureFrom(address);
         if (isClassPointer(now, start, bytes, offset)) continue;
       }
-      if ((!isRaw && probe.isDeallocating(word)) || load<uint64_t>(bytes, offset + 8) == kScribbleFreed) [[unlikely]] {
+      if (!isRaw && probe.isDeallocating(word)) [[unlikely]] {
         found(Instance{address, entry->cls, isRaw, true});
         continue;
       }

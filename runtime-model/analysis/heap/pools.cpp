@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "runtime-model/analysis/heap/census.h"
 #include "runtime-model/objc/tables/retain_count.h"
@@ -44,28 +45,50 @@ void judgeEntry(const Runtime& runtime, const SideTables& tables, uint64_t relea
   }
 }
 
+// A page whose whole header is overwritten is still known to its parent or its child.
+std::vector<PoolPage> readPages(const Runtime& runtime, std::vector<Address> starts, Pools& pools) {
+  const Process& process = runtime.process();
+  std::unordered_set<Address> seen(starts.begin(), starts.end());
+  std::vector<PoolPage> pages;
+  std::optional<Fault> missing;
+  for (size_t index = 0; index < starts.size(); ++index) {
+    process.progress("Reading pools", index, starts.size());
+    auto page = PoolPage::read(runtime, starts[index]);
+    if (!page) {
+      pools.isComplete = false;
+      if (process.isDamage(page.failure())) pools.damagedPages.push_back(page.failure());
+      if (!process.isDamage(page.failure())) missing = page.failure();
+      continue;
+    }
+    if (!page->hasMagic)
+      pools.damagedPages.push_back(Fault::corrupt(page->address, "the autorelease pool page", "has lost its magic"));
+    for (const Address link : {page->parent, page->child}) {
+      if (link && seen.insert(link).second) starts.push_back(link);
+    }
+    pages.push_back(std::move(*page));
+  }
+  if (missing) pools.notes.push_back("some entries are missing: " + process.explain(*missing));
+  if (starts.empty())
+    pools.notes.emplace_back("either nothing has been autoreleased, or the pages' headers are overwritten");
+  return pages;
+}
+
 }  // namespace
 
 Pools findPools(const Runtime& runtime) {
   const Process& process = runtime.process();
   const MemoryMap map = MemoryMap::of(process);
   const Sweep sweep(process, map.heap);
-  const auto starts = sweep.collect<Address>([](const Piece& piece, std::vector<Address>& found) {
+  const auto starts = sweep.collect<Address>([&](const Piece& piece, std::vector<Address>& found) {
     for (uint64_t at = (0 - piece.start.value()) % kSmallestPage; at < piece.bytes.size(); at += kSmallestPage) {
-      if (PoolPage::startsAt(piece.bytes.subspan(at))) found.push_back(piece.start + at);
+      if (PoolPage::startsAt(runtime.abi(), piece.start + at, piece.bytes.subspan(at)))
+        found.push_back(piece.start + at);
     }
   });
 
-  Pools pools{{}, gapsIn(process, sweep.swept())};
-  std::vector<PoolPage> pages;
-  std::optional<Fault> fault;
-  for (const Address start : starts) {
-    process.progress("Reading pools", pages.size(), starts.size());
-    auto page = PoolPage::read(runtime, start);
-    if (page) pages.push_back(std::move(*page));
-    if (!page) fault = page.failure();
-  }
-  if (fault) pools.notes.push_back("some entries are missing: " + process.explain(*fault));
+  Pools pools;
+  pools.notes = gapsIn(process, sweep.swept());
+  std::vector<PoolPage> pages = readPages(runtime, starts, pools);
   if (runtime.abi().heap.holdsBackNewestAutorelease)
     pools.notes.emplace_back("a thread's newest autorelease may still wait in thread-specific data, which is not read");
 

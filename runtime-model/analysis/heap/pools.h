@@ -32,6 +32,8 @@ struct ThreadPools {
 
 struct Pools {
   std::vector<ThreadPools> threads;
+  std::vector<Fault> damagedPages;  // The runtime aborts when it next uses one.
+  bool isComplete = true;           // No page that is known to exist has lost its entries.
   std::vector<std::string> notes;
 };
 

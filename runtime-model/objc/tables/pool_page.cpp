@@ -1,17 +1,44 @@
 #include "runtime-model/objc/tables/pool_page.h"
 
 namespace objc_isa {
+namespace {
+
+constexpr std::string_view kPoolPageMagic = "\xa1\xa1\xa1\xa1\x41UTORELEASE!";
+
+uint64_t poolHeaderSize(const Abi& abi) { return kPoolPageMagic.size() + abi.words(4) + 8; }
+
+// Its entries end at the address that comes with it.
+std::pair<PoolPage, Address> readPoolHeader(const Abi& abi, Address address, Bytes bytes) {
+  const Record head(bytes.subspan(kPoolPageMagic.size()), abi.wordSize);
+  const auto pointer = [&](size_t index) { return abi.strip(head.wordAt(index)); };
+  const bool hasMagic = asText(bytes).starts_with(kPoolPageMagic);
+  return {{address, pointer(1), pointer(2), pointer(3), head.u32(abi.words(4)), hasMagic, {}}, pointer(0)};
+}
+
+bool isPoolSlot(const Abi& abi, Address page, Address slot) {
+  return slot >= page + poolHeaderSize(abi) && slot - page <= abi.heap.poolPageSize && slot.isAligned(abi.wordSize);
+}
+
+}  // namespace
+
+// The runtime empties a page, and wipes its magic, before it frees it.
+bool PoolPage::startsAt(const Abi& abi, Address address, Bytes bytes) {
+  if (bytes.size() < poolHeaderSize(abi)) return false;
+  const auto [page, next] = readPoolHeader(abi, address, bytes);
+  const auto isLink = [&](Address other) { return other != address && other.isAligned(kSmallestPage); };
+  return page.hasMagic || (isPoolSlot(abi, address, next) && next != address + poolHeaderSize(abi) &&
+                           page.thread.value() >= kSmallestPage && page.thread - address >= abi.heap.poolPageSize &&
+                           isLink(page.parent) && isLink(page.child) && (page.depth == 0) == !page.parent);
+}
 
 Result<PoolPage> PoolPage::read(const Runtime& runtime, Address address) {
-  constexpr const char* kPage = "an autorelease pool page";
+  constexpr const char* kPage = "the autorelease pool page";
   const Abi& abi = runtime.abi();
-  const Record head = TRY(runtime.record(address + 16, abi.words(4) + 8, kPage));
-  const Address begin = address + 16 + abi.words(4) + 8;
-  const Address next = abi.strip(head.wordAt(0));
-  if (next < begin || next - address > abi.heap.poolPageSize || !next.isAligned(abi.wordSize))
+  auto [page, next] = readPoolHeader(abi, address, TRY(runtime.process().bytes(address, poolHeaderSize(abi), kPage)));
+  if (!isPoolSlot(abi, address, next))
     return Fault::corrupt(address, kPage, "has a `next` that is not one of its slots");
 
-  PoolPage page{address, abi.strip(head.wordAt(1)), head.u32(abi.words(4)), {}};
+  const Address begin = address + poolHeaderSize(abi);
   const Record words = TRY(runtime.record(begin, next - begin, kPage));
   const BitField repeats = abi.heap.poolRepeats;
   for (uint64_t offset = 0; offset < next - begin; offset += abi.wordSize) {

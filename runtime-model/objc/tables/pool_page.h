@@ -16,11 +16,13 @@ struct PoolSlot {
 struct PoolPage {
   Address address;
   Address thread;  // A pthread_t.
+  Address parent, child;
   uint32_t depth = 0;
+  bool hasMagic = false;
   std::vector<PoolSlot> slots;
 
-  // The runtime wipes the magic when it frees a page.
-  static bool startsAt(Bytes bytes) { return asText(bytes).starts_with("\xa1\xa1\xa1\xa1\x41UTORELEASE!"); }
+  // By its magic, or where that is overwritten, by a header that only a page with entries has.
+  static bool startsAt(const Abi& abi, Address address, Bytes bytes);
   static Result<PoolPage> read(const Runtime& runtime, Address address);
 };
 
