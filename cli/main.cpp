@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "commands/debugger/pipe_server.h"
+#include "commands/framework/completion.h"
 #include "commands/framework/interpreter.h"
 #include "commands/framework/progress_meter.h"
 
@@ -79,6 +80,11 @@ int main(int argc, char** argv) {
       return 0;
     }
     objc_isa::Shell shell;
+    if (argc == 3 && std::string_view(argv[1]) == "--complete") {
+      for (const auto& [word, help] : objc_isa::completeLine(shell, argv[2]))
+        fmt::print("{}{}{}\n", word, help.empty() ? "" : "\t", help);
+      return 0;
+    }
     objc_isa::Interpreter interpreter(shell);
     return static_cast<int>(interpreter.run({argv + 1, argv + argc}));
   } catch (const std::exception& error) {

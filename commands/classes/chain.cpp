@@ -80,9 +80,9 @@ OrError<Status> runChain(const Invocation& call) {
 }
 
 constexpr std::array kChainParameters{
-    Parameter{Parameter::Kind::Optional, "OBJECT",
-              "An object, a class or a metaclass. Left out: the receiver at hand, or self"},
-    Parameter{Parameter::Kind::Flag, "--svg", "Write a picture, as SVG"}, kDotParameter, kPictureFileParameter};
+    Parameter::optional("OBJECT", ValueType::Object,
+                        "An object, a class or a metaclass. Left out: the receiver at hand, or self"),
+    Parameter::flag("--svg", "Write a picture, as SVG"), kDotParameter, kPictureFileParameter};
 
 }  // namespace
 

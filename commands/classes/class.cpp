@@ -207,9 +207,8 @@ OrError<Status> runClass(const Invocation& call) {
 }
 
 constexpr std::array kClassParameters{
-    Parameter{Parameter::Kind::Required, "CLASS", "A class, a metaclass or an instance"},
-    Parameter{Parameter::Kind::Flag, "--raw",
-              "Show objc_class, class_rw_t, class_rw_ext_t and class_ro_t, field by field"},
+    Parameter::required("CLASS", ValueType::Object, "A class, a metaclass or an instance"),
+    Parameter::flag("--raw", "Show objc_class, class_rw_t, class_rw_ext_t and class_ro_t, field by field"),
 };
 
 }  // namespace

@@ -100,8 +100,8 @@ OrError<Status> runClasses(const Invocation& call) {
 }
 
 constexpr std::array kClassesParameters{
-    Parameter{Parameter::Kind::Optional, "PATTERN", "Part of a name, or a pattern with * and ?; case is ignored"},
-    Parameter{Parameter::Kind::Flag, "--tree", "Put each class under its superclass"},
+    Parameter::optional("PATTERN", ValueType::Text, "Part of a name, or a pattern with * and ?; case is ignored"),
+    Parameter::flag("--tree", "Put each class under its superclass"),
     kDotParameter,
     kPictureFileParameter,
 };

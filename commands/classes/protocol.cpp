@@ -88,7 +88,7 @@ OrError<Status> runProtocol(const Invocation& call) {
   return Status::Answered;
 }
 
-constexpr std::array kProtocolParameters{Parameter{Parameter::Kind::Required, "NAME", "The protocol's name"}};
+constexpr std::array kProtocolParameters{Parameter::required("NAME", ValueType::Text, "The protocol's name")};
 
 }  // namespace
 

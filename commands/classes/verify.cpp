@@ -60,7 +60,7 @@ OrError<Status> runVerify(const Invocation& call) {
 }
 
 constexpr std::array kVerifyParameters{
-    Parameter{Parameter::Kind::Optional, "OBJECT", "An object or a class, to check only its chain"}};
+    Parameter::optional("OBJECT", ValueType::Object, "An object or a class, to check only its chain")};
 
 }  // namespace
 

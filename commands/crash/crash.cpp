@@ -3,7 +3,6 @@
 #include "commands/crash/answer_output.h"
 #include "commands/crash/many.h"
 #include "commands/framework/command_table.h"
-#include "commands/framework/shell_words.h"
 
 namespace objc_isa {
 namespace {
@@ -13,7 +12,7 @@ constexpr size_t kMaxJobs = 256;
 OrError<size_t> jobCount(const Arguments& arguments) {
   const std::optional<std::string>& given = arguments["--jobs"];
   if (!given) return std::clamp<size_t>(std::thread::hardware_concurrency(), 1, kMaxJobs);
-  const size_t jobs = parseDigits(*given).value_or(0);
+  const size_t jobs = arguments.number("--jobs");
   if (jobs == 0 || jobs > kMaxJobs) return Error::badInput("--jobs {}: give a number from 1 to {}", *given, kMaxJobs);
   return jobs;
 }
@@ -29,8 +28,7 @@ OrError<crash::Answer> examineOne(const Invocation& call, const std::vector<std:
 }
 
 OrError<Status> runCrash(const Invocation& call) {
-  std::vector<std::string> paths;
-  for (const std::string& path : call.arguments.repeated()) paths.push_back(expandHome(path));
+  std::vector<std::string> paths = call.arguments.repeated("REPORT");
   if (const std::string& process = call.session.options().path; paths.empty() && crash::isReportFile(process))
     paths.push_back(process);
   const size_t jobs = TRY(jobCount(call.arguments));
@@ -46,10 +44,11 @@ OrError<Status> runCrash(const Invocation& call) {
 }
 
 constexpr std::array kCrashParameters{
-    Parameter{Parameter::Kind::Repeated, "REPORT",
-              "Crash reports, cores, or folders of them. With none: the target, or else standard input"},
-    Parameter{Parameter::Kind::Option, "--jobs", "How many files to read at once; one for each core by default", "N"},
-    Parameter{Parameter::Kind::Flag, "--each", "Answer for a single file as for many, as xargs and parallel need"},
+    Parameter::repeated("REPORT", ValueType::Path,
+                        "Crash reports, cores, or folders of them. With none: the target, or else standard input"),
+    Parameter::option("--jobs", "NUMBER", ValueType::Number,
+                      "How many files to read at once; one for each core by default"),
+    Parameter::flag("--each", "Answer for a single file as for many, as xargs and parallel need"),
 };
 
 }  // namespace

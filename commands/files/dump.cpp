@@ -157,9 +157,9 @@ OrError<Status> runDump(const Invocation& call) {
 }
 
 constexpr std::array kDumpParameters{
-    Parameter{Parameter::Kind::Optional, "PATTERN", "Part of a name, or a pattern with * and ?; case is ignored"},
-    Parameter{Parameter::Kind::Option, "--image", "Only what this image declares: its name, or a pattern", "NAME"},
-    Parameter{Parameter::Kind::Option, "-o,--output", "Write one file for each class, category and protocol", "DIR"},
+    Parameter::optional("PATTERN", ValueType::Text, "Part of a name, or a pattern with * and ?; case is ignored"),
+    Parameter::option("--image", "NAME", ValueType::Text, "Only what this image declares: its name, or a pattern"),
+    Parameter::option("-o,--output", "DIR", ValueType::Path, "Write one file for each class, category and protocol"),
 };
 
 }  // namespace

@@ -76,8 +76,8 @@ OrError<Status> runSummary(const Invocation& call) {
   return summarizeTarget(call);
 }
 
-constexpr std::array kSummaryParameters{Parameter{
-    Parameter::Kind::Flag, "--or-crash", "Explain a crash report or a crashed core instead, as `objc-isa FILE` does"}};
+constexpr std::array kSummaryParameters{
+    Parameter::flag("--or-crash", "Explain a crash report or a crashed core instead, as `objc-isa FILE` does")};
 
 }  // namespace
 

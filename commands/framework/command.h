@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "commands/framework/parameter.h"
 #include "commands/framework/session.h"
 #include "commands/output/reply.h"
 
@@ -10,43 +11,6 @@ namespace objc_isa {
 
 // The exit status.
 enum class Status : uint8_t { Answered = 0, Negative = 1, BadInput = 2 };
-
-struct Parameter {
-  enum class Kind : uint8_t { Required, Optional, Repeated, Flag, Option };
-
-  Kind kind;
-  std::string_view name;  // "RECEIVER", "--super"
-  std::string_view help;
-  std::string_view valueName = {};  // NOLINT(readability-redundant-member-init): lets a table leave it out.
-};
-
-class Arguments {
-public:
-  explicit Arguments(std::span<const Parameter> parameters) : parameters_(parameters), values_(parameters.size()) {}
-
-  // Absent if it was not given. A flag has some value if it was.
-  const std::optional<std::string>& operator[](std::string_view name) const {
-    return values_.at(
-        static_cast<size_t>(std::ranges::find(parameters_, name, &Parameter::name) - parameters_.begin()));
-  }
-  std::string_view required(std::string_view name) const {
-    const std::optional<std::string>& value = (*this)[name];
-    return value ? *value : std::string_view();
-  }
-  // Each value of the one Repeated parameter.
-  const std::vector<std::string>& repeated() const { return repeated_; }
-
-  std::span<const Parameter> parameters() const { return parameters_; }
-  void set(size_t index, const std::vector<std::string>& given) {
-    values_[index] = given.empty() ? std::nullopt : std::optional(given.back());
-    if (parameters_[index].kind == Parameter::Kind::Repeated) repeated_ = given;
-  }
-
-private:
-  std::span<const Parameter> parameters_;
-  std::vector<std::optional<std::string>> values_;
-  std::vector<std::string> repeated_;
-};
 
 struct Invocation {
   Session& session;
@@ -68,6 +32,7 @@ struct Command {
   Place place = Place::Anywhere;
 
   bool isShellOnly() const { return place != Place::Anywhere; }
+  bool takesTarget() const { return place != Place::ShellWithoutTarget; }
 };
 
 }  // namespace objc_isa

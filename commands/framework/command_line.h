@@ -4,16 +4,10 @@
 #include <map>
 #include <variant>
 
-#include "commands/framework/command.h"
 #include "commands/framework/description.h"
+#include "commands/framework/shared_options.h"
 
 namespace objc_isa {
-
-struct CommonOptions {
-  TargetOptions target;
-  std::optional<size_t> thread;
-  Format format = Format::Text;
-};
 
 class CommandLine {
 public:
@@ -31,16 +25,13 @@ public:
   ~CommandLine();
 
   // What the words say is laid over `options`.
-  OrError<std::variant<Call, Help>> parse(std::vector<std::string> words, CommonOptions& options);
-  std::vector<CommandDescription> describe();
+  OrError<std::variant<Call, Help>> parse(std::vector<std::string> words, SharedOptions& options);
+  std::vector<CommandDescription> describe() const;
 
 private:
-  struct Parser;
+  class Parser;
 
-  std::string helpFor(const Command& command);
-  Parser& parserFor(const Command& command);
-  OrError<std::variant<Call, Help>> answerWithoutCommand(const std::vector<std::string>& words);
-  std::string overview() const;
+  OrError<std::variant<Call, Help>> answerWithoutCommand(const std::vector<std::string>& words) const;
 
   bool isShell_;
   // A parser is slow to build, and `batch` uses the same few again and again.

@@ -26,7 +26,7 @@ Status Interpreter::run(std::vector<std::string> words) {
 }
 
 // NOLINTBEGIN(misc-no-recursion): a batch cannot start another.
-Status Interpreter::execute(std::vector<std::string> words, CommonOptions options, Context context) {
+Status Interpreter::execute(std::vector<std::string> words, SharedOptions options, Context context) {
   const auto parsed = commandLine_.parse(std::move(words), options);
   if (!parsed) return fail(parsed.failure(), options.format);
   if (const auto* help = std::get_if<CommandLine::Help>(&*parsed)) {
@@ -50,7 +50,7 @@ Status Interpreter::execute(std::vector<std::string> words, CommonOptions option
   return runBatch(options);
 }
 
-Status Interpreter::runLine(std::string_view line, const CommonOptions& options) {
+Status Interpreter::runLine(std::string_view line, const SharedOptions& options) {
   if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   if (line.find('\0') != std::string_view::npos) {
     return fail(Error::badInput("a line holds a NUL byte; save the commands as UTF-8, not UTF-16"), options.format);
@@ -62,7 +62,7 @@ Status Interpreter::runLine(std::string_view line, const CommonOptions& options)
 }
 
 // Output is flushed before each wait for input, so that another program can hold a conversation with it.
-Status Interpreter::runBatch(const CommonOptions& options) {
+Status Interpreter::runBatch(const SharedOptions& options) {
   if (session_.hasTarget()) {
     if (const auto runtime = session_.runtime(); !runtime) return fail(runtime.failure(), options.format);
   }
@@ -81,7 +81,7 @@ Status Interpreter::runBatch(const CommonOptions& options) {
 }
 // NOLINTEND(misc-no-recursion)
 
-Status Interpreter::answer(const CommandLine::Call& call, const CommonOptions& options, Context context) {
+Status Interpreter::answer(const CommandLine::Call& call, const SharedOptions& options, Context context) {
   Reply reply(options.format, text_, json_);
   auto status = call.command->run({session_, *call.arguments, reply, options.thread, context == Context::Batch});
   if (!status) {

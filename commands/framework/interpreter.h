@@ -15,10 +15,10 @@ public:
 private:
   enum class Context : bool { TopLevel, Batch };
 
-  Status execute(std::vector<std::string> words, CommonOptions options, Context context);
-  Status answer(const CommandLine::Call& call, const CommonOptions& options, Context context);
-  Status runBatch(const CommonOptions& options);
-  Status runLine(std::string_view line, const CommonOptions& options);
+  Status execute(std::vector<std::string> words, SharedOptions options, Context context);
+  Status answer(const CommandLine::Call& call, const SharedOptions& options, Context context);
+  Status runBatch(const SharedOptions& options);
+  Status runLine(std::string_view line, const SharedOptions& options);
   Status fail(const Error& error, Format format);
 
   Host& host_;

@@ -143,18 +143,6 @@ OrError<std::string_view> selectorOperand(const Invocation& call, std::string_vi
                          name ? "it points to an empty string" : process.explain(name.failure()));
 }
 
-OrError<uint64_t> countOption(const Invocation& call, std::string_view name, uint64_t fallback) {
-  const std::optional<std::string>& text = call.arguments[name];
-  if (!text) return fallback;
-  if (const auto number = parseNumber(*text)) return *number;
-  return Error::badInput("{} takes a number from 0 up, not {}", name, *text);
-}
-
-OrError<uint64_t> limitOption(const Invocation& call, uint64_t fallback) {
-  const uint64_t limit = TRY(countOption(call, "--limit", fallback));
-  return limit == 0 ? UINT64_MAX : limit;
-}
-
 NameFilter classPattern(const Invocation& call) { return matcherFor(call.arguments["PATTERN"].value_or("")); }
 
 }  // namespace objc_isa

@@ -18,10 +18,6 @@ OrError<std::string_view> selectorOperand(const Invocation& call, std::string_vi
 // "no class named Sun; did you mean Son?"
 Error notFoundAmong(std::string_view what, std::string_view typed, const std::vector<std::string_view>& names);
 
-OrError<uint64_t> countOption(const Invocation& call, std::string_view name, uint64_t fallback);
-// --limit, where 0 means none.
-OrError<uint64_t> limitOption(const Invocation& call, uint64_t fallback);
-
 // The PATTERN operand, as a test of a class's name.
 NameFilter classPattern(const Invocation& call);
 

@@ -5,8 +5,6 @@
 namespace objc_isa {
 namespace {
 
-bool isMethodName(std::string_view operand) { return operand.starts_with("-[") || operand.starts_with("+["); }
-
 // -[Class selector] is a send to any instance, and +[Class selector] one to the class. A category is ignored.
 OrError<Send> sendFromMethodName(const Invocation& call, const Runtime& runtime, std::string_view name) {
   const size_t space = name.find(' ');

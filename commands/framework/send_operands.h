@@ -7,11 +7,12 @@
 namespace objc_isa {
 
 inline constexpr std::array kSendParameters{
-    Parameter{
-        Parameter::Kind::Optional, "RECEIVER",
-        "An object, a class, or -[Class selector] for any instance. Left out: the send that the thread is making"},
-    Parameter{Parameter::Kind::Optional, "SELECTOR", "A selector's name, or a register or address that holds a SEL"},
-    Parameter{Parameter::Kind::Option, "--super", "Send to super, from a method of this class", "CLASS"},
+    Parameter::optional(
+        "RECEIVER", ValueType::Receiver,
+        "An object, a class, or -[Class selector] for any instance. Left out: the send that the thread is making"),
+    Parameter::optional("SELECTOR", ValueType::Selector,
+                        "A selector's name, or a register or address that holds a SEL"),
+    Parameter::option("--super", "CLASS", ValueType::Object, "Send to super, from a method of this class"),
 };
 
 // With operands, only the `send` of the result is filled in.

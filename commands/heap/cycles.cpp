@@ -26,7 +26,7 @@ void writeCyclesText(TextWriter& text, const std::vector<NamedCycle>& cycles) {
 OrError<Status> runCycles(const Invocation& call) {
   const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
   const bool isPicture = TRY(wantsPicture(call, call.arguments["--dot"].has_value()));
-  const uint64_t limit = TRY(limitOption(call, 100));
+  const uint64_t limit = call.arguments.limit();
   const Heap heap(runtime);
   References references(heap);
   const ObjectGraph graph(references, call.arguments["--unmanaged"] ? Unmanaged::Followed : Unmanaged::Ignored);
@@ -71,8 +71,7 @@ OrError<Status> runCycles(const Invocation& call) {
 
 constexpr std::array kCyclesParameters{
     kUnmanagedParameter,
-    Parameter{Parameter::Kind::Option, "--limit", "List at most this many cycles and edges: 100 if left out, all if 0",
-              "NUMBER"},
+    Parameter::limit("100"),
     kDotParameter,
     kPictureFileParameter,
 };

@@ -1,7 +1,6 @@
 #include <map>
 
 #include "commands/framework/command_table.h"
-#include "commands/framework/shell_words.h"
 #include "commands/heap/heap_command.h"
 #include "commands/output/common.h"
 
@@ -120,16 +119,13 @@ void noteBasis(Reply& reply, const Heap& heap, const Census& census) {
 
 OrError<Status> runHeap(const Invocation& call) {
   const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
-  const uint64_t limit = TRY(limitOption(call, 0));
-  const uint64_t least = TRY(countOption(call, "--min-count", 0));
-  const std::string order = call.arguments["--sort"].value_or("bytes");
-  if (order != "bytes" && order != "count" && order != "name")
-    return Error::badInput("--sort takes bytes, count or name, not {}", order);
+  const uint64_t limit = call.arguments.limit();
+  const uint64_t least = call.arguments.number("--min-count");
+  const std::string_view order = call.arguments.required("--sort");
   const std::optional<std::string>& earlierPath = call.arguments["--diff"];
-  if (earlierPath && earlierPath->empty()) return Error::badInput("--diff takes the path of a core");
   Session earlier(call.session.host());
   TargetOptions options = call.session.options();
-  options.path = expandHome(earlierPath.value_or(""));
+  options.path = earlierPath.value_or("");
   earlier.use(options);
   const Runtime* earlierRuntime = earlierPath ? TRY(runtimeWithHeap(earlier)) : nullptr;
 
@@ -162,11 +158,11 @@ OrError<Status> runHeap(const Invocation& call) {
 }
 
 constexpr std::array kHeapParameters{
-    Parameter{Parameter::Kind::Optional, "PATTERN", "Part of a class's name, or a pattern with * and ?"},
-    Parameter{Parameter::Kind::Option, "--diff", "Show what has changed since this earlier core", "CORE"},
-    Parameter{Parameter::Kind::Option, "--sort", "bytes (the default), count or name", "ORDER"},
-    Parameter{Parameter::Kind::Option, "--min-count", "Leave out classes with fewer instances", "NUMBER"},
-    Parameter{Parameter::Kind::Option, "--limit", "List at most this many classes", "NUMBER"},
+    Parameter::optional("PATTERN", ValueType::Text, "Part of a class's name, or a pattern with * and ?"),
+    Parameter::option("--diff", "CORE", ValueType::Path, "Show what has changed since this earlier core"),
+    Parameter::option("--sort", "bytes|count|name", ValueType::Choice, "The order of the classes", "bytes"),
+    Parameter::option("--min-count", "NUMBER", ValueType::Number, "Leave out classes with fewer instances"),
+    Parameter::limit("0"),
 };
 
 }  // namespace

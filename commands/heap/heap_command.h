@@ -7,8 +7,8 @@
 
 namespace objc_isa {
 
-inline constexpr Parameter kUnmanagedParameter{Parameter::Kind::Flag, "--unmanaged",
-                                               "Take the ivars of Swift, and of code without ARC, to be strong"};
+inline constexpr Parameter kUnmanagedParameter =
+    Parameter::flag("--unmanaged", "Take the ivars of Swift, and of code without ARC, to be strong");
 
 // Refuses a target without a heap, where finding nothing would mean nothing.
 OrError<const Runtime*> runtimeWithHeap(Session& session);

@@ -11,7 +11,7 @@ namespace {
 OrError<Status> runInstances(const Invocation& call) {
   const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
   const ClassRef wanted = refTo(runtime, TRY(classOperand(call, call.arguments.required("CLASS"))));
-  const uint64_t limit = TRY(limitOption(call, 1000));
+  const uint64_t limit = call.arguments.limit();
   const bool isExact = call.arguments["--exact"].has_value();
 
   const Heap heap(runtime);
@@ -44,9 +44,9 @@ OrError<Status> runInstances(const Invocation& call) {
 }
 
 constexpr std::array kInstancesParameters{
-    Parameter{Parameter::Kind::Required, "CLASS", "A class, or one of its instances"},
-    Parameter{Parameter::Kind::Flag, "--exact", "Leave out instances of subclasses"},
-    Parameter{Parameter::Kind::Option, "--limit", "List at most this many: 1000 if left out, all if 0", "NUMBER"},
+    Parameter::required("CLASS", ValueType::Object, "A class, or one of its instances"),
+    Parameter::flag("--exact", "Leave out instances of subclasses"),
+    Parameter::limit("1000"),
 };
 
 }  // namespace

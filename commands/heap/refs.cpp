@@ -35,7 +35,7 @@ OrError<Status> runRefs(const Invocation& call) {
   const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
   const Identity object = identify(runtime, TRY(wordOperand(call, call.arguments.required("POINTER"))));
   const bool isPicture = TRY(wantsPicture(call, call.arguments["--dot"].has_value()));
-  const uint64_t limit = TRY(limitOption(call, 1000));
+  const uint64_t limit = call.arguments.limit();
   if (object.kind == ObjectKind::Nil || object.tagged)
     return Error::badInput("{:#x} is {}, which has no address to point to", object.word, describe(object));
   const Unmanaged unmanaged = call.arguments["--unmanaged"] ? Unmanaged::Followed : Unmanaged::Ignored;
@@ -75,10 +75,10 @@ OrError<Status> runRefs(const Invocation& call) {
 }
 
 constexpr std::array kRefsParameters{
-    Parameter{Parameter::Kind::Required, "POINTER", "An object, live or freed"},
+    Parameter::required("POINTER", ValueType::Object, "An object, live or freed"),
     kUnmanagedParameter,
-    Parameter{Parameter::Kind::Flag, "--no-path", "Do not look for a path from a root"},
-    Parameter{Parameter::Kind::Option, "--limit", "List at most this many: 1000 if left out, all if 0", "NUMBER"},
+    Parameter::flag("--no-path", "Do not look for a path from a root"),
+    Parameter::limit("1000"),
     kDotParameter,
     kPictureFileParameter,
 };

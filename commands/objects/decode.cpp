@@ -10,11 +10,7 @@ namespace {
 
 OrError<TagSecrets> secretsFrom(const Arguments& arguments) {
   TagSecrets secrets;
-  if (const auto& text = arguments["--obfuscator"]) {
-    secrets.obfuscator = parseNumber(*text);
-    if (!secrets.obfuscator)
-      return Error::badInput("--obfuscator {}: it is a number, such as 0x7665aab8d66ad10", *text);
-  }
+  if (arguments["--obfuscator"]) secrets.obfuscator = arguments.number("--obfuscator");
   if (const auto& text = arguments["--permutation"]) {
     TagSecrets::Permutation& permutation = secrets.permutation.emplace();
     if (!std::ranges::is_permutation(*text, std::string_view("01234567"))) {
@@ -129,11 +125,11 @@ OrError<Status> runDecode(const Invocation& call) {
 }
 
 constexpr std::array kDecodeParameters{
-    Parameter{Parameter::Kind::Required, "WORD", "An isa word or a tagged pointer"},
-    Parameter{Parameter::Kind::Option, "--obfuscator",
-              "The process's objc_debug_taggedpointer_obfuscator; the word is then a tagged pointer", "WORD"},
-    Parameter{Parameter::Kind::Option, "--permutation",
-              "On arm64, the process's objc_debug_tag60_permutations, such as 36245017", "DIGITS"},
+    Parameter::required("WORD", ValueType::Text, "An isa word or a tagged pointer"),
+    Parameter::option("--obfuscator", "WORD", ValueType::Number,
+                      "The process's objc_debug_taggedpointer_obfuscator; the word is then a tagged pointer"),
+    Parameter::option("--permutation", "DIGITS", ValueType::Text,
+                      "On arm64, the process's objc_debug_tag60_permutations, such as 36245017"),
 };
 
 }  // namespace

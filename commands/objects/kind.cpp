@@ -72,8 +72,8 @@ OrError<Status> runKind(const Invocation& call) {
 }
 
 constexpr std::array kKindParameters{
-    Parameter{Parameter::Kind::Required, "OBJECT", "The receiver; a class name means the class object"},
-    Parameter{Parameter::Kind::Required, "CLASS", "The class to ask about; a metaclass goes by its address"},
+    Parameter::required("OBJECT", ValueType::Object, "The receiver; a class name means the class object"),
+    Parameter::required("CLASS", ValueType::Object, "The class to ask about; a metaclass goes by its address"),
 };
 
 }  // namespace

@@ -95,7 +95,7 @@ void writeText(TextWriter& text, const Runtime& runtime, const ObjectView& view)
 
 OrError<Status> runObject(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
-  const uint64_t depth = TRY(countOption(call, "--depth", 0));
+  const uint64_t depth = call.arguments.number("--depth");
   const std::string operand = TRY(objectOrDefault(call, call.arguments["POINTER"]));
   const uint64_t word = TRY(wordOperand(call, operand));
   const std::vector<ObjectView> views = viewObjects(runtime, word, depth, kMostObjectsShown);
@@ -117,8 +117,8 @@ OrError<Status> runObject(const Invocation& call) {
 }
 
 constexpr std::array kObjectParameters{
-    Parameter{Parameter::Kind::Optional, "POINTER", "Any word. Left out: the receiver of the send at hand, or self"},
-    Parameter{Parameter::Kind::Option, "--depth", "Also show the objects within this many references", "NUMBER"},
+    Parameter::optional("POINTER", ValueType::Object, "Any word. Left out: the receiver of the send at hand, or self"),
+    Parameter::option("--depth", "NUMBER", ValueType::Number, "Also show the objects within this many references"),
 };
 
 }  // namespace

@@ -6,9 +6,9 @@
 
 namespace objc_isa {
 
-constexpr Parameter kDotParameter{Parameter::Kind::Flag, "--dot", "Write a picture, as Graphviz DOT"};
-constexpr Parameter kPictureFileParameter{Parameter::Kind::Option, "-o,--output",
-                                          "Where to write the picture, instead of the output", "FILE"};
+constexpr Parameter kDotParameter = Parameter::flag("--dot", "Write a picture, as Graphviz DOT");
+constexpr Parameter kPictureFileParameter =
+    Parameter::option("-o,--output", "FILE", ValueType::Path, "Where to write the picture, instead of the output");
 
 // Fails if there is a file but no picture to put in it.
 OrError<bool> wantsPicture(const Invocation& call, bool isAsked);

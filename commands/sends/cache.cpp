@@ -76,8 +76,8 @@ OrError<Status> runCache(const Invocation& call) {
 }
 
 constexpr std::array kCacheParameters{
-    Parameter{Parameter::Kind::Required, "CLASS", "A class, a metaclass or an instance"},
-    Parameter{Parameter::Kind::Flag, "--meta", "Show the metaclass's cache, which holds the class methods"},
+    Parameter::required("CLASS", ValueType::Object, "A class, a metaclass or an instance"),
+    Parameter::flag("--meta", "Show the metaclass's cache, which holds the class methods"),
 };
 
 }  // namespace

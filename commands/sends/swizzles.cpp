@@ -83,7 +83,7 @@ OrError<Status> runSwizzles(const Invocation& call) {
 }
 
 constexpr std::array kSwizzlesParameters{
-    Parameter{Parameter::Kind::Optional, "PATTERN", "Part of a class's name, or a pattern with * and ?"},
+    Parameter::optional("PATTERN", ValueType::Text, "Part of a class's name, or a pattern with * and ?"),
 };
 
 }  // namespace

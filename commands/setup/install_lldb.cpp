@@ -72,7 +72,7 @@ OrError<bool> rewrite(const fs::path& path, std::string_view line) {
 
 OrError<Status> runInstallLldb(const Invocation& call) {
   const bool isUndo = call.arguments["--undo"].has_value();
-  const fs::path named = expandHome(call.arguments["--file"].value_or("~/.lldbinit"));
+  const fs::path named = expandHome(call.arguments.required("--file"));
   const std::string line = isUndo ? "" : TRY(loadingLine(call.session.host().programPath()));
   const bool changed = TRY(rewrite(followLinks(named), line));
   if (std::error_code error; !isUndo && fs::exists(named.string() + "-Xcode", error)) {
@@ -92,8 +92,8 @@ OrError<Status> runInstallLldb(const Invocation& call) {
 }
 
 constexpr std::array kInstallLldbParameters{
-    Parameter{Parameter::Kind::Flag, "--undo", "Remove the line again"},
-    Parameter{Parameter::Kind::Option, "--file", "The file to change, instead of ~/.lldbinit", "FILE"},
+    Parameter::flag("--undo", "Remove the line again"),
+    Parameter::option("--file", "FILE", ValueType::Path, "The file to change", "~/.lldbinit"),
 };
 
 }  // namespace

@@ -77,12 +77,16 @@ class Installed(Case):
     def test_the_man_page_and_the_completions(self):
         self.assertIn("install\\-lldb", (self.prefix / "share/man/man1/objc-isa.1").read_text())
         for folder in ("zsh/site-functions", "fish/vendor_completions.d"):
-            self.assertIn("dispatch", next((self.prefix / "share" / folder).iterdir()).read_text())
-        script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _objc_isa; echo "${COMPREPLY[@]}"'
+            self.assertIn("--complete", next((self.prefix / "share" / folder).iterdir()).read_text())
+        script = 'source "$0"; COMP_LINE=$2; COMP_POINT=${#2}; _objc_isa "$1"; echo "${COMPREPLY[@]}"'
         for line, completed in (
             ("disp", "dispatch"),
             ("class --r", "--raw"),
             ("info --variant arm64_", "arm64_32"),
         ):
-            words = [self.prefix / "share/bash-completion/completions/objc-isa", "objc-isa", *line.split()]
+            words = [
+                self.prefix / "share/bash-completion/completions/objc-isa",
+                self.prefix / "bin/objc-isa",
+                f"objc-isa {line}",
+            ]
             self.assertEqual(call("bash", "-c", script, *words).strip(), completed)
