@@ -13,23 +13,30 @@ OrError<Status> runCapture(const Invocation& call) {
   const auto existing = call.arguments["--force"] ? NewFile::Existing::Replace : NewFile::Existing::Keep;
   const CaptureScope scope = call.arguments["--heap"] ? CaptureScope::WholeHeap : CaptureScope::Reachable;
   const auto file = TRY(NewFile::create(path, existing, NewFile::Readers::Owner));
-  const size_t threads = TRY(capture(runtime, scope, [&](Bytes bytes) { file->write(bytes); }));
+  const Captured saved = TRY(capture(runtime, scope, [&](Bytes bytes) { file->write(bytes); }));
   TRY(file->commit());
   const uint64_t size = file->size();
+  if (saved.unreadableBytes != 0) {
+    call.reply.note(
+        fmt::format("{} bytes of memory could not be read, and are unknown in the file", saved.unreadableBytes));
+  }
+  if (saved.cleanBytes != 0)
+    call.reply.note("only the pages that the system lists as written to were saved, and it may omit compressed ones");
 
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();
     json.field("path", path.string());
     json.count("bytes", size);
-    json.count("threads", threads);
+    json.count("threads", saved.threads);
     json.field("whole_heap", scope == CaptureScope::WholeHeap);
+    json.count("unreadable_bytes", saved.unreadableBytes);
     return Status::Answered;
   }
   TextWriter& text = call.reply.text();
   text.line(Style::Strong, "Saved {}: {:.1f} MB", path.string(), static_cast<double>(size) / 1e6);
   text.line("It holds the runtime's data, {} and {}. Treat it as you would the user's data.",
-            counted(threads, "thread"),
-            scope == CaptureScope::WholeHeap ? "the whole heap" : "the objects that stacks and globals lead to");
+            counted(saved.threads, "thread"),
+            scope == CaptureScope::WholeHeap ? "the heap" : "the objects that stacks and globals lead to");
   return Status::Answered;
 }
 

@@ -138,10 +138,13 @@ bool sharesFreeListCookie(const Runtime& runtime, Address address, uint64_t word
   if (runtime.abi().wordSize != 8 || !address.isAligned(kMallocQuantum)) return false;
   if ((cookie >> 47) == 0 && !(isNano && runtime.process().readSome(Address(word)).empty())) return false;
   const Address page = address.alignedDown(kSmallestPage);
-  const Bytes bytes = clamp(runtime.process().readSome(page), 0, kSmallestPage);
   unsigned blocks = 0;
-  for (uint64_t offset = 0; offset + kMallocQuantum <= bytes.size(); offset += kMallocQuantum)
-    blocks += (load<uint64_t>(bytes, offset) ^ (page + offset).value()) == cookie ? 1 : 0;
+  Chunk chunk;
+  // The search wants no byte, and reads only the words that match, so that a capture keeps those and not the page.
+  for (Address at = page; at - page < kSmallestPage; at = at + kMallocQuantum) {
+    if (!chunk.contains(at)) chunk = runtime.process().source().chunkAt(at, 0);
+    if (tryLoad<uint64_t>(chunk.bytes, at - chunk.start) == (cookie ^ at.value()) && runtime.word(at, "")) ++blocks;
+  }
   return blocks >= 3;
 }
 

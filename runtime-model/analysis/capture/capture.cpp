@@ -5,10 +5,13 @@
 #include "decoder/arch/registers.h"
 #include "decoder/macho/core_writer.h"
 #include "runtime-model/analysis/capture/needed_reads.h"
-#include "runtime-model/analysis/capture/recording_source.h"
+#include "runtime-model/analysis/capture/reachable_objects.h"
+#include "runtime-model/analysis/crash/diagnosis.h"
 #include "runtime-model/analysis/crash/stopped_thread.h"
 #include "runtime-model/analysis/dispatch/method_search.h"
+#include "runtime-model/analysis/dispatch/stopped_send.h"
 #include "runtime-model/objc/local_symbols.h"
+#include "runtime-model/objects/sweep.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
@@ -29,18 +32,25 @@ SavedSymbols libobjcSymbols(const Runtime& runtime) {
   return symbols;
 }
 
-std::unordered_set<Address> recordPages(const Runtime& runtime, SavedSymbols& symbols) {
+void readThread(const Runtime& runtime, size_t thread) {
+  crash::diagnose(crash::recordOfThread(runtime, thread), &runtime);
+  const auto stopped = findStoppedSend(
+      runtime, [&](std::string_view name) { return runtime.process().source().registerValue(thread, name); });
+  if (stopped) predict(runtime, stopped->send);
+}
+
+std::vector<Range> recordReads(const Runtime& runtime, SavedSymbols& symbols, Captured& captured) {
   const Process& original = runtime.process();
-  std::unordered_set<Address> pages;
   const std::vector<uint8_t> note = macho::buildCaptureNote(false, {}, symbols);
-  const Process process(std::make_unique<RecordingSource>(
-                            original, pages, macho::parseCaptureNote(note).value_or(macho::CaptureNote{}).symbols),
-                        {}, std::bind_front(&Process::progress, &original));
+  auto owned =
+      std::make_unique<RecordingSource>(original, macho::parseCaptureNote(note).value_or(macho::CaptureNote{}).symbols);
+  const RecordingSource& source = *owned;
+  const Process process(std::move(owned), {}, std::bind_front(&Process::progress, &original));
   const Runtime recording(process, runtime.abi());
   const std::vector<Address> imps = rehearseRuntime(recording);
-  rehearseObjects(recording);
+  readReachableObjects(runtime, recording, source);
   for (size_t thread = 0; thread < original.source().info().threadCount; ++thread) {
-    crash::recordOfThread(recording, thread);
+    readThread(recording, thread);
     for (const crash::Frame& frame : crash::recordOfThread(runtime, thread).frames) {
       if (!frame.symbol.empty() && frame.offset) symbols.emplace(frame.address - *frame.offset, "_" + frame.symbol);
     }
@@ -50,18 +60,22 @@ std::unordered_set<Address> recordPages(const Runtime& runtime, SavedSymbols& sy
     if (const std::string_view name = locateCode(runtime, imps[index]).symbol; !name.empty())
       symbols.emplace(imps[index], fmt::format("_{}", name));
   }
-  return pages;
+  captured.unreadableBytes = source.unreadableBytes();
+  return source.lent();
 }
 
-// The readable parts of the pages, which in an image can begin or end within one.
-std::vector<Range> rangesOf(const Process& process, const std::unordered_set<Address>& pages) {
-  std::vector<Range> ranges;
-  for (const Address page : pages) {
-    uint64_t size = 0;
-    for (Bytes some; size < kSmallestPage && !(some = process.readSome(page + size)).empty();) size += some.size();
-    if (size != 0) ranges.push_back({page, std::min(size, kSmallestPage)});
+// The header lists what follows it, so a device's memory is all read before any of it is written.
+void addWritableMemory(const Process& process, const std::vector<Region>& regions, std::vector<Range>& ranges,
+                       Captured& captured) {
+  std::vector<Range> writable;
+  for (const Region& region : regions) {
+    if (!region.writable) continue;
+    captured.cleanBytes += region.range.size;
+    for (const Range& range : region.inUse()) captured.cleanBytes -= writable.emplace_back(range).size;
   }
-  return ranges;
+  const Sweep sweep(process, writable);
+  for (const Piece& piece : sweep.pieces()) ranges.push_back({piece.start, piece.bytes.size()});
+  captured.unreadableBytes = std::max(captured.unreadableBytes, sweep.swept().unreadable);
 }
 
 std::vector<macho::Segment> toSegments(std::vector<Range> ranges, const std::vector<Region>& regions) {
@@ -125,10 +139,10 @@ OrError<void> copyMemory(const Process& process, const std::vector<macho::Segmen
     for (Address at = segment.range.start; segment.range.contains(at);) {
       process.progress("Saving memory", done, total);
       buffer.resize(std::min(segment.range.end() - at, kCopiedAtOnce));
-      const bool isCopied = buffer.size() == kCopiedAtOnce && process.source().copy(at, buffer);
+      const bool isCopied =
+          buffer.size() == kCopiedAtOnce && !process.source().info().isRemote && process.source().copy(at, buffer);
       const Bytes bytes = isCopied ? Bytes(buffer) : clamp(process.readSome(at, buffer.size()), 0, buffer.size());
-      if (bytes.empty())
-        return Error::badInput("the process lists {} as readable, but it cannot be read; try without --heap", at);
+      if (bytes.empty()) return Error::badInput("the memory at {} can no longer be read", at);
       write(bytes);
       at = at + bytes.size();
       done += bytes.size();
@@ -139,7 +153,7 @@ OrError<void> copyMemory(const Process& process, const std::vector<macho::Segmen
 
 }  // namespace
 
-OrError<size_t> capture(const Runtime& runtime, CaptureScope scope, const std::function<void(Bytes)>& write) {
+OrError<Captured> capture(const Runtime& runtime, CaptureScope scope, const std::function<void(Bytes)>& write) {
   const Process& process = runtime.process();
   const Abi& abi = runtime.abi();
   macho::CorePlan plan;
@@ -156,19 +170,19 @@ OrError<size_t> capture(const Runtime& runtime, CaptureScope scope, const std::f
   }
 
   SavedSymbols symbols = libobjcSymbols(runtime);
-  std::vector<Range> ranges = rangesOf(process, recordPages(runtime, symbols));
-  for (const Region& region : regions) {
-    if (scope == CaptureScope::WholeHeap && region.writable && !process.readSome(region.range.start).empty())
-      ranges.push_back(region.range);
-  }
+  Captured captured{.threads = process.source().info().threadCount};
+  std::vector<Range> ranges = recordReads(runtime, symbols, captured);
+  if (scope == CaptureScope::WholeHeap) addWritableMemory(process, regions, ranges, captured);
   plan.memory = toSegments(std::move(ranges), regions);
-  plan.captureNote = macho::buildCaptureNote(scope == CaptureScope::WholeHeap, mappedRanges(process, regions), symbols);
+  const bool hasWholeHeap =
+      scope == CaptureScope::WholeHeap && captured.unreadableBytes == 0 && captured.cleanBytes == 0;
+  plan.captureNote = macho::buildCaptureNote(hasWholeHeap, mappedRanges(process, regions), symbols);
   addThreads(process.source(), plan);
   addImages(process, plan);
 
   write(macho::buildCoreFront(plan));
   TRY(copyMemory(process, plan.memory, write));
-  return plan.threads.size();
+  return captured;
 }
 
 }  // namespace objc_isa

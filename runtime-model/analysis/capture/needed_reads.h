@@ -8,7 +8,4 @@ namespace objc_isa {
 // Classes, caches, protocols and the tables that find them. Gives the IMPs that are worth a symbol.
 std::vector<Address> rehearseRuntime(const Runtime& runtime);
 
-// Each thread's stack and the code around it, and the objects that stacks, registers and globals lead to.
-void rehearseObjects(const Runtime& runtime);
-
 }  // namespace objc_isa

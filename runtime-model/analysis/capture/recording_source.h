@@ -1,46 +1,52 @@
-// A capture before it is written: a Source that lends another Process's bytes and notes each page
-// that it is asked for. Whatever a question reads through it, the capture can answer later.
+// A capture before it is written: a Source that lends another Process's bytes and notes which it was asked for.
+// Whatever a question reads through it, the capture can answer later, and it holds nothing else.
 #pragma once
 
+#include <bitset>
+#include <unordered_map>
 #include <unordered_set>
 
-#include "decoder/support/bit_field.h"
+#include "decoder/malloc/malloc_marks.h"
 #include "runtime-model/process/process.h"
 
 namespace objc_isa {
 
 class RecordingSource final : public Source {
 public:
-  RecordingSource(const Process& original, std::unordered_set<Address>& pages,
-                  std::optional<macho::SymbolTable> symbols)
-      : original_(original), pages_(pages) {
-    info_.cpu = original.source().info().cpu;
-    info_.addressableBits = original.source().info().addressableBits;
-    info_.threadCount = original.source().info().threadCount;
-    info_.savedSymbols = std::move(symbols);
-    for (const Image& image : original.images())
-      info_.images.push_back({image.path(), image.uuid(), image.address(), {}, {}, {}});
-  }
+  RecordingSource(const Process& original, std::optional<macho::SymbolTable> symbols);
 
   const SourceInfo& info() const override { return info_; }
-  std::vector<Region> regions() const override { return original_.source().regions(); }
+  // Without the writable ones, so that no question can sweep the heap into the file.
+  std::vector<Region> regions() const override;
   std::optional<uint64_t> registerValue(size_t thread, std::string_view name) const override {
     return original_.source().registerValue(thread, name);
   }
+  // With `wanted` 0, the caller is only searching, and nothing is kept.
+  Chunk chunkAt(Address address, uint64_t wanted) const override;
 
-  Chunk chunkAt(Address address, uint64_t wanted) const override {
-    const Address page = address.alignedDown(kSmallestPage);
-    const Bytes bytes = clamp(original_.readSome(address, wanted), 0,
-                              alignUp((address - page) + wanted, kSmallestPage) - (address - page));
-    for (Address each = page; !bytes.empty() && each < address + bytes.size(); each = each + kSmallestPage)
-      pages_.insert(each);
-    return {address, bytes};
-  }
+  // The region that holds the address, or else the next one. Null past the last.
+  const Region* regionFrom(Address address) const;
+  const Region* regionAt(Address address) const;
+  // What has been lent, in no order.
+  std::vector<Range> lent() const;
+  // Of the pages that were asked for and that the process has.
+  uint64_t unreadableBytes() const { return unreadablePages_.size() * kSmallestPage; }
 
 private:
+  // No two heap blocks share a quantum. An image's read-only bytes are no secret, and are kept by the page.
+  struct Page {
+    std::bitset<kSmallestPage / kMallocQuantum> quanta;
+    bool isConstant = false;
+  };
+
+  Page& pageAt(Address start) const;
+  void addReadable(Range range, std::vector<Range>& ranges) const;
+
   const Process& original_;
-  std::unordered_set<Address>& pages_;
+  std::vector<Region> regions_;
   SourceInfo info_;
+  mutable std::unordered_map<Address, Page> pages_;
+  mutable std::unordered_set<Address> unreadablePages_;
 };
 
 }  // namespace objc_isa

@@ -1,0 +1,146 @@
+#include "runtime-model/analysis/capture/reachable_objects.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "decoder/arch/registers.h"
+#include "runtime-model/objc/tables/pool_page.h"
+#include "runtime-model/objects/object_view.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr uint64_t kDeepestStack = 8 << 20;
+constexpr uint64_t kRedZone = 128;
+// How much is kept of a buffer that an object points to, such as a collection's storage.
+constexpr uint64_t kBufferKept = 1024;
+
+class Reach {
+public:
+  Reach(const Runtime& original, const Runtime& recording, const RecordingSource& source)
+      : original_(original), runtime_(recording), process_(recording.process()), source_(source) {}
+
+  void addThread(size_t thread) {
+    for (const std::string_view name : generalRegisters(runtime_.abi().variant.cpu)) {
+      const uint64_t word = source_.registerValue(thread, name).value_or(0);
+      process_.readSome(runtime_.abi().strip(word));
+      add(word, false);
+    }
+    const Address stack = Address(source_.registerValue(thread, "sp").value_or(0) - kRedZone).alignedDown(16);
+    if (const Region* region = source_.regionAt(stack + kRedZone)) {
+      const Address start = std::max(stack, region->range.start);
+      scan({start, std::min(region->range.end() - start, kDeepestStack)}, false);
+    }
+  }
+
+  void addGlobals(const Image& image) {
+    if (image.header() == nullptr) return;
+    for (const macho::Segment& segment : image.header()->segments) {
+      if (segment.writable) scan({segment.range.start + image.slide(), segment.range.size}, false);
+    }
+  }
+
+  void follow() {
+    for (size_t done = 0; !pending_.empty(); ++done) {
+      if (done % 256 == 0) process_.progress("Following objects", done, done + pending_.size());
+      const auto [address, isFromObject] = pending_.back();
+      pending_.pop_back();
+      const Identity object = identify(original_, address.value());
+      process_.readSome(address);
+      if (object.kind == ObjectKind::Instance || object.self) viewObjects(runtime_, address.value(), 0, 1);
+      if (object.kind == ObjectKind::Instance && object.cls) {
+        scanObject({address, alignUp(object.cls->ro().instanceSize, runtime_.abi().wordSize)});
+      } else if (object.kind == ObjectKind::Freed) {
+        sharesFreeListCookie(runtime_, address, runtime_.word(address, "").valueOr(0));
+      } else if (!object.self && !addPool(address) && isFromObject) {
+        scan({address, kBufferKept}, false);
+      }
+    }
+  }
+
+private:
+  // An object may point to a C string or a selector, and any word to an object.
+  void add(uint64_t word, bool isFromObject) {
+    const Address address = runtime_.abi().strip(word);
+    const Region* region = source_.regionAt(address);
+    if (region == nullptr) return;
+    if (region->writable && address.isAligned(runtime_.abi().wordSize)) {
+      if (seen_.insert(address + (isFromObject ? 1 : 0)).second) pending_.emplace_back(address, isFromObject);
+    } else if (isFromObject) {
+      static_cast<void>(process_.string(address, ""));
+    }
+  }
+
+  // A stack holds the token of each pool that is open, which is a slot of its page.
+  bool addPool(Address token) {
+    const Address start = token.alignedDown(kSmallestPage);
+    if (!PoolPage::startsAt(runtime_.abi(), start, original_.process().readSome(start))) return false;
+    if (const auto page = poolPages_.insert(start).second ? PoolPage::read(runtime_, start) : PoolPage{}) {
+      for (const Address link : {page->parent, page->child}) add(link.value(), false);
+      for (const PoolSlot& slot : page->slots) add(slot.object.value(), false);
+    }
+    return true;
+  }
+
+  // Instances of a class with a damaged size all overlap, so what a large one covers is scanned once.
+  void scanObject(Range range) {
+    if (range.size <= kBufferKept) return scan(range, true);
+    auto covered = largeObjects_.upper_bound(range.start);
+    if (covered != largeObjects_.begin() && std::prev(covered)->second >= range.start) --covered;
+    Address start = range.start;
+    Address at = range.start;
+    for (; covered != largeObjects_.end() && covered->first <= range.end(); covered = largeObjects_.erase(covered)) {
+      if (at < covered->first) scan({at, covered->first - at}, true);
+      start = std::min(start, covered->first);
+      at = std::max(at, covered->second);
+    }
+    if (at < range.end()) scan({at, range.end() - at}, true);
+    largeObjects_.emplace(start, std::max(at, range.end()));
+  }
+
+  // Files can fill a small hole between regions. A damaged size can span the address space, so a large one is leapt.
+  void scan(Range range, bool isFromObject) {
+    constexpr uint64_t kStep = uint64_t{1} << 20;
+    const unsigned wordSize = runtime_.abi().wordSize;
+    uint64_t hole = 0;
+    for (Address at = range.start; range.contains(at);) {
+      if (at != range.start) process_.progress("Following pointers", at - range.start, range.size);
+      const uint64_t wanted = std::min(range.end() - at, kStep);
+      const Bytes bytes = clamp(process_.readSome(at, wanted), 0, wanted);
+      for (size_t offset = 0; offset + wordSize <= bytes.size(); offset += wordSize)
+        add(loadWord(bytes, offset, wordSize), isFromObject);
+      hole = bytes.empty() ? hole + kSmallestPage : 0;
+      if (hole < kStep) {
+        at = bytes.empty() ? at.alignedDown(kSmallestPage) + kSmallestPage : at + bytes.size();
+      } else {
+        const Region* next = source_.regionFrom(at);
+        if (next == nullptr) return;
+        at = next->range.contains(at) ? next->range.end() : next->range.start;
+      }
+    }
+  }
+
+  const Runtime& original_;
+  const Runtime& runtime_;
+  const Process& process_;
+  const RecordingSource& source_;
+  std::map<Address, Address> largeObjects_;  // The starts and ends of what they have covered, merged.
+  std::unordered_set<Address> seen_;
+  std::unordered_set<Address> poolPages_;
+  std::vector<std::pair<Address, bool>> pending_;
+};
+
+}  // namespace
+
+void readReachableObjects(const Runtime& original, const Runtime& recording, const RecordingSource& source) {
+  const Process& process = recording.process();
+  Reach reach(original, recording, source);
+  for (size_t thread = 0; thread < source.info().threadCount; ++thread) reach.addThread(thread);
+  for (const Image& image : process.images()) {
+    if (!process.inSharedCache(image.address()) || &image == recording.libobjc().image()) reach.addGlobals(image);
+  }
+  reach.follow();
+}
+
+}  // namespace objc_isa
