@@ -3,7 +3,7 @@
 
 #include <functional>
 #include <optional>
-#include <string>
+#include <string_view>
 
 #include "decoder/arch/variant.h"
 #include "decoder/support/address.h"
@@ -13,8 +13,8 @@ namespace objc_isa {
 
 // Each gives nothing where the value is not known.
 struct BranchMachine {
-  std::function<std::optional<uint64_t>(const std::string& name)> readRegister;
-  std::function<void(const std::string& name, std::optional<uint64_t> value)> writeRegister;
+  std::function<std::optional<uint64_t>(std::string_view name)> readRegister;
+  std::function<void(std::string_view name, std::optional<uint64_t> value)> writeRegister;
   std::function<std::optional<uint64_t>(Address address)> readWord;
 };
 

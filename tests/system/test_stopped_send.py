@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from support import binaries
 from support.case import Case
 from support.core import Core, segments
 from support.product import LLDB, MAIN, ask, snapshot
@@ -42,6 +43,10 @@ def symbol(s, name):
     return int(s.truth["runtime"]["libobjc"]["symbols"][name], 16)
 
 
+def send_to(s, receiver, selector):
+    return next(x for x in s.truth["sends"] if (x["receiver_name"], x["selector"]) == (receiver, selector))
+
+
 class StoppedSend(Case):
     def at(self, core, *words, **registers):
         core.set_registers(**registers)
@@ -63,11 +68,7 @@ class StoppedSend(Case):
     def test_a_selector_stub_supplies_the_selector(self):
         """The snapshots' linker made none, so these are Apple's two forms, assembled."""
         for s, triple in ((S, "arm64e-apple-macos"), (snapshot("951.1-x86_64-macos"), "x86_64-apple-macos")):
-            walk = next(
-                send
-                for send in s.truth["sends"]
-                if send["receiver_name"] == "son" and send["selector"] == "walk"
-            )
+            walk = send_to(s, "son", "walk")
             core = Core(s)
             start = (core.spare - 4096) & ~4095
             core.write(
@@ -82,6 +83,85 @@ class StoppedSend(Case):
             core.write(start, assemble(triple, source))
             answer = self.at(core, pc=start)
             self.assertEqual((answer["selector"], answer["imp"]), ("walk", walk["imp"]))
+
+    def link_over(self, core, source, *options):
+        """Links `source` as a numbered copy of the messengers, in the place of a library that nothing needs."""
+        old, new = b"/usr/lib/system/libsystem_platform.dylib", b"/usr/lib/objc/libobjcMsgSend7.dylib"
+        base = int(next(i["address"] for i in S.truth["runtime"]["images"] if i["path"] == old.decode()), 16)
+        (self.folder / "copy.s").write_text(source)
+        binaries.clang("arm64", "-c", self.folder / "copy.s", "-o", self.folder / "copy.o")
+        words = ["-dylib", self.folder / "copy.o", *options]
+        library = binaries.link("arm64", "opcodes", self.folder / "copy", *words)
+        for _, _, start, _, offset, size, _ in segments(library.read_bytes()):
+            core.write(base + start, library.read_bytes()[offset : offset + size])
+        core.bytes[:] = core.bytes.replace(old, new.ljust(len(old), b"\0"))
+        listing = binaries.tool(llvm_tool("llvm-nm"), library)
+        return {words[2]: base + int(words[0], 16) for words in map(str.split, listing.splitlines())}
+
+    def test_shared_far_and_class_stubs_lead_to_a_numbered_copy(self):
+        walk, foo = send_to(S, "son", "walk"), send_to(S, "Root", "foo")
+        source = f"""
+            .globl _objc_msgSend
+            .p2align 2
+            _call_shared: bl _shared
+            _call_class: bl _class
+            _call_backward: bl _backward
+            _shared: adrp x1, _walk@PAGE
+                add x1, x1, _walk@PAGEOFF
+                b _far
+            _class: adrp x0, _words@PAGE
+                ldr x0, [x0, _words@PAGEOFF]
+                ldr x1, Lfoo
+            _far: adr x16, . - 0x100000 + 16
+                mov x17, #1
+                add x16, x16, x17, lsl #20
+                br x16
+            _island: b _objc_msgSend
+            _backward: adr x16, . + 0x80000 + 16
+                mov x17, #-1
+                add x16, x16, x17, lsl #19
+                br x16
+                b _shared
+            .p2align 3
+            Lfoo: .quad {foo["selector_address"]}
+            _words: .quad {foo["receiver"]}
+            _walk: .asciz "walk"
+            .p2align 2
+            _objc_msgSend: .fill 8, 4, 0xd4200020
+        """
+        for options in ([], ["-no_exported_symbols"]):
+            core = Core(S)
+            at = self.link_over(core, source, *options)
+            for call, send in (("_call_shared", walk), ("_call_backward", walk), ("_call_class", foo)):
+                answer = self.at(core, pc=at[call])
+                found = [answer.get(field) for field in ("stopped", "selector", "imp")]
+                self.assertEqual(found, ["at a call to objc_msgSend", send["selector"], send["imp"]], answer)
+            self.assertEqual(self.at(core, pc=at["_objc_msgSend"] + 8)["stopped"], "inside objc_msgSend")
+
+    def test_crash_goes_by_the_load_that_a_paused_copy_is_at(self):
+        core = Core(S)
+        source = ".p2align 2\n _objc_msgSend: cmp x0, #0\n ldr x14, [x0]\n ldr x11, [x16, #16]\n ldp x17, x9, [x13]"
+        entry = self.link_over(core, source)["_objc_msgSend"]
+        core.set_registers(x16=S.address("Son"), x13=int(S.classes["Son"]["cache"]["buckets"], 16))
+        for offset in range(0, 16, 4):
+            self.assertEqual(self.at(core, "crash", pc=entry + offset)["cause"], "unknown", offset)
+        answer = self.at(core, "crash", pc=entry + 8, x0=core.allocate(bytes(32)), x14=0, x16=0)
+        self.assertEqual([answer["cause"], answer["selector"]], ["freed-object", "speak"])
+
+    def test_a_class_stub_on_intel(self):
+        s = snapshot("951.1-x86_64-macos")
+        core, foo = Core(s), send_to(s, "Root", "foo")
+        source = f"""
+            movq Lclass(%rip), %rdi
+            leaq Lname(%rip), %rsi
+            jmpq *Lsend(%rip)
+            Lclass: .quad {foo["receiver"]}
+            Lsend: .quad {symbol(s, "objc_msgSend")}
+            Lname: .asciz "foo"
+        """
+        self.assertEqual(
+            self.at(core, pc=core.allocate(assemble("x86_64-apple-macos", source)))["imp"], foo["imp"]
+        )
 
     def test_a_super_send_before_and_after_the_messenger_unpacks_it(self):
         core, entry, son = Core(S), symbol(S, "objc_msgSendSuper2"), int(S.objects["son"], 16)

@@ -5,12 +5,13 @@
 
 #include "decoder/arch/branch_step.h"
 #include "decoder/arch/registers.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 namespace {
 
-// A call, a selector stub, a branch island and an import stub come to about half of this.
-constexpr unsigned kMostStubInstructions = 24;
+// A call, a class stub, a far stub, a branch island and an import stub come to about half of this.
+constexpr unsigned kMostStubInstructions = 40;
 // No published messenger is longer, and most end sooner, at the next exported one.
 constexpr uint64_t kLongestMessenger = 0x180;
 
@@ -44,6 +45,7 @@ constexpr std::array kMessengers{
     Messenger{"_objc_msgLookupSuper2", Route::NotASend},
     Messenger{"_objc_msgLookupSuper2_stret", Route::NotASend},
     Messenger{"_objc_msgSend_noarg", Route::NotASend},
+    Messenger{"__objc_msgSend_uncached", Route::NotASend},
     Messenger{"__objc_msgForward", Route::NotASend},
 };
 
@@ -51,11 +53,7 @@ constexpr std::array kMessengers{
 class SendFinder {
 public:
   SendFinder(const Runtime& runtime, const RegisterReader& registers)
-      : runtime_(runtime), cpu_(runtime.abi().variant.cpu), registers_(registers) {
-    for (const Messenger& messenger : kMessengers) {
-      if (const auto address = runtime.libobjc().exported(messenger.symbol)) messengers_.emplace(*address, &messenger);
-    }
-  }
+      : runtime_(runtime), cpu_(runtime.abi().variant.cpu), registers_(registers) {}
 
   OrError<StoppedSend> find() {
     const auto pc = value("pc");
@@ -63,6 +61,7 @@ public:
     const Address start = runtime_.abi().strip(*pc);
     Address at = start;
     for (unsigned steps = 0; steps < kMostStubInstructions; ++steps) {
+      addMessengersNear(at);
       if (const auto after = messengers_.upper_bound(at); after != messengers_.begin()) {
         const auto& [entry, messenger] = *std::prev(after);
         if (messenger->route != Route::NotASend && at - entry < kLongestMessenger)
@@ -77,8 +76,22 @@ public:
   }
 
 private:
+  // From libobjc 966 they are in libobjcMsgSend.dylib, of which a process can have dozens of numbered copies.
+  // A copy is reached by stubs alone, so it need not export them.
+  void addMessengersNear(Address address) {
+    const Image* image = runtime_.process().images().before(address);
+    const bool isSeparate = image != nullptr && image->name().starts_with("libobjcMsgSend");
+    if (image == searched_ || (!isSeparate && image != runtime_.libobjc().image()) || image == nullptr) return;
+    searched_ = image;
+    for (const Messenger& messenger : kMessengers) {
+      auto entry = image->exported(messenger.symbol);
+      if (!entry && isSeparate) entry = runtime_.symbols().find(*image, messenger.symbol);
+      if (entry) messengers_.emplace(*entry, &messenger);
+    }
+  }
+
   std::optional<uint64_t> value(std::string_view name) const {
-    const auto changed = changed_.find(std::string(canonicalRegister(cpu_, name)));
+    const auto changed = changed_.find(canonicalRegister(cpu_, name));
     const auto word = changed != changed_.end() ? changed->second : registers_(name);
     return word ? std::optional(*word & lowBits(runtime_.abi().wordSize * 8)) : std::nullopt;
   }
@@ -89,8 +102,8 @@ private:
   }
 
   std::optional<BranchStep> stepAt(Address pc) {
-    const BranchMachine machine{[&](const std::string& name) { return value(name); },
-                                [&](const std::string& name, std::optional<uint64_t> word) { changed_[name] = word; },
+    const BranchMachine machine{[&](std::string_view name) { return value(name); },
+                                [&](std::string_view name, std::optional<uint64_t> word) { changed_[name] = word; },
                                 [&](Address address) { return wordAt(address); }};
     const Process& process = runtime_.process();
     return stepBranch(cpu_, pc, process.bytes(pc, kLongestBranch, "").valueOr(process.readSome(pc)), machine);
@@ -158,8 +171,9 @@ private:
   const Runtime& runtime_;
   Cpu cpu_;
   const RegisterReader& registers_;
+  const Image* searched_ = nullptr;
   std::map<Address, const Messenger*> messengers_;
-  std::map<std::string, std::optional<uint64_t>> changed_;
+  std::map<std::string_view, std::optional<uint64_t>> changed_;
   Address callReturn_;
 };
 
