@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "decoder/reports/report.h"
+#include "decoder/support/compression.h"
 #include "runtime-model/analysis/crash/stopped_thread.h"
 
 namespace objc_isa::crash {
@@ -75,6 +76,9 @@ OrError<Answer> Examiner::standardInput(Host& host) {
 }
 
 OrError<Answer> Examiner::report(std::string_view name, std::string_view bytes) {
+  if (const Compression* format = compressionOf(bytes))
+    return Error::badInput("{} is compressed with {}; unpack it first, with `{}`", name, format->name,
+                           format->unpacker);
   if (bytes.size() > kLargestReport)
     return Error::badInput("{} is not a core, and is over the {} MB that a crash report may have", name,
                            kLargestReport >> 20);
@@ -82,7 +86,10 @@ OrError<Answer> Examiner::report(std::string_view name, std::string_view bytes) 
   if (!record)
     return Error::badInput("{} is not a crash report: it has no exception, crashed thread or runtime message", name);
   if (binaries_) binaries_->addNames(*record);
-  return answerFrom(*record, nullptr);
+  Answer answer = answerFrom(*record, nullptr);
+  if (record->isFollowedByAnother)
+    answer.notes.emplace_back("this is the first of several reports; split them to read the rest");
+  return answer;
 }
 
 OrError<Answer> Examiner::core(const std::string& path) const {

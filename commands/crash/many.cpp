@@ -28,11 +28,11 @@ public:
   // Hidden files are passed over, as are pipes and devices, on which a read could wait for ever.
   void addFolder(const std::string& folder) {
     std::error_code error;
-    fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error);
+    fs::recursive_directory_iterator entry(folder, error);
     size_t sortedFrom = round_.size();
     for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
       std::error_code ignored;
-      if (entry->path().filename().native().starts_with('.')) {
+      if (entry->path().filename().native().starts_with('.') || isUnlistable(*entry)) {
         entry.disable_recursion_pending();
       } else if (entry->is_regular_file(ignored)) {
         const auto start = round_.begin() + static_cast<ptrdiff_t>(sortedFrom);
@@ -42,7 +42,7 @@ public:
         sortedFrom = 0;
       }
     }
-    if (error) record(folder, Error::badInput("cannot list {}: {}", folder, error.message()));
+    if (error) cannotList(folder, error);
   }
 
   OrError<Status> finish() {
@@ -57,6 +57,19 @@ private:
     size_t count = 0;
     std::string example;
   };
+
+  void cannotList(const std::string& folder, std::error_code error) {
+    record(folder, Error::badInput("cannot list {}: {}", folder, error.message()));
+  }
+
+  // Asked before going in, since a failure there would end the whole walk.
+  bool isUnlistable(const fs::directory_entry& entry) {
+    std::error_code error;
+    if (!entry.is_directory(error)) return false;
+    const fs::directory_iterator contents(entry.path(), error);
+    if (error) cannotList(entry.path().string(), error);
+    return static_cast<bool>(error);
+  }
 
   void runRound() {
     std::vector<std::optional<OrError<Answer>>> results(round_.size());

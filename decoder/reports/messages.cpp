@@ -10,6 +10,11 @@ namespace {
 using MessageKind = FatalMessage::Kind;
 
 constexpr size_t kLongestMethodName = 1024;
+// In a data abort's syndrome.
+constexpr uint64_t kTagCheckStatus = 0x11;
+// The crash reporter's words, LLDB's, and the bare code, 0x106, as each prints it.
+constexpr auto kTagCheckSigns = std::to_array<std::string_view>(
+    {"EXC_ARM_MTE_TAG", "MTE_FAIL", "GUARD_EXC_MTE_SYNC", "0x0000000000000106,", "(code=262,"});
 
 // iOS leaves "%s" in place of a name that it counts as private.
 std::string unlessRedacted(std::string_view name) {
@@ -60,6 +65,7 @@ struct NamedException {
 
 // EXC_CRASH is whatever its signal is, so it comes last.
 constexpr auto kExceptionNames = std::to_array<NamedException>({{"EXC_BAD_ACCESS", Exception::BadAccess},
+                                                                {"EXC_ARM_MTE_TAG", Exception::BadAccess},
                                                                 {"EXC_BREAKPOINT", Exception::Trap},
                                                                 {"EXC_BAD_INSTRUCTION", Exception::Trap},
                                                                 {"EXC_ARITHMETIC", Exception::Trap},
@@ -98,7 +104,10 @@ void readArmSyndrome(uint64_t syndrome, CrashRecord& record) {
     if (record.exception != Exception::Abort) record.exception = Exception::Authentication;
   } else if (exceptionClass == 0x20 || exceptionClass == 0x22 || exceptionClass == 0x24) {
     if (record.exception == Exception::Unstated) record.exception = Exception::BadAccess;
-    if (record.exception == Exception::BadAccess && !record.faultAddress) record.faultAddress = record.value("far");
+    if (record.exception == Exception::BadAccess && !record.faultAddress) {
+      record.faultAddress = record.value("far");
+      record.failedTagCheck |= exceptionClass == 0x24 && (syndrome & 0x3f) == kTagCheckStatus;
+    }
   } else if (isBreak && immediate != 0 && record.exception == Exception::Unstated) {
     record.exception = Exception::Trap;
   }
@@ -146,6 +155,8 @@ void readException(std::string_view text, CrashRecord& record) {
   if (named == kExceptionNames.end() || record.exception != Exception::Unstated) return;
   record.exception = named->exception;
   if (has(text, "PAC_EXCEPTION") || has(text, "EXC_ARM_PAC_FAIL")) record.exception = Exception::Authentication;
+  record.failedTagCheck = std::ranges::any_of(kTagCheckSigns, [&](std::string_view sign) { return has(text, sign); });
+  if (record.failedTagCheck) record.exception = Exception::BadAccess;
   if (record.exception != Exception::BadAccess) return;
   if (has(text, "EXC_I386_GPFLT") || has(text, "0x000000000000000d,")) {
     record.exception = Exception::NonCanonical;

@@ -68,6 +68,7 @@ struct CrashRecord {
   Exception exception = Exception::Unstated;
   std::optional<uint64_t> faultAddress;
   bool hasAuthenticationNote = false;
+  bool failedTagCheck = false;  // The memory is there, but its tag is not the pointer's.
 
   std::map<std::string, Register, std::less<>> registers;
   std::vector<uint8_t> instruction;  // The bytes from pc on.
@@ -79,6 +80,7 @@ struct CrashRecord {
   std::string message;   // The abort message or the exception's reason, for display.
   std::optional<FatalMessage> fatal;
   bool isCutShort = false;
+  bool isFollowedByAnother = false;
 
   const Register* find(std::string_view name) const {
     const auto found = registers.find(name);

@@ -26,6 +26,11 @@ void settleCpu(CrashRecord& record) {
   if (!record.cpu && record.isDevice) record.cpu = Cpu::Arm64;
 }
 
+// Where a second report starts in what follows a first, so that its parts are not taken for the first's.
+size_t findAnotherReport(std::string_view rest) {
+  return std::min({rest.find("Exception Type:"), rest.find("{\"app_name\""), rest.find("\"faultingThread\"")});
+}
+
 bool isBinary(std::string_view bytes) {
   const bool isUtf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
   return !isUtf16 && bytes.substr(0, 64).find('\0') != kNowhere;
@@ -56,7 +61,12 @@ std::optional<CrashRecord> parseReport(std::string_view bytes) {
     const size_t size = readJsonReport(rest.substr(at), record);
     prose.append(rest.substr(0, size == 0 ? at + 1 : at));
     rest.remove_prefix(at + std::max<size_t>(size, 1));
+    if (record.thread) break;
   }
+  const size_t firstEnds = record.thread ? 0 : rest.find("Crashed:", rest.find("Exception Type:"));
+  const size_t another = firstEnds != kNowhere ? findAnotherReport(rest.substr(firstEnds)) : kNowhere;
+  record.isFollowedByAnother = another != kNowhere;
+  if (record.isFollowedByAnother) rest = rest.substr(0, firstEnds + another);
   readTextReport(prose.empty() ? rest : prose.append(rest), record);
   settleCpu(record);
   readExceptionState(record);

@@ -4,7 +4,7 @@ import struct
 
 from support.case import Case
 from support.core import Core, load_commands
-from support.product import ask, snapshots
+from support.product import MAIN, ask, snapshots
 from support.reports import all_recorded, recorded
 
 LC_THREAD = 0x4
@@ -93,6 +93,32 @@ class Cores(Case):
         set_state(core, ESR, 0)
         answer = self.explain(core)
         self.assertEqual([answer["cause"], answer["confidence"]], ["freed-object", "possible"])
+
+    def test_a_thread_paused_in_the_messenger_has_not_crashed(self):
+        s = next(each for each in snapshots() if each.name == MAIN)
+        entry = int(s.truth["runtime"]["libobjc"]["symbols"]["objc_msgSend"], 16)
+        for receiver in ("0", s.truth["tagged"][0]["word"], s.objects["son"], s.classes["Son"]["address"]):
+            for offset in (0, 32):
+                core = Core(s)
+                core.set_registers(pc=entry + offset, x0=int(receiver, 16))
+                self.assertEqual(ask(self.save(core), "crash")["cause"], "unknown", (receiver, offset))
+
+    def test_an_earlier_exception_is_not_put_down_to_a_send_to_nil(self):
+        core = arm_core("garbage-receiver")
+        set_state(core, X0, 0)
+        self.assertEqual(self.explain(core)["cause"], "unknown")
+
+    def test_a_failed_tag_check_on_a_readable_receiver(self):
+        core = arm_core("garbage-receiver")
+        son = next(each["address"] for each in core.snapshot.truth["objects"] if each["label"] == "son")
+        for offset, value in {
+            X0: int(son, 16) | 5 << 56,
+            FAR: int(son, 16) | 5 << 56,
+            ESR: 0x92000011,
+        }.items():
+            set_state(core, offset, value)
+        answer = self.explain(core)
+        self.assertEqual([answer["cause"], answer["class"]], ["freed-object", None])
 
     def test_a_zombie(self):
         core = arm_core("corrupt-cache")

@@ -1,13 +1,18 @@
 """`crash` on reports. Recorded faults have the runtime's own answers; the rest are model-labelled."""
 
+import bz2
+import gzip
 import json
+import lzma
+import os
 import random
 import shutil
+import subprocess
 import textwrap
 from dataclasses import replace
 
 from support.case import Case
-from support.product import run
+from support.product import CLI, run
 from support.reports import APP, CALLER, LIBOBJC, Crash, all_recorded, crash_of, fill_out, recorded
 
 RECEIVER = 0x600001205D40
@@ -252,6 +257,50 @@ class Reports(Case):
             (self.folder / "input").write_bytes(data)
             done = run("crash", self.folder / "input")
             self.assertEqual((done.returncode, done.stdout, done.stderr.count("\n")), (2, "", 1))
+
+    def test_a_failed_tag_check_is_no_bad_pointer(self):
+        tagged = 0x0E00000C42C1C6E0
+        fault = {
+            "fault": None,
+            "signal": "SIGKILL",
+            "subtype": f"EXC_ARM_MTE_TAGCHECK_FAIL at {tagged:#018x}",
+        }
+        for image in (LIBOBJC, "libobjcMsgSend12.dylib"):
+            crash = Crash([(image, "objc_msgSend", 8), CALLER], {"x0": tagged}, **fault)
+            self.assert_both_forms(crash, "freed-object", receiver=hex(tagged), confidence="likely")
+        self.assert_both_forms(Crash([(LIBOBJC, "weak_clear_no_lock", 8)], **fault), "freed-object")
+        self.assertIn(
+            "freed or overrun", self.assert_both_forms(Crash([CALLER], **fault), "not-objc")["verdict"]
+        )
+
+    def test_a_second_report_lends_nothing_to_the_first(self):
+        first = aborted([*ABORT, CALLER])
+        second = aborted(
+            ABORT, message="-[NSNull length]: unrecognized selector sent to instance 0x206db76c0"
+        )
+        for one in (first.ips(), first.text(), first.text().split("Binary Images")[0]):
+            self.assertNotIn("several", str(explain(one)["notes"]))
+            answer = explain(one + (second.ips() if one[0] == "{" else second.text()))
+            self.assertEqual(answer["cause"], "not-objc")
+            self.assert_noted(answer, "first of several")
+
+    def test_a_compressed_report_is_said_to_be(self):
+        for module, tool in ((gzip, "gunzip"), (bz2, "bunzip2"), (lzma, "unxz")):
+            self.assertIn(f"`{tool}`", explain(module.compress(send(8, 8).ips().encode()))["error"])
+
+    def test_an_unreadable_subfolder_is_named(self):
+        for name in "abc":
+            (self.folder / name).mkdir()
+            (self.folder / name / "report").write_text(send(8, 8).text())
+        self.folder.chmod(0o755)
+        (self.folder / "b").chmod(0)
+        self.addCleanup((self.folder / "b").chmod, 0o700)
+        # Root can list anything, and another user may not be able to reach the build.
+        program = shutil.copy(CLI, self.folder / ".objc-isa")
+        user = "nobody" if os.geteuid() == 0 else None
+        done = subprocess.run([program, "crash", self.folder], capture_output=True, text=True, user=user)
+        self.assertIn("2 crashes", done.stdout)
+        self.assertIn(f"cannot list {self.folder / 'b'}: Permission denied", done.stdout + done.stderr)
 
     def test_images_add_names(self):
         snapshot = recorded("951.1-arm64e-macos-crash-corrupt-cache")

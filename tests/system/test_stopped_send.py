@@ -85,7 +85,7 @@ class StoppedSend(Case):
             self.assertEqual((answer["selector"], answer["imp"]), ("walk", walk["imp"]))
 
     def link_over(self, core, source, *options):
-        """Links `source` as a numbered copy of the messengers, in the place of a library that nothing needs."""
+        """Links `source` as a numbered copy of the messengers, over a library that nothing needs."""
         old, new = b"/usr/lib/system/libsystem_platform.dylib", b"/usr/lib/objc/libobjcMsgSend7.dylib"
         base = int(next(i["address"] for i in S.truth["runtime"]["images"] if i["path"] == old.decode()), 16)
         (self.folder / "copy.s").write_text(source)
@@ -140,7 +140,8 @@ class StoppedSend(Case):
 
     def test_crash_goes_by_the_load_that_a_paused_copy_is_at(self):
         core = Core(S)
-        source = ".p2align 2\n _objc_msgSend: cmp x0, #0\n ldr x14, [x0]\n ldr x11, [x16, #16]\n ldp x17, x9, [x13]"
+        source = ".p2align 2\n _objc_msgSend: cmp x0, #0\n"
+        source += "ldr x14, [x0]\n ldr x11, [x16, #16]\n ldp x17, x9, [x13]"
         entry = self.link_over(core, source)["_objc_msgSend"]
         core.set_registers(x16=S.address("Son"), x13=int(S.classes["Son"]["cache"]["buckets"], 16))
         for offset in range(0, 16, 4):

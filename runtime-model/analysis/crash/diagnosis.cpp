@@ -1,11 +1,13 @@
 #include "runtime-model/analysis/crash/diagnosis.h"
 
+#include "decoder/arch/memory_operand.h"
 #include "decoder/reports/scanner.h"
 #include "runtime-model/analysis/crash/fatal_message.h"
 #include "runtime-model/analysis/crash/faulting_load.h"
 #include "runtime-model/analysis/crash/memory_findings.h"
 #include "runtime-model/analysis/crash/object_fault.h"
 #include "runtime-model/analysis/crash/signatures.h"
+#include "runtime-model/objc/runtime.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -99,6 +101,37 @@ void explainDeepFault(const CrashRecord& record, Site site, Diagnosis& diagnosis
   diagnosis.giveUp("the fault is in libobjc, in a function whose registers we cannot interpret");
 }
 
+// Away from an object's first word, the tag does not say which of the two it was.
+void explainTagFault(const CrashRecord& record, Site site, Diagnosis& diagnosis) {
+  diagnosis.unknowns.emplace_back("whether the block was freed, or the pointer ran past its end");
+  diagnosis.nextStep = "run with Address Sanitizer, which tells the two apart";
+  if (isInRuntime(site)) {
+    return diagnosis.conclude(Cause::FreedObject, Confidence::Possible,
+                              "use after free or overrun: the runtime used memory whose tag is not its pointer's");
+  }
+  acquit(diagnosis, Confidence::Likely,
+         fmt::format("{} failed a memory-tag check, on memory that was freed or overrun",
+                     describe(record.frames.front())));
+}
+
+// Without the exception state, a thread that is merely paused looks the same, unless its next load cannot succeed.
+bool isAtImpossibleLoad(const CrashRecord& record, Site site, const Runtime& runtime) {
+  // Where the code was not saved either, only the messenger is known to keep its receiver throughout.
+  if (record.instruction.empty()) {
+    const auto receiver = findFaultingLoad(record, site).receiver;
+    if (site != Site::Messenger || record.frames.front().offset == 0 || receiver.value_or(0) == 0) return false;
+    const ReceiverFindings found = inspectReceiver(runtime, *receiver);
+    return found.isInvalid || found.isUnmapped;
+  }
+  const auto operand = memoryOperand(runtime.abi().variant.cpu, record.instruction);
+  const auto base = operand ? record.value(operand->base) : std::nullopt;
+  if (!base) return false;
+  const Address address = Address(*base & ~runtime.abi().ignoredPointerBits).offsetBy(operand->displacement);
+  if (!runtime.process().readSome(address).empty()) return false;
+  const Absence absence = runtime.process().absenceAt(address);
+  return absence == Absence::Unmapped || absence == Absence::Untouched;
+}
+
 void explainFault(const CrashRecord& record, Site site, const Runtime* runtime, Diagnosis& diagnosis) {
   // These functions use no stack, so only the others can overflow it.
   if (!takesObject(site) && record.faultAddress && isNearStackPointer(record, *record.faultAddress)) {
@@ -106,6 +139,7 @@ void explainFault(const CrashRecord& record, Site site, const Runtime* runtime, 
     return acquit(diagnosis, Confidence::Likely, "the stack overflowed");
   }
   if (takesObject(site)) return explainObjectFault(record, site, runtime, diagnosis);
+  if (record.failedTagCheck) return explainTagFault(record, site, diagnosis);
   if (isInRuntime(site)) return explainDeepFault(record, site, diagnosis);
   if (runtime != nullptr && record.faultAddress &&
       stripped(record, *record.faultAddress) == record.frames.front().address.value() &&
@@ -143,8 +177,8 @@ void findCause(const CrashRecord& record, const Runtime* runtime, Diagnosis& dia
   if (site == Site::Unnamed && !record.selector.empty()) site = Site::Messenger;
   if (isMemoryFault(record.exception)) return explainFault(record, site, runtime, diagnosis);
   if (runtime == nullptr) return diagnosis.giveUp("the exception's type is missing, so this may be no fault at all");
-  // A debugger may not give the exception state, but a receiver that is no object speaks for itself.
-  if (takesObject(site) && site != Site::Unnamed) return explainObjectFault(record, site, runtime, diagnosis);
+  if (takesObject(site) && site != Site::Unnamed && isAtImpossibleLoad(record, site, *runtime))
+    return explainObjectFault(record, site, runtime, diagnosis);
   diagnosis.giveUp("no thread shows a sign of a crash");
 }
 

@@ -18,6 +18,8 @@ public:
   void explain() {
     if (site_ == Site::Unnamed && load_.kind == Kind::Unknown)
       return out_.giveUp("the crash is in libobjc, but it has no symbol and the registers fit no load that we know");
+    if (site_ == Site::Messenger && load_.receiver == 0)
+      return out_.giveUp("the receiver is nil, and a send to nil cannot fault, so the exception is an earlier one");
     out_.receiver = load_.receiver;
     out_.classWord = load_.classWord;
     out_.isaWord = load_.isaWord;
@@ -33,7 +35,11 @@ public:
     if (memory_.freed) freed_ = memory_.freed;
     if (out_.receiver) impossible_ = neverAnObject(record_, *out_.receiver);
 
-    memory_.isObject ? judgeLiveObject() : judge();
+    if (record_.failedTagCheck && load_.kind != Kind::Bucket) {
+      judgeTagFault();
+    } else {
+      memory_.isObject ? judgeLiveObject() : judge();
+    }
     listEvidence();
   }
 
@@ -86,7 +92,10 @@ private:
     }
     if (site_ == Site::SuperMessenger)
       return out_.giveUp("a send to super faulted, and such a send takes its class from the caller, not the receiver");
-    if (load_.kind == Kind::Unknown && !memory_.isInvalid) return giveUpOnLoad();
+    if (load_.kind == Kind::Unknown && !memory_.isInvalid) {
+      return out_.giveUp(
+          "the runtime faulted on an object, but without the registers a freed one cannot be told from a bad pointer");
+    }
     if (out_.receiver && record_.wordSize() == 8) {
       if ((*out_.receiver >> 63) != 0) return blamePointer(sureness(), "a tagged pointer whose tag has no class");
       if (*out_.receiver % kMallocQuantum != 0 || isNearStackPointer(record_, *out_.receiver))
@@ -98,11 +107,13 @@ private:
     blameFreed(fits && !isText ? sureness() : Confidence::Possible);
   }
 
-  void giveUpOnLoad() {
-    if (record_.exception == Exception::Unstated)
-      return out_.giveUp("the thread is in the runtime, but nothing says that it faulted there");
-    out_.giveUp(
-        "the runtime faulted on an object, but without the registers a freed one cannot be told from a bad pointer");
+  // free() gives a block a new tag. Whatever lies there now is not the object that the sender meant.
+  void judgeTagFault() {
+    out_.className.reset();
+    out_.evidence.push_back({"memory tag", "", "", "is no longer the pointer's"});
+    out_.unknowns.emplace_back("whether it was freed, or the pointer ran past the end of another block");
+    out_.conclude(Cause::FreedObject, load_.kind == Kind::Isa ? Confidence::Likely : Confidence::Possible,
+                  fmt::format("use after free: the object failed its memory-tag check {}", occasion()));
   }
 
   // The class word was readable. That makes it a class only if something else says so.

@@ -50,7 +50,7 @@ void readState(const Runtime& runtime, size_t thread, std::span<const std::strin
 
 // The exception state is that of the thread's last exception, which may have been an ordinary page fault.
 bool wasHarmlessFault(const Runtime& runtime, const CrashRecord& record) {
-  if (record.exception != Exception::BadAccess || !record.faultAddress) return false;
+  if (record.exception != Exception::BadAccess || !record.faultAddress || record.failedTagCheck) return false;
   const Process& process = runtime.process();
   const Address address(*record.faultAddress & ~runtime.abi().ignoredPointerBits);
   if (process.readSome(address).empty()) return false;
