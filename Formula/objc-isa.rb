@@ -6,6 +6,7 @@ class ObjcIsa < Formula
 
   depends_on "cli11" => :build
   depends_on "cmake" => :build
+  depends_on "lldb" => :build
   depends_on "llvm" => :build
   depends_on "rapidjson" => :build
   depends_on "fmt"

@@ -1,8 +1,6 @@
 include(CMakePackageConfigHelpers)
 
 install(TARGETS objc-isa)
-install(TARGETS objc-isa-plugin LIBRARY DESTINATION lib/objc-isa)
-install(FILES plugin/objc_isa.py plugin/objc_isa_load.py DESTINATION lib/objc-isa)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION share/doc/objc-isa)
 install(DIRECTORY docs DESTINATION share/doc/objc-isa)
 

@@ -14,6 +14,10 @@ function(objc_isa_layer name folder)
     cmake_path(GET group FILENAME group)
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
   endforeach()
+  # Only what result.h brings to nearly every file, so that a missing include still fails.
+  if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(${name} PRIVATE <fmt/format.h> <functional> <optional> <string> <variant> <vector>)
+  endif()
 
   set(include_root "${PROJECT_BINARY_DIR}/include/${name}")
   cmake_path(GET folder PARENT_PATH parent)

@@ -2,6 +2,8 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+cores=$(getconf _NPROCESSORS_ONLN)
+
 # Installs whichever of these Debian packages are missing.
 install_debian() {
   local missing=() as_root=() package
@@ -16,8 +18,7 @@ install_debian() {
 
 install_build_tools() {
   if [[ $(uname) == Darwin ]]; then
-    brew install --quiet cmake ninja llvm lld cli11 fmt rapidjson googletest python
-    export CLANG=${CLANG:-$(brew --prefix llvm)/bin/clang} LD64=${LD64:-$(brew --prefix lld)/bin/ld64.lld}
+    brew install --quiet cmake ninja llvm lld lldb cli11 fmt rapidjson googletest python
   else
     install_debian cmake ninja-build clang-19 lld-19 lldb-19 liblldb-19-dev llvm-19 llvm-19-dev \
       libcli11-dev libfmt-dev rapidjson-dev libgtest-dev python3
@@ -31,11 +32,11 @@ build() {
   shift
   install_build_tools
   cmake --preset "$preset" --log-level=WARNING >/dev/null
-  cmake --build --preset "$preset" --parallel "$(getconf _NPROCESSORS_ONLN)" ${1:+--target "$@"}
+  cmake --build --preset "$preset" --parallel "$cores" ${1:+--target "$@"}
 }
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/objc-isa
 # conda_tool NAME PACKAGE...: an environment of conda-forge's packages under $tools, made once.
 conda_tool() {
-  [[ -d $tools/$1/bin ]] || micromamba create --quiet --yes --prefix "$tools/$1" --channel conda-forge "${@:2}"
+  [[ -d $tools/$1/conda-meta ]] || micromamba create --quiet --yes --prefix "$tools/$1" --channel conda-forge "${@:2}"
 }

@@ -1,6 +1,5 @@
 find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-find_program(LLDB NAMES lldb-19 lldb HINTS /opt/homebrew/opt/llvm/bin /usr/local/opt/llvm/bin REQUIRED)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${unit_sources})
@@ -31,9 +30,9 @@ file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(path IN LISTS system_tests)
   cmake_path(GET path STEM name)
   # LLDB is not built with the sanitizers, so it cannot load a plugin that is.
-  if(OBJC_ISA_SANITIZE AND name MATCHES "^test_lldb")
+  if((OBJC_ISA_SANITIZE OR NOT TARGET lldb-sdk) AND name MATCHES "^test_lldb")
     continue()
   endif()
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest system.${name} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "OBJC_ISA_BUILD=${PROJECT_BINARY_DIR};LLDB=${LLDB}")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "OBJC_ISA_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()

@@ -12,7 +12,7 @@ jobs:
     container: debian:12
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends git ca-certificates curl bzip2
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
@@ -23,10 +23,10 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [macos-14, macos-15, macos-26]
+        os: [macos-15, macos-26]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: sudo DevToolsSecurity -enable
       - run: scripts/test
       - name: Compare the answers on a live Foundation program with the runtime's own

@@ -8,6 +8,7 @@ from pathlib import Path
 from measure import FOLDER, milliseconds, table
 
 from support.binaries import STYLES, build, clang, link
+from support.llvm import llvm_tool
 from support.product import CLI
 
 CLASSES = 20_000
@@ -48,7 +49,7 @@ def peak_megabytes(*words):
 
 def rows(path, is_large):
     commands = {
-        "`llvm-objdump`": ["llvm-objdump-19", "--macho", "--objc-meta-data", path],
+        "`llvm-objdump`": [llvm_tool("llvm-objdump"), "--macho", "--objc-meta-data", path],
         "`dump`": [CLI, "dump", "-t", path],
         "`dump --json`": [CLI, "dump", "--json", "-t", path],
     }

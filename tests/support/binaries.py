@@ -8,12 +8,14 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from .llvm import llvm_tool
+
 SOURCES = Path(__file__).parents[2] / "fixtures" / "binaries"
 # Tests run side by side, so each process has its own.
 FOLDER = Path(tempfile.mkdtemp(prefix="objc-isa-"))
 atexit.register(shutil.rmtree, FOLDER)
-CLANG = os.environ.get("CLANG", "clang-19")
-LINKER = os.environ.get("LD64", "ld64.lld-19")
+CLANG = os.environ.get("CLANG") or llvm_tool("clang")
+LINKER = os.environ.get("LD64") or llvm_tool("ld64.lld")
 PLATFORMS = {"x86_64": ("macos", "12.0"), "arm64": ("ios", "15.0"), "arm64_32": ("watchos", "8.0")}
 STYLES = {
     "opcodes": ["-no_fixup_chains"],

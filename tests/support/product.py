@@ -8,10 +8,12 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from .llvm import llvm_tool
+
 BUILD = Path(os.environ.get("OBJC_ISA_BUILD", Path(__file__).parents[2] / "build")).resolve()
 CLI = BUILD / "bin" / "objc-isa"
 PLUGIN = BUILD / "lib" / ("libobjc-isa.dylib" if sys.platform == "darwin" else "libobjc-isa.so")
-LLDB = os.environ.get("LLDB", "lldb-19")
+LLDB = os.environ.get("LLDB") or llvm_tool("lldb")
 MAIN = "951.1-arm64e-macos"
 
 

@@ -6,6 +6,7 @@ import zipfile
 
 from support.binaries import build, clang, compiled, link, tool
 from support.case import Case
+from support.llvm import llvm_tool
 from support.product import MAIN, ask, run, snapshot
 
 S = snapshot(MAIN)
@@ -56,8 +57,8 @@ class BadInput(Case):
 
     def test_binaries_that_cannot_be_read(self):
         folder, made = self.folder, build("arm64", "chained")
-        tool("llvm-ar-19", "rc", folder / "libZoo.a", compiled("arm64", "Zoo"))
-        tool("dsymutil-19", made.library, "-o", folder / "Zoo.dSYM")
+        tool(llvm_tool("llvm-ar"), "rc", folder / "libZoo.a", compiled("arm64", "Zoo"))
+        tool(llvm_tool("dsymutil"), made.library, "-o", folder / "Zoo.dSYM")
         with zipfile.ZipFile(folder / "App.ipa", "w") as archive:
             archive.write(made.executable, "Payload/App.app/App")
 

@@ -8,6 +8,7 @@ import struct
 
 from support.binaries import FORMS, build, compiled, link, tool
 from support.case import Case
+from support.llvm import llvm_tool
 from support.product import MAIN, ask, run, snapshot, text
 
 
@@ -32,7 +33,9 @@ class Files(Case):
         for form in FORMS:
             for path in (build(*form).executable, build(*form).library):
                 with self.subTest(form=form, file=path.name):
-                    symbols = re.findall(r"^(\w+) t ([-+]\[.*\])$", tool("llvm-nm-19", path), re.MULTILINE)
+                    symbols = re.findall(
+                        r"^(\w+) t ([-+]\[.*\])$", tool(llvm_tool("llvm-nm"), path), re.MULTILINE
+                    )
                     dump, found = ask(path, "dump", "--image", path.name), {}
                     for owner in dump["classes"] + dump["categories"]:
                         name = f"{owner['class']}({owner['name']})" if "class" in owner else owner["name"]

@@ -1,6 +1,5 @@
 """`dispatch` with no operands, with the thread put at the compiler's and the linker's real instructions."""
 
-import shutil
 import struct
 import subprocess
 import tempfile
@@ -9,13 +8,10 @@ from pathlib import Path
 from support import binaries
 from support.case import Case
 from support.core import Core, segments
-from support.product import LLDB, MAIN, ask, snapshot
+from support.llvm import llvm_tool
+from support.product import MAIN, ask, snapshot
 
 S = snapshot(MAIN)
-
-
-def llvm_tool(name):
-    return shutil.which(f"{name}-19") or Path(LLDB).with_name(name)
 
 
 def calls_to(s, function):

@@ -5,6 +5,7 @@ import os
 import resource
 import struct
 import subprocess
+import sys
 from collections import Counter
 
 from support import shapes
@@ -20,7 +21,8 @@ WHOLE_TARGET = ("verify", "classes --tree", "dump", "heap", "instances Root", "c
 
 def cap():
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-    if BUILD.name != "sanitizers":  # ASan reserves terabytes, and has a limit of its own.
+    # ASan reserves terabytes, and has a limit of its own. Darwin refuses one below what is mapped.
+    if BUILD.name != "sanitizers" and sys.platform != "darwin":
         resource.setrlimit(resource.RLIMIT_DATA, (MEGABYTES << 20, MEGABYTES << 20))
 
 
