@@ -4,7 +4,7 @@
 
 #include "commands/output/common.h"
 #include "decoder/arch/registers.h"
-#include "decoder/support/near_names.h"
+#include "decoder/objc/near_names.h"
 #include "decoder/support/number.h"
 #include "runtime-model/objc/class_index.h"
 

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "decoder/objc/declaration.h"
-#include "decoder/support/near_names.h"
+#include "decoder/objc/near_names.h"
 #include "decoder/swift/swift_name.h"
 #include "seeded.h"
 

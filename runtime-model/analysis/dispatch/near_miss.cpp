@@ -1,6 +1,6 @@
 #include "runtime-model/analysis/dispatch/near_miss.h"
 
-#include "decoder/support/near_names.h"
+#include "decoder/objc/near_names.h"
 #include "runtime-model/analysis/dispatch/method_search.h"
 
 namespace objc_isa {

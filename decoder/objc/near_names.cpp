@@ -1,4 +1,4 @@
-#include "decoder/support/near_names.h"
+#include "decoder/objc/near_names.h"
 
 #include <algorithm>
 #include <numeric>
