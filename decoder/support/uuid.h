@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <compare>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string>
 
@@ -29,7 +31,11 @@ struct Uuid {
   }
 
   explicit operator bool() const { return *this != Uuid{}; }
-  auto operator<=>(const Uuid&) const = default;
+  bool operator==(const Uuid&) const = default;
+  // libc++ 16 has no <=> for arrays.
+  auto operator<=>(const Uuid& other) const {
+    return std::memcmp(bytes.data(), other.bytes.data(), bytes.size()) <=> 0;
+  }
 
   std::string text() const {
     const auto part = [&](size_t at, size_t size) { return fmt::join(std::span(bytes).subspan(at, size), ""); };
