@@ -41,12 +41,22 @@ std::string_view nameOf(Variant variant) {
 }
 
 std::string_view nameOf(Cpu cpu) {
-  constexpr std::array<std::string_view, 7> kNames{"x86_64", "arm64", "arm64e", "arm64_32", "armv7", "armv7k", "i386"};
-  return kNames.at(static_cast<size_t>(cpu));
+  switch (cpu) {
+  case Cpu::X86_64: return "x86_64";
+  case Cpu::Arm64: return "arm64";
+  case Cpu::Arm64e: return "arm64e";
+  case Cpu::Arm64_32: return "arm64_32";
+  case Cpu::Armv7: return "armv7";
+  case Cpu::Armv7k: return "armv7k";
+  case Cpu::I386: return "i386";
+  }
+  return "";
 }
 
 std::optional<Cpu> cpuOfTriple(std::string_view triple) {
-  const std::string_view arch = triple.substr(0, triple.find('-'));
+  const std::string_view arch = triple.substr(0, triple.find_first_of("-."));
+  // A shared cache's magic has no room for the dot of "arm64e.x1".
+  if (arch.starts_with("arm64ex")) return Cpu::Arm64e;
   if (arch == "aarch64") return Cpu::Arm64;
   if (arch == "x86_64h") return Cpu::X86_64;
   if (arch == "armv7s") return Cpu::Armv7;

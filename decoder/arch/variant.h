@@ -36,7 +36,7 @@ std::string variantNames(std::string_view separator);
 std::optional<Variant> parseVariant(std::string_view name);
 std::string_view nameOf(Variant variant);
 std::string_view nameOf(Cpu cpu);
-// From a debugger's "arm64e-apple-ios26.0.0".
+// From a debugger's "arm64e-apple-ios26.0.0", or a bare "arm64e.x1".
 std::optional<Cpu> cpuOfTriple(std::string_view triple);
 
 }  // namespace objc_isa

@@ -59,7 +59,7 @@ std::vector<Entry> CacheHeader::table(uint64_t offset, uint64_t count) const {
 
 std::string_view CacheHeader::arch() const {
   const std::string_view name = textAt(bytes_, 7, 9);
-  return name.substr(name.rfind(' ') + 1);
+  return name == "arm64ex1" ? "arm64e.x1" : name.substr(name.rfind(' ') + 1);
 }
 
 // Before dyld-1042 these eight bytes held the address of the accelerator tables.
@@ -93,18 +93,24 @@ std::vector<CacheMapping> CacheHeader::mappings() const {
   return found;
 }
 
+FileRange CacheHeader::subCacheTable() const {
+  return {field<uint32_t>(0x188),
+          field<uint32_t>(0x18c) * (size_ > 0x1c8 ? sizeof(NamedSubCache) : sizeof(NumberedSubCache))};
+}
+
 std::vector<SubCache> CacheHeader::subCaches() const {
-  const auto offset = field<uint32_t>(0x188);
-  const auto count = field<uint32_t>(0x18c);
+  return subCachesIn(slice(bytes_, subCacheTable().offset, subCacheTable().size).value_or(Bytes()));
+}
+
+std::vector<SubCache> CacheHeader::subCachesIn(Bytes table) const {
   std::vector<SubCache> found;
+  Cursor cursor(table);
   if (size_ > 0x1c8) {
-    for (const auto& entry : table<NamedSubCache>(offset, count)) {
-      found.push_back({entry.uuid, entry.vmOffset, std::string(textAt(entry.suffix))});
-    }
+    while (const auto entry = cursor.read<NamedSubCache>())
+      found.push_back({entry->uuid, entry->vmOffset, std::string(textAt(entry->suffix))});
   } else {
-    for (const auto& entry : table<NumberedSubCache>(offset, count)) {
-      found.push_back({entry.uuid, entry.vmOffset, fmt::format(".{}", found.size() + 1)});
-    }
+    while (const auto entry = cursor.read<NumberedSubCache>())
+      found.push_back({entry->uuid, entry->vmOffset, fmt::format(".{}", found.size() + 1)});
   }
   return found;
 }

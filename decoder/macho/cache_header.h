@@ -51,7 +51,10 @@ public:
   Range region() const;
 
   std::vector<CacheMapping> mappings() const;
+  // None unless the bytes reach their table. It follows the images' paths, some 300 KB into a real cache.
   std::vector<SubCache> subCaches() const;
+  FileRange subCacheTable() const;
+  std::vector<SubCache> subCachesIn(Bytes table) const;
   std::vector<CacheImage> images() const;
 
 private:

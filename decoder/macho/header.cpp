@@ -3,6 +3,7 @@
 #include <llvm/BinaryFormat/MachO.h>
 
 #include <algorithm>
+#include <array>
 
 namespace objc_isa::macho {
 namespace {
@@ -13,25 +14,39 @@ using namespace llvm::MachO;
 constexpr uint32_t kGcoreFileReference = 0x141;
 constexpr uint32_t kGcoreData = 0x142;
 
-std::optional<Cpu> decodeCpu(uint32_t type, uint32_t subtype) {
-  subtype &= ~CPU_SUBTYPE_MASK;
-  switch (type) {
-  case CPU_TYPE_X86_64: return Cpu::X86_64;
-  case CPU_TYPE_I386: return Cpu::I386;
-  case CPU_TYPE_ARM64: return subtype == CPU_SUBTYPE_ARM64E ? Cpu::Arm64e : Cpu::Arm64;
-  case CPU_TYPE_ARM64_32: return Cpu::Arm64_32;
-  case CPU_TYPE_ARM: return subtype == CPU_SUBTYPE_ARM_V7K ? Cpu::Armv7k : Cpu::Armv7;
-  default: return std::nullopt;
-  }
-}
+constexpr uint32_t kAnySubtype = UINT32_MAX;
 
-std::string_view archName(uint32_t type, uint32_t subtype) {
-  subtype &= ~CPU_SUBTYPE_MASK;
-  if (type == CPU_TYPE_X86_64 && subtype == CPU_SUBTYPE_X86_64_H) return "x86_64h";
-  if (type == CPU_TYPE_ARM && subtype == CPU_SUBTYPE_ARM_V7S) return "armv7s";
-  if (type == CPU_TYPE_ARM && subtype == CPU_SUBTYPE_ARM_V6) return "armv6";
-  const auto cpu = decodeCpu(type, subtype);
-  return cpu ? nameOf(*cpu) : "";
+struct Arch {
+  uint32_t type;
+  uint32_t subtype;
+  Cpu cpu;
+  std::string_view name;
+};
+
+// The first that fits counts. LLVM has no names for the x1 subtypes.
+constexpr std::array kArches{
+    Arch{CPU_TYPE_ARM64, CPU_SUBTYPE_ARM64_ALL, Cpu::Arm64, "arm64"},
+    Arch{CPU_TYPE_ARM64, CPU_SUBTYPE_ARM64_V8, Cpu::Arm64, "arm64"},
+    Arch{CPU_TYPE_ARM64, CPU_SUBTYPE_ARM64E, Cpu::Arm64e, "arm64e"},
+    Arch{CPU_TYPE_ARM64, 3, Cpu::Arm64, "arm64.x1"},
+    Arch{CPU_TYPE_ARM64, 12, Cpu::Arm64e, "arm64e.x1"},
+    Arch{CPU_TYPE_ARM64, kAnySubtype, Cpu::Arm64, "arm64.unknown"},
+    Arch{CPU_TYPE_X86_64, CPU_SUBTYPE_X86_64_H, Cpu::X86_64, "x86_64h"},
+    Arch{CPU_TYPE_X86_64, kAnySubtype, Cpu::X86_64, "x86_64"},
+    Arch{CPU_TYPE_I386, kAnySubtype, Cpu::I386, "i386"},
+    Arch{CPU_TYPE_ARM64_32, kAnySubtype, Cpu::Arm64_32, "arm64_32"},
+    Arch{CPU_TYPE_ARM, CPU_SUBTYPE_ARM_V7K, Cpu::Armv7k, "armv7k"},
+    Arch{CPU_TYPE_ARM, CPU_SUBTYPE_ARM_V7S, Cpu::Armv7, "armv7s"},
+    Arch{CPU_TYPE_ARM, CPU_SUBTYPE_ARM_V6, Cpu::Armv7, "armv6"},
+    Arch{CPU_TYPE_ARM, kAnySubtype, Cpu::Armv7, "armv7"},
+};
+
+const Arch* archOf(const mach_header& header) {
+  const uint32_t subtype = header.cpusubtype & ~CPU_SUBTYPE_MASK;
+  for (const Arch& arch : kArches) {
+    if (arch.type == header.cputype && (arch.subtype == subtype || arch.subtype == kAnySubtype)) return &arch;
+  }
+  return nullptr;
 }
 
 FileKind decodeKind(uint32_t type) {
@@ -159,13 +174,13 @@ void addCommand(uint32_t kind, Bytes bytes, Header& header) {
   }
 }
 
-template <class Arch>
+template <class FatArch>
 std::vector<Bytes> fatSlices(Bytes file, fat_header header) {
   std::vector<Bytes> found;
   Cursor cursor(file, sizeof header);
   // A Java class file has the same magic, and its version where the count would be.
   for (uint32_t index = 0; index < header.nfat_arch && header.nfat_arch < 32; ++index) {
-    auto arch = cursor.read<Arch>();
+    auto arch = cursor.read<FatArch>();
     if (!arch) break;
     swapStruct(*arch);
     found.push_back(clamp(file, arch->offset, arch->size));
@@ -195,9 +210,11 @@ std::optional<Prefix> parsePrefix(Bytes bytes) {
   if (!header || (header->magic != MH_MAGIC && header->magic != MH_MAGIC_64)) return std::nullopt;
   const bool is64Bit = header->magic == MH_MAGIC_64;
   const uint32_t size = is64Bit ? sizeof(mach_header_64) : sizeof(mach_header);
+  const Arch* arch = archOf(*header);
   return Prefix{.kind = decodeKind(header->filetype),
-                .cpu = decodeCpu(header->cputype, header->cpusubtype),
-                .arch = archName(header->cputype, header->cpusubtype),
+                .cpu = arch != nullptr ? std::optional(arch->cpu) : std::nullopt,
+                .arch = arch != nullptr ? arch->name : "",
+                .isUnknownArm64 = arch != nullptr && arch->cpu == Cpu::Arm64 && arch->subtype == kAnySubtype,
                 .wordSize = is64Bit ? 8U : 4U,
                 .inSharedCache = (header->flags & MH_DYLIB_IN_CACHE) != 0,
                 .commandCount = header->ncmds,

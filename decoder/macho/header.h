@@ -22,6 +22,8 @@ struct Prefix {
   FileKind kind = FileKind::Other;
   std::optional<Cpu> cpu;
   std::string_view arch;  // As lipo names the slice, or empty.
+  // A subtype from after this was written, which may or may not sign its pointers.
+  bool isUnknownArm64 = false;
   unsigned wordSize = 8;
   bool inSharedCache = false;
   uint32_t commandCount = 0;

@@ -13,7 +13,7 @@ constexpr Version kFirstRealVersion{200};
 
 std::optional<Variant> statedVariant(const Libobjc& libobjc) {
   const macho::Header* header = libobjc.header();
-  if (header == nullptr || !header->cpu || !header->platform) return std::nullopt;
+  if (header == nullptr || !header->cpu || header->isUnknownArm64 || !header->platform) return std::nullopt;
   return Variant{*header->cpu, *header->platform};
 }
 

@@ -18,7 +18,7 @@ constexpr std::array kSystemCacheFolders{
     "System/Library/Caches/com.apple.dyld",
     "private/preboot/Cryptexes/OS/System/Library/Caches/com.apple.dyld",
 };
-constexpr const char* kSimulatorCaches = "Library/Developer/CoreSimulator/Caches/dyld";
+constexpr const char* kSimulators = "Library/Developer/CoreSimulator";
 
 template <class Iterator>
 std::vector<fs::path> listFolder(const fs::path& folder) {
@@ -30,6 +30,30 @@ std::vector<fs::path> listFolder(const fs::path& folder) {
   }
   std::ranges::sort(paths);
   return paths;
+}
+
+// "iOS DeviceSupport/iPhone15,2 17.4 (21E219)/Symbols" mirrors that device's root. Newer Xcodes put the arch before
+// "Symbols".
+void addDeviceRoots(std::vector<fs::path>& roots, const fs::path& home) {
+  for (const fs::path& system : entriesOf(home / "Library/Developer/Xcode")) {
+    if (!system.filename().string().ends_with(" DeviceSupport")) continue;
+    for (const fs::path& build : entriesOf(system)) {
+      for (const fs::path& entry : entriesOf(build)) {
+        if (entry.filename() == "Symbols") roots.push_back(entry);
+        if (entry.filename().string().starts_with("arm")) roots.push_back(entry / "Symbols");
+      }
+    }
+  }
+}
+
+// A runtime is installed in place, or mounted as a volume. From iOS 27 its root holds its shared cache too.
+void addSimulatorRoots(std::vector<fs::path>& roots, const fs::path& top) {
+  std::vector<fs::path> volumes = entriesOf(top / kSimulators / "Volumes");
+  volumes.push_back(top);
+  for (const fs::path& volume : volumes) {
+    for (const fs::path& runtime : entriesOf(volume / kSimulators / "Profiles/Runtimes"))
+      roots.push_back(runtime / "Contents/Resources/RuntimeRoot");
+  }
 }
 
 void addToIndex(std::multimap<Uuid, fs::path>& index, const std::vector<fs::path>& paths) {
@@ -97,12 +121,17 @@ std::optional<CacheFile> FileFinder::cache(Uuid uuid, const fs::path& likely) co
 }
 
 std::optional<CacheFile> FileFinder::cacheWhere(const std::function<bool(const macho::CacheHeader&)>& accept) const {
+  std::optional<CacheFile> main;
   for (const auto index : {&FileFinder::userFiles, &FileFinder::systemCaches}) {
     for (const auto& [uuid, path] : (this->*index)()) {
-      if (auto found = openCache(path); found && accept(found->header)) return found;
+      // A sub-cache may repeat the list of images, and lies above its main file.
+      auto found = openCache(path);
+      if (found && (!main || found->header.base() < main->header.base()) && accept(found->header))
+        main = std::move(found);
     }
+    if (main) break;
   }
-  return std::nullopt;
+  return main;
 }
 
 std::vector<fs::path> FileFinder::likelyPaths(std::string_view recordedPath) const {
@@ -113,18 +142,17 @@ std::vector<fs::path> FileFinder::likelyPaths(std::string_view recordedPath) con
   }
   if (!paths_.beside.empty()) paths.push_back(paths_.beside / recorded.filename());
   paths.push_back(recorded);
-  for (const fs::path& root : deviceSupportRoots()) paths.push_back(root / recorded.relative_path());
+  for (const fs::path& root : otherSystems()) paths.push_back(root / recorded.relative_path());
   return paths;
 }
 
-// ~/Library/Developer/Xcode/iOS DeviceSupport/iPhone15,2 17.4 (21E219)/Symbols mirrors that device's root.
-const std::vector<fs::path>& FileFinder::deviceSupportRoots() const {
-  if (deviceSupportRoots_) return *deviceSupportRoots_;
-  std::vector<fs::path>& roots = deviceSupportRoots_.emplace();
-  if (paths_.home.empty()) return roots;
-  for (const fs::path& system : entriesOf(paths_.home / "Library/Developer/Xcode")) {
-    if (!system.filename().string().ends_with(" DeviceSupport")) continue;
-    for (const fs::path& build : entriesOf(system)) roots.push_back(build / "Symbols");
+const std::vector<fs::path>& FileFinder::otherSystems() const {
+  if (otherSystems_) return *otherSystems_;
+  std::vector<fs::path>& roots = otherSystems_.emplace();
+  addSimulatorRoots(roots, "/");
+  if (!paths_.home.empty()) {
+    addSimulatorRoots(roots, paths_.home);
+    addDeviceRoots(roots, paths_.home);
   }
   return roots;
 }
@@ -141,12 +169,12 @@ const FileFinder::Index& FileFinder::userFiles() const {
 const FileFinder::Index& FileFinder::systemCaches() const {
   if (systemCaches_) return *systemCaches_;
   Index& index = systemCaches_.emplace();
-  std::vector<fs::path> roots = deviceSupportRoots();
+  std::vector<fs::path> roots = otherSystems();
   roots.emplace_back("/");
   if (!paths_.home.empty()) roots.push_back(paths_.home);
   for (const fs::path& root : roots) {
     for (const char* folder : kSystemCacheFolders) addToIndex(index, entriesOf(root / folder));
-    addToIndex(index, entriesBelow(root / kSimulatorCaches));
+    addToIndex(index, entriesBelow(root / kSimulators / "Caches/dyld"));
   }
   return index;
 }

@@ -15,7 +15,7 @@ namespace objc_isa {
 struct SearchPaths {
   std::vector<std::filesystem::path> given;  // Files, and folders to search to any depth.
   std::filesystem::path beside;              // The target's own folder, without its subfolders.
-  std::filesystem::path home;                // Holds Xcode's DeviceSupport and the simulators' caches.
+  std::filesystem::path home;                // Holds Xcode's DeviceSupport and a user's simulators.
 };
 
 struct BinaryFile {
@@ -45,19 +45,20 @@ public:
 
   std::optional<BinaryFile> binary(Uuid uuid, std::string_view recordedPath, Use use) const;
   std::optional<CacheFile> cache(Uuid uuid, const std::filesystem::path& likely = {}) const;
-  // The first cache file that `accept` likes, for a target that does not know its cache's UUID.
+  // The main cache file that `accept` likes, for a target that does not know its cache's UUID.
   std::optional<CacheFile> cacheWhere(const std::function<bool(const macho::CacheHeader&)>& accept) const;
 
 private:
   using Index = std::multimap<Uuid, std::filesystem::path>;
 
   std::vector<std::filesystem::path> likelyPaths(std::string_view recordedPath) const;
-  const std::vector<std::filesystem::path>& deviceSupportRoots() const;
+  // The roots of the devices and simulators that Xcode keeps here.
+  const std::vector<std::filesystem::path>& otherSystems() const;
   const Index& userFiles() const;
   const Index& systemCaches() const;
 
   SearchPaths paths_;
-  mutable std::optional<std::vector<std::filesystem::path>> deviceSupportRoots_;
+  mutable std::optional<std::vector<std::filesystem::path>> otherSystems_;
   mutable std::optional<Index> userFiles_, systemCaches_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <utility>
 
 #include "decoder/macho/local_symbols.h"
 
@@ -11,9 +13,10 @@ namespace {
 // Where dyld's builder has put caches before sliding, for each CPU.
 constexpr std::array<uint64_t, 7> kUnslidBases{0x180000000,    0x7ff800000000, 0x7fff20000000, 0x7fff00000000,
                                                0x7fff80000000, 0x1a000000,     0x20000000};
+// Room for a thousand. A real cache has about a hundred.
+constexpr uint64_t kLargestSubCacheTable = 1 << 16;
 
 std::optional<macho::CacheHeader> headerAt(const Memory& memory, Address base) {
-  // The tables of sub-caches and images come after the mappings, some way into the first mapping.
   const uint64_t wanted = macho::CacheHeader::kLeadingBytes;
   const Bytes lent = memory.readSome(base, wanted);
   return macho::CacheHeader::parse(lent.size() >= wanted ? lent : memory.bytes(base, wanted, "").valueOr({}));
@@ -61,7 +64,13 @@ std::unique_ptr<SharedCache> SharedCache::locate(const Clues& clues) {
 }
 
 SharedCache::SharedCache(const Clues& clues, Address base, Uuid uuid)
-    : files_(clues.files), wordSize_(clues.wordSize), base_(base), uuid_(uuid), header_(headerAt(clues.memory, base)) {
+    : memory_(clues.memory),
+      files_(clues.files),
+      wordSize_(clues.wordSize),
+      isRemote_(clues.isRemote),
+      base_(base),
+      uuid_(uuid),
+      header_(headerAt(clues.memory, base)) {
   if (header_) uuid_ = header_->uuid();
   parts_.emplace_back().identity.uuid = uuid_;
   if (!header_) {
@@ -74,7 +83,19 @@ SharedCache::SharedCache(const Clues& clues, Address base, Uuid uuid)
   slide_ = base - header_->base();
   range_ = {header_->region().start + slide_, header_->region().size};
   symbols_.identity = {header_->symbolsUuid(), 0, ".symbols"};
-  for (const macho::SubCache& subCache : header_->subCaches()) parts_.emplace_back().identity = subCache;
+}
+
+// Reading the table from the process comes back here, and then finds the main file alone.
+std::vector<SharedCache::Part>& SharedCache::parts() const {
+  if (!header_ || std::exchange(hasListedParts_, true)) return parts_;
+  const std::optional<CacheFile>& main = mainPart().file;
+  std::vector<macho::SubCache> subCaches = (main ? main->header : *header_).subCaches();
+  const macho::FileRange table = header_->subCacheTable();
+  // Only a sub-cache that was supplied without its main file could repay a trip to a device.
+  if (subCaches.empty() && !isRemote_ && table.size <= kLargestSubCacheTable)
+    subCaches = header_->subCachesIn(memory_.bytes(base_ + table.offset, table.size, "").valueOr({}));
+  for (macho::SubCache& subCache : subCaches) parts_.emplace_back().identity = std::move(subCache);
+  return parts_;
 }
 
 SharedCache::Part& SharedCache::open(Part& part) const {
@@ -87,8 +108,8 @@ SharedCache::Part& SharedCache::open(Part& part) const {
 }
 
 SharedCache::Part& SharedCache::partAt(Address address) const {
-  Part* found = &mainPart();
-  for (Part& part : parts_) {
+  Part* found = &parts().front();
+  for (Part& part : parts()) {
     if (part.identity.vmOffset <= address - range_.start) found = &part;
   }
   return open(*found);
@@ -136,7 +157,7 @@ std::optional<std::string> SharedCache::missingFile(Address address) const {
 
 std::vector<std::string> SharedCache::missingFiles() const {
   std::vector<std::string> missing;
-  for (Part& part : parts_) {
+  for (Part& part : parts()) {
     if (!open(part).file) missing.push_back(describe(part.identity));
   }
   return missing;

@@ -25,6 +25,7 @@ public:
     const std::optional<DyldInfos>& dyld;
     const FileFinder& files;
     unsigned wordSize;
+    bool isRemote = false;
   };
 
   // Null for a process without one, or where nothing in the target says where it is.
@@ -55,6 +56,7 @@ private:
     std::vector<macho::CacheMapping> mappings;
   };
 
+  std::vector<Part>& parts() const;
   Part& open(Part& part) const;
   Part& mainPart() const { return open(parts_.front()); }
   Part& partAt(Address address) const;
@@ -62,14 +64,17 @@ private:
   Chunk slidPage(const CacheFile& file, const macho::CacheMapping& mapping, Address address) const;
   static std::string describe(const macho::SubCache& identity);
 
+  const Memory& memory_;
   const FileFinder& files_;
   unsigned wordSize_;
+  bool isRemote_;
   Address base_;
   Range range_;
   Uuid uuid_;
   uint64_t slide_ = 0;
   std::optional<macho::CacheHeader> header_;
   mutable std::vector<Part> parts_;  // The main file, then the sub-caches by address.
+  mutable bool hasListedParts_ = false;
   mutable Part symbols_;
   mutable std::unordered_map<Address, std::vector<uint8_t>> slidPages_;
 };

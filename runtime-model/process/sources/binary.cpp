@@ -8,8 +8,8 @@
 namespace objc_isa {
 namespace {
 
-constexpr std::array<std::string_view, 10> kPreferredArches{"arm64",  "arm64e", "x86_64", "x86_64h", "arm64_32",
-                                                            "armv7k", "armv7",  "armv7s", "i386",    "armv6"};
+constexpr auto kPreferredArches = std::to_array<std::string_view>(
+    {"arm64", "arm64e", "arm64e.x1", "x86_64", "x86_64h", "arm64_32", "armv7k", "armv7", "armv7s", "i386", "armv6"});
 
 std::string_view whatItIs(Bytes bytes) {
   const std::string_view text = asText(bytes);

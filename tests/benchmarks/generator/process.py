@@ -46,8 +46,9 @@ class Process:
 def launch(rng: Random, plan: Plan) -> Process:
     memory = Memory()
     cache = write_shared_cache(rng, plan, memory)
+    cache_regions = len(memory.regions)
     app_class_names = write_executable(rng, plan, memory, cache)
-    files = {"dyld_shared_cache_arm64e": cache.mappings, "Benchmark": memory.regions[len(cache.mappings) :]}
+    files = {**cache.files, "Benchmark": memory.regions[cache_regions:]}
 
     heap = memory.map(HEAP_ADDRESS, Protection.READ_WRITE)
     stack = memory.map(STACK_ADDRESS, Protection.READ_WRITE)

@@ -1,9 +1,9 @@
-"""Lays out the dyld shared cache, already slid, with the images' text and data in separate mappings."""
+"""Lays out the dyld shared cache, already slid: a main file that holds only lists, and its sub-caches."""
 
 from dataclasses import dataclass
 from random import Random
 
-from .cache_header import MAX_SLIDE, SHARED_REGION_START, CacheHeader
+from .cache_header import MAX_SLIDE, SHARED_REGION_START, CacheHeader, SubCache
 from .dyld import write_dyld
 from .image_writer import ImageWriter, MappedFile
 from .libobjc import Libobjc, write_libobjc
@@ -16,6 +16,8 @@ from .objc_optimizations import OPTIMIZATION_HEADER, ObjCOptimizer
 # Far enough apart for the largest plan, and close enough for the 32-bit offsets between them.
 MAPPINGS = (
     (0x00000000, Protection.READ_EXECUTE),
+    (0x01000000, Protection.READ_EXECUTE),
+    (0x2FFFC000, Protection.READ),
     (0x30000000, Protection.READ),
     (0x48000000, Protection.READ_WRITE),
     (0x58000000, Protection.READ),
@@ -29,7 +31,7 @@ class SharedCache:
     selector_base: int
     all_image_infos: int
     paths: dict[Image, int]
-    mappings: list[Region]
+    files: dict[str, list[Region]]
 
 
 def write_shared_cache(rng: Random, plan: Plan, memory: Memory) -> SharedCache:
@@ -37,11 +39,18 @@ def write_shared_cache(rng: Random, plan: Plan, memory: Memory) -> SharedCache:
     mappings = [
         memory.map(SHARED_REGION_START + slide + offset, protection) for offset, protection in MAPPINGS
     ]
-    text, data_const, data, read_only, linkedit = mappings
+    main, text, data_header, data_const, data, read_only, linkedit = mappings
+    sub_caches = [
+        SubCache(".01", rng.randbytes(16), [text]),
+        SubCache(".02.dylddata", rng.randbytes(16), [data_header, data_const, data]),
+        SubCache(".03.dyldreadonly", rng.randbytes(16), [read_only]),
+        SubCache(".04.dyldlinkedit", rng.randbytes(16), [linkedit]),
+    ]
+    images = [plan.libobjc, plan.dyld, *plan.frameworks]
+    header = CacheHeader(rng.randbytes(16), main, sub_caches, data_const, images)
+
     segments = {"__TEXT": text, "__DATA_CONST": data_const, "__DATA": data}
     file = MappedFile(segments, Linkedit(linkedit, slide), slide, segment_alignment=8)
-
-    header = CacheHeader(rng.randbytes(16), mappings, data_const, [plan.libobjc, plan.dyld, *plan.frameworks])
     optimizer = ObjCOptimizer(plan, memory, header.address, read_only, data)
     optimizer.write_selectors()
 
@@ -60,8 +69,10 @@ def write_shared_cache(rng: Random, plan: Plan, memory: Memory) -> SharedCache:
     optimizations = optimizer.write_tables(rng, libobjc, class_names)
 
     file.linkedit.close()
-    assign_file_offsets(mappings)
+    for regions in header.files.values():
+        assign_file_offsets(regions)
     for writer in writers:
         writer.write_header()
     header.write(plan.dyld, range(optimizations, optimizations + OPTIMIZATION_HEADER.size))
-    return SharedCache(libobjc, optimizer.selector_base, all_image_infos, header.paths, mappings)
+    files = {f"dyld_shared_cache_arm64e{suffix}": regions for suffix, regions in header.files.items()}
+    return SharedCache(libobjc, optimizer.selector_base, all_image_infos, header.paths, files)
