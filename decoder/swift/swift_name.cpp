@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "decoder/support/number.h"
+#include "decoder/swift/demangle.h"
 
 namespace objc_isa {
 namespace {
@@ -15,11 +16,11 @@ namespace {
 // context = module | type
 // name    = identifier | P identifier identifier        (private: a file's discriminator, then the name)
 // NOLINTBEGIN(misc-no-recursion): bounded by kMaxDepth.
-class Demangler {
+class NameDemangler {
 public:
   using Text = std::optional<std::string>;
 
-  explicit Demangler(std::string_view text) : rest_(text) {}
+  explicit NameDemangler(std::string_view text) : rest_(text) {}
 
   Text whole() {
     const Text text = type(0);
@@ -117,11 +118,38 @@ private:
 };
 // NOLINTEND(misc-no-recursion)
 
+// The identifier that starts `text`, or nothing.
+std::string_view leadingIdentifier(std::string_view text) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  return text.substr(digits, parseDigits(text.substr(0, digits)).value_or(0));
+}
+
+// C, letters for the functions around it, the module, those functions' signatures, L, a number, _ and its own name.
+std::optional<std::string> localClassName(std::string_view text) {
+  const size_t module = text.find_first_not_of("CVOFIZv");
+  if (module == std::string_view::npos || !text.starts_with("C") || text.find_first_not_of('C') != 1)
+    return std::nullopt;
+  const std::string_view moduleName = leadingIdentifier(text.substr(module));
+  for (size_t at = text.find('L'); at != std::string_view::npos && !moduleName.empty(); at = text.find('L', at + 1)) {
+    const size_t mark = text.find_first_not_of("0123456789", at + 1);
+    if (mark == std::string_view::npos || text[mark] != '_') continue;
+    const std::string_view name = leadingIdentifier(text.substr(mark + 1));
+    if (!name.empty() && text.substr(mark + 1) == fmt::format("{}{}", name.size(), name))
+      return fmt::format("{}.{}", moduleName, name);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string readableName(std::string_view name) {
+  if (name.starts_with("_$s")) {
+    swift::Forest forest;
+    if (const swift::Node* type = swift::subjectOfSymbol(forest, name)) return spell(*type, swift::Spelling::Qualified);
+  }
   if (!name.starts_with("_Tt")) return std::string(name);
-  return Demangler(name.substr(3)).whole().value_or(std::string(name));
+  if (auto plain = NameDemangler(name.substr(3)).whole()) return std::move(*plain);
+  return localClassName(name.substr(3)).value_or(std::string(name));
 }
 
 std::optional<std::string> mangledClassName(std::string_view readable) {

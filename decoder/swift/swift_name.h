@@ -7,7 +7,8 @@
 
 namespace objc_isa {
 
-// Nested, private and generic types too. Any other name, or a form we do not know, comes back as it is.
+// Nested, private, local and generic types too, and the symbol by which a binary imports one. Any other name, or a
+// form we do not know, comes back as it is.
 std::string readableName(std::string_view name);
 
 // The runtime's spelling of Module.Class or Module.Outer.Inner, taking each part for a class.
