@@ -73,7 +73,7 @@ Graph treeGraph(const std::vector<ClassRow>& rows) {
 OrError<Status> runClasses(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const std::string pattern = call.arguments["PATTERN"].value_or("");
-  const bool isPicture = TRY(wantsPicture(call, call.arguments["--dot"].has_value()));
+  const bool isPicture = TRY(wantsPicture(call));
   const bool isTree = call.arguments["--tree"] || isPicture;
   const std::vector<ClassRow> rows =
       isTree ? classTree(runtime, matcherFor(pattern)) : classList(runtime, matcherFor(pattern));
@@ -104,6 +104,7 @@ constexpr std::array kClassesParameters{
     Parameter::flag("--tree", "Put each class under its superclass"),
     kDotParameter,
     kPictureFileParameter,
+    kForceParameter,
 };
 
 }  // namespace

@@ -1,18 +1,16 @@
 #include "runtime-model/analysis/capture/capture.h"
 
 #include "commands/framework/command_table.h"
-#include "commands/framework/shell_words.h"
-#include "commands/output/new_file.h"
+#include "commands/framework/outputs.h"
 
 namespace objc_isa {
 namespace {
 
 OrError<Status> runCapture(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
-  const std::filesystem::path path = expandHome(call.arguments.required("FILE"));
-  const auto existing = call.arguments["--force"] ? NewFile::Existing::Replace : NewFile::Existing::Keep;
+  const std::filesystem::path path = call.arguments.required("FILE");
   const CaptureScope scope = call.arguments["--heap"] ? CaptureScope::WholeHeap : CaptureScope::Reachable;
-  const auto file = TRY(NewFile::create(path, existing, NewFile::Readers::Owner));
+  const auto file = TRY(createOutput(call, path, NewFile::Readers::Owner));
   const Captured saved = TRY(capture(runtime, scope, [&](Bytes bytes) { file->write(bytes); }));
   TRY(file->commit());
   const uint64_t size = file->size();
@@ -41,10 +39,9 @@ OrError<Status> runCapture(const Invocation& call) {
 }
 
 constexpr std::array kCaptureParameters{
-    Parameter{Parameter::Kind::Required, "FILE", "The core to write; only you will be able to read it"},
-    Parameter{Parameter::Kind::Flag, "--heap",
-              "Save the whole heap, which `heap`, `instances`, `refs` and `cycles` need"},
-    Parameter{Parameter::Kind::Flag, "--force", "Replace the file if it exists"},
+    Parameter::required("FILE", ValueType::Path, "The core to write; only you will be able to read it"),
+    Parameter::flag("--heap", "Save the whole heap, which `heap`, `instances`, `refs` and `cycles` need"),
+    Parameter::flag("--force", "Replace the file if it exists"),
 };
 
 }  // namespace

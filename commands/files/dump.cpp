@@ -2,15 +2,22 @@
 #include "commands/files/header_writer.h"
 #include "commands/framework/command_table.h"
 #include "commands/framework/operands.h"
-#include "commands/framework/shell_words.h"
+#include "commands/framework/outputs.h"
 #include "commands/output/common.h"
-#include "commands/output/new_file.h"
 
 namespace objc_isa {
 namespace {
 
 constexpr std::array kDumpOrder{Interface::Kind::Protocol, Interface::Kind::Class, Interface::Kind::Category};
-constexpr std::array<std::string_view, 3> kDumpKeys{"protocols", "classes", "categories"};
+
+std::string_view dumpKey(Interface::Kind kind) {
+  switch (kind) {
+  case Interface::Kind::Protocol: return "protocols";
+  case Interface::Kind::Class: return "classes";
+  case Interface::Kind::Category: break;
+  }
+  return "categories";
+}
 
 void writeDeclaredMethods(JsonWriter& json, std::string_view key, const std::vector<ListedMethod>& methods) {
   json.objects(key, methods, [&](const ListedMethod& row) {
@@ -54,7 +61,8 @@ void writeInterface(JsonWriter& json, const Process& process, const Interface& i
 // An image's whole name means that image alone, so that UIKit is not also UIKitCore.
 OrError<InterfaceFilter> dumpFilter(const Invocation& call, const Process& process) {
   InterfaceFilter filter{classPattern(call),
-                         [](const Image* image) { return image == nullptr || !image->listed().isSupplied; }};
+                         [](const Image* image) { return image == nullptr || !image->listed().isSupplied; },
+                         call.arguments["--sorted"].has_value()};
   const auto& pattern = call.arguments["--image"];
   if (!pattern) return filter;
   const bool isExact = process.images().named(*pattern) != nullptr;
@@ -80,7 +88,7 @@ public:
   void toJson() {
     JsonWriter& json = reply_.json();
     for (const Interface::Kind kind : kDumpOrder) {
-      json.key(kDumpKeys.at(static_cast<size_t>(kind)));
+      json.key(dumpKey(kind));
       json.beginArray();
       each(kind, [&](const Interface& interface) { json.object([&] { writeInterface(json, process_, interface); }); });
       json.endArray();
@@ -88,17 +96,19 @@ public:
   }
 
   void toText() {
-    HeaderWriter writer(reply_.text(), process_, [](Interface::Kind, std::string_view) { return ""; });
+    HeaderWriter writer(reply_.text(), process_, [](Interface::Kind, std::string_view) { return ""; }, offsets());
     for (const Interface::Kind kind : kDumpOrder)
       each(kind, [&](const Interface& interface) { writer.write(interface); });
   }
 
-  OrError<void> toFolder(const std::string& path) {
-    HeaderFolder folder = TRY(HeaderFolder::create(expandHome(path)));
+  OrError<void> toFolder(const Invocation& call, const std::filesystem::path& path) {
+    if (std::error_code error; !std::filesystem::create_directories(path, error) && error)
+      return Error::badInput("cannot make the folder {}: {}", path.string(), error.message());
+    HeaderFolder folder;
     std::string contents;
     Buffer buffer([&](std::string_view piece) { contents += piece; });
     TextWriter text(buffer, {});
-    HeaderWriter writer(text, process_, std::bind_front(&HeaderFolder::fileOf, &folder));
+    HeaderWriter writer(text, process_, std::bind_front(&HeaderFolder::fileOf, &folder), offsets());
     std::vector<std::string> names;
     OrError<void> written;
     const auto save = [&](const Interface& interface) {
@@ -107,18 +117,24 @@ public:
       writer.startFile();
       writer.write(interface);
       buffer.flush();
-      written = folder.write(names.emplace_back(folder.nameFor(interface)), contents);
+      written =
+          writeSigned(call, path / names.emplace_back(folder.nameFor(interface)), signedText(contents, Comments::C));
     };
     for (const Interface::Kind kind : kDumpOrder) each(kind, save);
     TRY(written);
     if (reply_.isJson()) reply_.json().values("files", names);
-    if (!reply_.isJson()) reply_.text().line("Wrote {} to {}", counted(names.size(), "header"), path);
+    if (!reply_.isJson()) reply_.text().line("Wrote {} to {}", counted(names.size(), "header"), path.string());
     return {};
   }
 
 private:
+  // One new ivar would move all those after it, and those of every subclass.
+  HeaderWriter::Offsets offsets() const {
+    return filter_.isSorted ? HeaderWriter::Offsets::Hidden : HeaderWriter::Offsets::Shown;
+  }
+
   void each(Interface::Kind kind, const InterfaceVisitor& visit) {
-    const std::string_view key = kDumpKeys.at(static_cast<size_t>(kind));
+    const std::string_view key = dumpKey(kind);
     size_t incomplete = 0;
     std::optional<Fault> first;
     const auto visited = visitInterfaces(runtime_, kind, filter_, [&](const Interface& interface) {
@@ -141,9 +157,10 @@ private:
 OrError<Status> runDump(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   Dump dump(runtime, TRY(dumpFilter(call, runtime.process())), call.reply);
-  const auto& folder = call.arguments["-o,--output"];
+  auto folder = call.arguments["-o,--output"];
+  if (folder && isStandardOutput(*folder)) folder.reset();
   if (folder) {
-    TRY(dump.toFolder(*folder));
+    TRY(dump.toFolder(call, *folder));
   } else if (call.reply.isJson()) {
     dump.toJson();
   } else {
@@ -159,7 +176,9 @@ OrError<Status> runDump(const Invocation& call) {
 constexpr std::array kDumpParameters{
     Parameter::optional("PATTERN", ValueType::Text, "Part of a name, or a pattern with * and ?; case is ignored"),
     Parameter::option("--image", "NAME", ValueType::Text, "Only what this image declares: its name, or a pattern"),
+    Parameter::flag("--sorted", "Order all by name and leave out offsets, so that two versions diff cleanly"),
     Parameter::option("-o,--output", "DIR", ValueType::Path, "Write one file for each class, category and protocol"),
+    kForceParameter,
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "commands/files/header_folder.h"
 
-#include "commands/files/header_needs.h"
-#include "commands/output/new_file.h"
+#include "commands/files/source_names.h"
 #include "decoder/swift/swift_name.h"
 
 namespace objc_isa {
@@ -13,20 +12,12 @@ constexpr size_t kLongestStem = 120;
 std::string safeStem(std::string_view name) {
   std::string stem = name.empty() ? "Unnamed" : readableName(name).substr(0, kLongestStem);
   for (char& letter : stem) {
-    const bool isPlain = static_cast<unsigned char>(letter) < 0x80 && isIdentifier({&letter, 1});
-    if (!isPlain && (letter != '.' || &letter == stem.data())) letter = '_';
+    if (!isIdentifierLetter(letter) && (letter != '.' || &letter == stem.data())) letter = '_';
   }
   return stem;
 }
 
 }  // namespace
-
-OrError<HeaderFolder> HeaderFolder::create(const std::filesystem::path& path) {
-  std::error_code error;
-  std::filesystem::create_directories(path, error);
-  if (error) return Error::badInput("cannot make the folder {}: {}", path.string(), error.message());
-  return HeaderFolder(path);
-}
 
 std::string HeaderFolder::nameFor(const Interface& interface) {
   std::string name = safeStem(interface.name);
@@ -43,13 +34,6 @@ std::string HeaderFolder::nameFor(const Interface& interface) {
 std::string HeaderFolder::fileOf(Interface::Kind kind, std::string_view name) const {
   const auto found = files_.find({kind, name});
   return found == files_.end() ? "" : found->second;
-}
-
-// The rename replaces a link that has the file's name, where a write would follow it.
-OrError<void> HeaderFolder::write(const std::string& name, std::string_view contents) const {
-  const auto file = TRY(NewFile::create(path_ / name, NewFile::Existing::Replace, NewFile::Readers::Anyone));
-  file->write(asBytes(contents));
-  return file->commit();
 }
 
 }  // namespace objc_isa

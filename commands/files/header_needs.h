@@ -23,16 +23,12 @@ public:
 private:
   void requireNames(std::string_view names);
   void requireRecord(const Type& record, bool isBehindPointer);
+  void importIfPresent(std::string_view framework);
 
   void writeGuarded(std::string_view guard, std::string_view condition, std::string_view declaration);
 
   TextWriter& text_;
   std::unordered_set<std::string> written_;
 };
-
-// As C has them, and not C++'s templates or Swift's dotted names.
-bool isIdentifier(std::string_view name);
-// Whether C can spell it, which rules out C++'s templates and whatever holds one.
-bool isPlainC(const Type& type, bool isBehindPointer = false);
 
 }  // namespace objc_isa

@@ -1,7 +1,6 @@
 #include "commands/files/header_writer.h"
 
-#include <fmt/ranges.h>
-
+#include "commands/files/source_names.h"
 #include "commands/output/common.h"
 #include "decoder/swift/swift_name.h"
 
@@ -16,7 +15,7 @@ std::string sdkImport(std::string_view library) {
   if (file.starts_with("libobjc.")) return "#import <objc/NSObject.h>";
   // NSArray and its kin are defined in CoreFoundation, but declared in Foundation.
   const std::string_view framework = file == "CoreFoundation" ? "Foundation" : file;
-  return library.find("/System/Library/Frameworks/") == std::string_view::npos
+  return library.find("/System/Library/Frameworks/") == std::string_view::npos || !isIdentifier(framework)
              ? ""
              : fmt::format("#import <{0}/{0}.h>", framework);
 }
@@ -33,7 +32,24 @@ std::vector<Type> declarable(std::vector<Type> types) {
   return types;
 }
 
+// The compiler does not mark a protocol's optional properties, but it lists their getters as optional.
+std::array<std::vector<const Property*>, 2> requiredAndOptional(const std::vector<Property>& properties,
+                                                                const std::vector<ListedMethod>& optionalMethods) {
+  std::set<std::string_view> optional;
+  for (const ListedMethod& row : optionalMethods) optional.insert(row.method.selector.value_or(""));
+  std::array<std::vector<const Property*>, 2> parts;
+  for (const Property& each : properties)
+    parts.at(optional.empty() ? 0 : optional.count(accessorsOf(each.name, each.attributes).getter)).push_back(&each);
+  return parts;
+}
+
 }  // namespace
+
+// After a backslash, even as a trigraph or before spaces, a comment would swallow the next line.
+void HeaderWriter::endLine() {
+  if (body_.ends_with('\\') || body_.ends_with(' ') || body_.ends_with("?/")) body_ += '.';
+  lineEnds_.push_back(body_.size());
+}
 
 void HeaderWriter::startFile() {
   ++file_;
@@ -60,13 +76,14 @@ void HeaderWriter::requireBase(const Interface& interface) {
   std::string_view library = interface.external != nullptr ? interface.external->library : "";
   if (interface.baseImage != nullptr) library = interface.baseImage->path();
   std::string line = sdkImport(library);
-  line.empty() ? needs_.requireStandIn(interface.base.name) : needs_.require(std::move(line));
+  line.empty() ? needs_.requireStandIn(identifierFor(interface.base.name)) : needs_.require(std::move(line));
 }
 
 void HeaderWriter::requireProtocols(const Interface& interface) {
   for (const std::string_view name : interface.protocols) {
     const std::string file = fileOf_(Interface::Kind::Protocol, name);
-    needs_.require(file.empty() ? fmt::format("@protocol {};", name) : fmt::format("#import \"{}\"", file));
+    needs_.require(file.empty() ? fmt::format("@protocol {};", identifierFor(name))
+                                : fmt::format("#import \"{}\"", file));
   }
 }
 
@@ -75,16 +92,26 @@ void HeaderWriter::addHeading(const Interface& interface) {
   const std::string_view base = interface.base.name;
   if (interface.isRoot) body_ += "__attribute__((objc_root_class)) ";
   body_ += interface.kind == Interface::Kind::Protocol ? "@protocol " : "@interface ";
+  std::string name =
+      interface.name.empty() ? fmt::format("Unnamed_{}", interface.address) : identifierFor(interface.name);
   if (interface.kind == Interface::Kind::Category) {
-    body_.append(base.empty() ? "UnknownClass" : base).append(" (").append(interface.name).append(")");
+    body_.append(base.empty() ? "UnknownClass" : identifierFor(base))
+        .append(" (")
+        .append(interface.name.empty() ? "" : name)
+        .append(")");
   } else {
-    body_ += interface.name.empty() ? fmt::format("Unnamed_{}", interface.address) : interface.name;
-    if (!base.empty()) body_.append(" : ").append(base);
+    const unsigned use = interface.kind == Interface::Kind::Class ? classes_.addClass(interface.name, base) : 1;
+    if (use > 1) name += fmt::format("_{}", use);
+    body_ += name;
+    if (!base.empty()) body_.append(" : ").append(identifierFor(base));
   }
-  if (!interface.protocols.empty()) body_ += fmt::format(" <{}>", fmt::join(interface.protocols, ", "));
+  for (const char* lead = " <"; const std::string_view protocol : interface.protocols)
+    body_.append(std::exchange(lead, ", ")).append(identifierFor(protocol));
+  if (!interface.protocols.empty()) body_ += '>';
   if (!interface.ivars.empty()) body_ += " {";
   body_ += "  // ";
-  if (interface.name.starts_with("_Tt")) body_.append(readableName(interface.name)).append(", ");
+  if (interface.name.starts_with("_Tt") || (name != interface.name && !interface.name.empty()))
+    body_.append(readableName(interface.name)).append(", ");
   body_.append(interface.image != nullptr ? "in " : "made at run time").append(imageName(interface.image));
   if (interface.external != nullptr)
     body_.append("; ").append(base).append(" is in ").append(interface.external->libraryName());
@@ -104,15 +131,17 @@ void HeaderWriter::addIvars(const std::vector<Ivar>& ivars) {
       }
       return variable;
     });
-    if (halves) {
-      body_.append("    ").append(halves->first).append(ivar.name).append(halves->second).append(";  // +");
+    const bool isPadding = ivar.name.empty() && ivar.type.starts_with('b');
+    if (halves && (isPadding || (isIdentifier(ivar.name) && classes_.addIvar(ivar.name)))) {
+      body_.append("    ").append(halves->first).append(ivar.name).append(halves->second).append(";");
+      if (offsets_ == Offsets::Shown) body_.append("  // +").append(fmt::format_int(ivar.offset).c_str());
     } else {
       const std::string declared =
           declareVariable(ivar.type, ivar.name)
               .value_or(fmt::format("{}{}{}", ivar.name, ivar.type.empty() ? "" : " ", ivar.type));
-      body_ += fmt::format("    // {};  {} at +", declared, counted(ivar.size, "byte"));
+      body_ += fmt::format("    // {};  {}", declared, counted(ivar.size, "byte"));
+      if (offsets_ == Offsets::Shown) body_ += fmt::format(" at +{}", ivar.offset);
     }
-    body_ += fmt::format_int(ivar.offset).c_str();
     endLine();
   }
   if (ivars.empty()) return;
@@ -120,21 +149,33 @@ void HeaderWriter::addIvars(const std::vector<Ivar>& ivars) {
   endLine();
 }
 
-void HeaderWriter::addProperties(const std::vector<Property>& properties, PropertyOwner owner) {
-  for (const Property& property : properties) {
+void HeaderWriter::addProperties(const std::vector<const Property*>& properties, PropertyOwner owner) {
+  auto& declaredAccessors = accessors_.at(static_cast<size_t>(owner));
+  for (const Property* each : properties) {
+    const Property& property = *each;
     const bool isDeclarable = spelled(properties_, property.attributes, [&] {
       std::vector<Type> types = declarable(listOf(parseType(propertyEncoding(property.attributes))));
       const bool hasType = !types.empty();
       return Spelled<bool>{std::move(types), hasType};
     });
-    const auto declared = isDeclarable ? declareProperty(property.name, property.attributes, owner) : std::nullopt;
+    Accessors accessors = accessorsOf(property.name, property.attributes);
+    const auto declared = isDeclarable && isIdentifier(property.name) && isSelectorName(accessors.getter) &&
+                                  isSelectorName(accessors.setter)
+                              ? declareProperty(property.name, property.attributes, owner)
+                              : std::nullopt;
+    if (declared) {
+      declaredAccessors.insert(std::move(accessors.getter));
+      if (!accessors.isReadOnly) declaredAccessors.insert(std::move(accessors.setter));
+    }
     body_ += declared ? *declared + ";" : "// " + propertyDeclaration(property, owner == PropertyOwner::Class);
     endLine();
   }
 }
 
-void HeaderWriter::addMethods(const std::vector<ListedMethod>& methods, char sign) {
+void HeaderWriter::addMethods(const std::vector<ListedMethod>& methods, PropertyOwner owner) {
+  const char sign = owner == PropertyOwner::Class ? '+' : '-';
   for (const auto& [method, list] : methods) {
+    if (accessors_.at(static_cast<size_t>(owner)).contains(method.selector.value_or(""))) continue;
     const std::string_view types = method.types.value_or("");
     const Signature& signature = spelled(signatures_, types, [&] {
       std::vector<Type> parsed = declarable(parseSignature(types).value_or(std::vector<Type>()));
@@ -145,13 +186,30 @@ void HeaderWriter::addMethods(const std::vector<ListedMethod>& methods, char sig
     body_ += sign;
     body_ += ' ';
     // The compiler's own methods, such as .cxx_destruct, cannot be written in source.
-    if (method.selector && !method.selector->starts_with('.') && signature.declare(*method.selector, body_)) {
+    if (method.selector && isSelectorName(*method.selector) && signature.declare(*method.selector, body_)) {
       body_ += ';';
     } else {
       body_.replace(start, 2, "// " + methodDeclaration(sign, method));
     }
     endLine();
   }
+}
+
+void HeaderWriter::addMembers(const Interface& interface) {
+  const auto classProperties = requiredAndOptional(interface.classProperties, interface.optionalClassMethods);
+  const auto properties = requiredAndOptional(interface.properties, interface.optionalMethods);
+  const auto addPart = [&](size_t part, const auto& classMethods, const auto& methods) {
+    addProperties(classProperties.at(part), PropertyOwner::Class);
+    addProperties(properties.at(part), PropertyOwner::Instance);
+    addMethods(classMethods, PropertyOwner::Class);
+    addMethods(methods, PropertyOwner::Instance);
+  };
+  accessors_ = {};
+  addPart(0, interface.classMethods, interface.methods);
+  if (interface.optionalMethods.empty() && interface.optionalClassMethods.empty()) return;
+  body_ += "@optional";
+  endLine();
+  addPart(1, interface.optionalClassMethods, interface.optionalMethods);
 }
 
 void HeaderWriter::write(const Interface& interface) {
@@ -162,16 +220,7 @@ void HeaderWriter::write(const Interface& interface) {
   addHeading(interface);
   // Ivars come first because only their encodings name a struct's fields.
   addIvars(interface.ivars);
-  addProperties(interface.classProperties, PropertyOwner::Class);
-  addProperties(interface.properties, PropertyOwner::Instance);
-  addMethods(interface.classMethods, '+');
-  addMethods(interface.methods, '-');
-  if (!interface.optionalMethods.empty() || !interface.optionalClassMethods.empty()) {
-    body_ += "@optional";
-    endLine();
-    addMethods(interface.optionalClassMethods, '+');
-    addMethods(interface.optionalMethods, '-');
-  }
+  addMembers(interface);
   body_ += "@end";
   endLine();
   endLine();

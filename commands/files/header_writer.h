@@ -1,8 +1,11 @@
 // Interfaces as Objective-C that a compiler accepts. What cannot be declared is kept as a comment.
 #pragma once
 
+#include <array>
+#include <set>
 #include <unordered_map>
 
+#include "commands/files/declared_classes.h"
 #include "commands/files/header_needs.h"
 #include "decoder/objc/declaration.h"
 #include "runtime-model/analysis/classes/interfaces.h"
@@ -14,8 +17,10 @@ public:
   // The file that declares a class or a protocol, or empty if there is none to import.
   using FileOf = std::function<std::string(Interface::Kind, std::string_view name)>;
 
-  HeaderWriter(TextWriter& text, const Process& process, FileOf fileOf)
-      : text_(text), process_(process), fileOf_(std::move(fileOf)), needs_(text) {}
+  enum class Offsets : bool { Shown, Hidden };
+
+  HeaderWriter(TextWriter& text, const Process& process, FileOf fileOf, Offsets offsets)
+      : text_(text), process_(process), fileOf_(std::move(fileOf)), offsets_(offsets), needs_(text) {}
 
   void startFile();
   void write(const Interface& interface);
@@ -40,14 +45,19 @@ private:
   void requireProtocols(const Interface& interface);
   void addHeading(const Interface& interface);
   void addIvars(const std::vector<Ivar>& ivars);
-  void addProperties(const std::vector<Property>& properties, PropertyOwner owner);
-  void addMethods(const std::vector<ListedMethod>& methods, char sign);
-  void endLine() { lineEnds_.push_back(body_.size()); }
+  void addProperties(const std::vector<const Property*>& properties, PropertyOwner owner);
+  void addMethods(const std::vector<ListedMethod>& methods, PropertyOwner owner);
+  void addMembers(const Interface& interface);
+  void endLine();
 
   TextWriter& text_;
   const Process& process_;
   FileOf fileOf_;
+  Offsets offsets_;
   HeaderNeeds needs_;
+  DeclaredClasses classes_;
+  // The selectors that the interface's properties have declared, for each PropertyOwner.
+  std::array<std::set<std::string, std::less<>>, 2> accessors_;
   uint64_t file_ = 1;
   Spellings<Signature> signatures_;
   Spellings<Halves> variables_;

@@ -1,6 +1,7 @@
 // What a command takes. Parsing, checking, help, the man page and completion all follow from it.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -72,6 +73,8 @@ class Arguments {
 public:
   explicit Arguments(std::span<const Parameter> parameters) : parameters_(parameters), values_(parameters.size()) {}
 
+  // Whether the command takes it at all.
+  bool has(std::string_view name) const { return std::ranges::count(parameters_, name, &Parameter::name) != 0; }
   // Absent if it was not given and has no default. A flag has some value if it was given.
   const std::optional<std::string>& operator[](std::string_view name) const { return valuesOf(name).last; }
   std::string_view required(std::string_view name) const {

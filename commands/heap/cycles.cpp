@@ -25,7 +25,7 @@ void writeCyclesText(TextWriter& text, const std::vector<NamedCycle>& cycles) {
 
 OrError<Status> runCycles(const Invocation& call) {
   const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
-  const bool isPicture = TRY(wantsPicture(call, call.arguments["--dot"].has_value()));
+  const bool isPicture = TRY(wantsPicture(call));
   const uint64_t limit = call.arguments.limit();
   const Heap heap(runtime);
   References references(heap);
@@ -70,10 +70,7 @@ OrError<Status> runCycles(const Invocation& call) {
 }
 
 constexpr std::array kCyclesParameters{
-    kUnmanagedParameter,
-    Parameter::limit("100"),
-    kDotParameter,
-    kPictureFileParameter,
+    kUnmanagedParameter, Parameter::limit("100"), kDotParameter, kPictureFileParameter, kForceParameter,
 };
 
 }  // namespace

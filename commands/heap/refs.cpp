@@ -34,7 +34,7 @@ void writePathText(TextWriter& text, std::span<const HeapLink> path, const Ident
 OrError<Status> runRefs(const Invocation& call) {
   const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
   const Identity object = identify(runtime, TRY(wordOperand(call, call.arguments.required("POINTER"))));
-  const bool isPicture = TRY(wantsPicture(call, call.arguments["--dot"].has_value()));
+  const bool isPicture = TRY(wantsPicture(call));
   const uint64_t limit = call.arguments.limit();
   if (object.kind == ObjectKind::Nil || object.tagged)
     return Error::badInput("{:#x} is {}, which has no address to point to", object.word, describe(object));
@@ -81,6 +81,7 @@ constexpr std::array kRefsParameters{
     Parameter::limit("1000"),
     kDotParameter,
     kPictureFileParameter,
+    kForceParameter,
 };
 
 }  // namespace

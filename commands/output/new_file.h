@@ -1,10 +1,12 @@
 // A file that appears whole or not at all. It is written under another name, and removed unless committed.
+// A symbolic link is followed, and a device or a pipe is written to as it is.
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
 #include <memory>
+#include <optional>
 
+#include "commands/output/temporary_name.h"
 #include "decoder/support/bytes.h"
 #include "decoder/support/result.h"
 
@@ -15,11 +17,11 @@ public:
   enum class Existing : bool { Keep, Replace };
   enum class Readers : bool { Owner, Anyone };
 
+  // A command calls createOutput, which knows what must not be replaced.
   static OrError<std::unique_ptr<NewFile>> create(const std::filesystem::path& path, Existing existing,
                                                   Readers readers);
 
-  NewFile(std::filesystem::path path, std::string temporary, Existing existing, int descriptor)
-      : path_(std::move(path)), temporary_(std::move(temporary)), existing_(existing), descriptor_(descriptor) {}
+  NewFile(std::filesystem::path path, Existing existing) : path_(std::move(path)), existing_(existing) {}
   NewFile(const NewFile&) = delete;
   NewFile& operator=(const NewFile&) = delete;
   ~NewFile();
@@ -31,11 +33,13 @@ public:
 
 private:
   std::filesystem::path path_;
-  std::string temporary_;
   Existing existing_;
-  int descriptor_;
+  std::optional<TemporaryName> temporary_;
+  int descriptor_ = -1;
   int error_ = 0;
   uint64_t size_ = 0;
 };
+
+Error cannotWrite(const std::filesystem::path& path, int error);
 
 }  // namespace objc_isa

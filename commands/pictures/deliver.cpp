@@ -1,31 +1,31 @@
 #include "commands/pictures/deliver.h"
 
-#include "commands/framework/shell_words.h"
-#include "commands/output/new_file.h"
-
 namespace objc_isa {
 
-OrError<bool> wantsPicture(const Invocation& call, bool isAsked) {
-  if (!isAsked && call.arguments[kPictureFileParameter.name])
-    return Error::badInput("-o is for a picture: add --dot, or --svg to a chain");
-  const std::string path = call.arguments[kPictureFileParameter.name].value_or("");
+OrError<Picture> pictureWanted(const Invocation& call) {
+  const std::string_view path = call.arguments.required(kPictureFileParameter.name);
+  const bool hasSvg = call.arguments.has(kSvgParameter.name);
   if (path.ends_with(".png") || path.ends_with(".pdf") || path.ends_with(".jpg"))
     return Error::badInput("a picture is SVG or DOT text; for {}, give the --dot output to Graphviz's dot", path);
-  return isAsked;
+  if (call.arguments[kDotParameter.name]) return Picture::Dot;
+  if (hasSvg && (call.arguments[kSvgParameter.name] || path.ends_with(".svg"))) return Picture::Svg;
+  if (path.ends_with(".dot") || path.ends_with(".gv")) return Picture::Dot;
+  if (path.empty()) return Picture::None;
+  return Error::badInput("-o is for a picture: add --dot{}",
+                         hasSvg ? " or --svg" : ", from which Graphviz's dot makes any other format");
 }
 
 OrError<Status> deliverPicture(const Invocation& call,
                                const std::function<std::string(const std::vector<std::string>&)>& render) {
   call.reply.noteAll(call.session.caveats());
-  const std::string picture = render(call.reply.notes());
+  const std::string picture =
+      signedText(render(call.reply.notes()), TRY(pictureWanted(call)) == Picture::Svg ? Comments::Xml : Comments::C);
   const auto& path = call.arguments[kPictureFileParameter.name];
-  if (!path) {
+  if (!path || isStandardOutput(*path)) {
     call.reply.document(picture);
     return Status::Answered;
   }
-  const auto file = TRY(NewFile::create(expandHome(*path), NewFile::Existing::Replace, NewFile::Readers::Anyone));
-  file->write(asBytes(picture));
-  TRY(file->commit());
+  TRY(writeSigned(call, *path, picture));
   call.reply.isJson() ? call.reply.json().field("path", *path) : call.reply.text().line("Wrote {}", *path);
   return Status::Answered;
 }

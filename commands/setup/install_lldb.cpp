@@ -1,3 +1,4 @@
+#include <cerrno>
 #include <fstream>
 #include <sstream>
 
@@ -11,7 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kMark = "# added by objc-isa install-lldb";
-constexpr int kLongestLinkChain = 40;
 
 // Homebrew removes Cellar/objc-isa/VERSION at each upgrade, and keeps opt/objc-isa pointing at the new one.
 fs::path stablePrefix(const fs::path& program) {
@@ -31,14 +31,6 @@ OrError<std::string> loadingLine(const fs::path& program) {
   return Error::badInput("objc_isa_load.py is not in the lib folder beside {}", program.string());
 }
 
-// The file itself, even one that does not exist yet, so that a link to it stays a link.
-fs::path followLinks(fs::path path) {
-  std::error_code error;
-  for (int links = 0; links < kLongestLinkChain && fs::is_symlink(path, error); ++links)
-    path = path.parent_path() / fs::read_symlink(path, error);
-  return path;
-}
-
 // `line` takes the place of the first marked line, or else goes last.
 std::string withLine(std::string_view contents, std::string_view line) {
   std::string result;
@@ -49,6 +41,21 @@ std::string withLine(std::string_view contents, std::string_view line) {
   }
   if (!line.empty() && !result.empty() && !result.ends_with('\n')) result += '\n';
   return result.append(line);
+}
+
+// In place, which keeps the file's owner, mode and links. It grows first, so that a full disk costs none of it.
+OrError<void> overwrite(const fs::path& path, size_t oldSize, std::string_view contents) {
+  const auto put = [&](size_t offset, std::string_view part) {
+    std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+    return (file.seekp(static_cast<std::streamoff>(offset)) << part).flush().good();
+  };
+  const size_t kept = std::min(oldSize, contents.size());
+  const bool isWritten = put(kept, contents.substr(kept)) && put(0, contents.substr(0, kept));
+  const int cause = errno;
+  std::error_code error;
+  fs::resize_file(path, isWritten ? contents.size() : oldSize, error);
+  if (!isWritten || error) return cannotWrite(path, isWritten ? error.value() : cause);
+  return {};
 }
 
 // Whether it changed.
@@ -62,11 +69,13 @@ OrError<bool> rewrite(const fs::path& path, std::string_view line) {
   const std::string updated = withLine(contents.str(), line);
   if (updated == contents.str()) return false;
 
-  const auto file = TRY(
-      NewFile::create(path, NewFile::Existing::Replace, input ? NewFile::Readers::Owner : NewFile::Readers::Anyone));
+  if (input) {
+    TRY(overwrite(path, contents.str().size(), updated));
+    return true;
+  }
+  const auto file = TRY(NewFile::create(path, NewFile::Existing::Keep, NewFile::Readers::Anyone));
   file->write(asBytes(updated));
   TRY(file->commit());
-  if (input) fs::permissions(path, status.permissions(), error);
   return true;
 }
 
@@ -74,7 +83,7 @@ OrError<Status> runInstallLldb(const Invocation& call) {
   const bool isUndo = call.arguments["--undo"].has_value();
   const fs::path named = expandHome(call.arguments.required("--file"));
   const std::string line = isUndo ? "" : TRY(loadingLine(call.session.host().programPath()));
-  const bool changed = TRY(rewrite(followLinks(named), line));
+  const bool changed = TRY(rewrite(named, line));
   if (std::error_code error; !isUndo && fs::exists(named.string() + "-Xcode", error)) {
     call.reply.note(fmt::format("Xcode reads {0}-Xcode instead: run this again with --file {0}-Xcode", named.string()));
   }

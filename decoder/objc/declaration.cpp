@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "decoder/objc/type_encoding.h"
 
@@ -161,13 +163,28 @@ std::string_view propertyEncoding(std::string_view attributes) {
   return attributes.starts_with('T') ? takeAttribute(attributes).substr(1) : "";
 }
 
+Accessors accessorsOf(std::string_view name, std::string_view attributes) {
+  Accessors accessors{std::string(name), std::string("set").append(name).append(":")};
+  if (char& first = accessors.setter[3]; first >= 'a' && first <= 'z') first -= 'a' - 'A';
+  while (!attributes.empty()) {
+    const std::string_view attribute = takeAttribute(attributes);
+    if (attribute.starts_with('G')) accessors.getter = attribute.substr(1);
+    if (attribute.starts_with('S')) accessors.setter = attribute.substr(1);
+    accessors.isReadOnly |= attribute.starts_with('R');
+  }
+  return accessors;
+}
+
 std::optional<std::string> declareProperty(std::string_view name, std::string_view attributes, PropertyOwner owner) {
-  std::optional<std::string> variable;
+  const std::optional<std::string> variable = declareVariable(propertyEncoding(attributes), name);
   std::vector<std::string> keywords;
+  std::array<bool, 256> isSeen{};
   if (owner == PropertyOwner::Class) keywords.emplace_back("class");
   while (!attributes.empty()) {
     const std::string_view attribute = takeAttribute(attributes);
-    if (attribute.starts_with('T')) variable = declareVariable(attribute.substr(1), name);
+    // With two getters, this and accessorsOf would tell of different ones.
+    if (!attribute.empty() && std::exchange(isSeen.at(static_cast<uint8_t>(attribute.front())), true))
+      return std::nullopt;
     if (auto keyword = attributeKeyword(attribute); !keyword.empty()) keywords.push_back(std::move(keyword));
   }
   if (!variable) return std::nullopt;

@@ -37,6 +37,12 @@ std::string defineRecord(const Type& record);
 // The type in a property's attributes.
 std::string_view propertyEncoding(std::string_view attributes);
 
+struct Accessors {
+  std::string getter, setter;
+  bool isReadOnly = false;
+};
+Accessors accessorsOf(std::string_view name, std::string_view attributes);
+
 enum class PropertyOwner : uint8_t { Instance, Class };
 
 // ("age", "Ti,N,V_age") gives "@property (nonatomic) int age".

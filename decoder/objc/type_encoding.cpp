@@ -35,8 +35,7 @@ private:
   bool body(Type& type, unsigned depth, char closer) {
     switch (type.code) {
     case '@': return accept('?') ? block(type, depth) : object(type, closer);
-    case '^': type.kind = Type::Kind::Pointer; return part(type, depth, closer);
-    case '?': type.kind = Type::Kind::Function; return true;
+    case '^': return pointer(type, depth, closer);
     case '[': type.kind = Type::Kind::Array; return count(type) && part(type, depth, 0) && accept(']');
     case 'b': type.kind = Type::Kind::BitField; return count(type);
     case '{': type.kind = Type::Kind::Struct; return members(type, depth, '}');
@@ -49,6 +48,14 @@ private:
     auto parsed = type(depth, closer);
     if (parsed) whole.parts.push_back(std::move(*parsed));
     return parsed.has_value();
+  }
+
+  // Only behind a pointer does ? stand for a function.
+  bool pointer(Type& type, unsigned depth, char closer) {
+    type.kind = Type::Kind::Pointer;
+    if (!part(type, depth, closer)) return false;
+    if (type.parts[0].code == '?') type.parts[0].kind = Type::Kind::Function;
+    return true;
   }
 
   bool count(Type& type) {
@@ -169,7 +176,8 @@ std::string_view scalarName(char code) {
   case '*': return "char *";
   case '#': return "Class";
   case ':': return "SEL";
-  case ' ': return "/* unknown */ int";  // What clang writes for a type that it cannot encode.
+  case '?':
+  case ' ': return "/* unknown type */";
   default: return "";
   }
 }

@@ -22,6 +22,8 @@ struct Type {
   // The pointee, the element, the members, or a block's return type, itself and its arguments.
   std::vector<Type> parts;
 
+  // The compiler could not encode it, as with _Float16 or a vector.
+  bool isUnknown() const { return kind == Kind::Scalar && (code == ' ' || code == '?'); }
   // Of a struct or a union.
   bool isTagged() const { return !name.empty() && name != "?"; }
   std::string_view keyword() const { return kind == Kind::Struct ? "struct" : "union"; }

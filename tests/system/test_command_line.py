@@ -31,7 +31,7 @@ class Parsing(Case):
             self.assertEqual(json.loads(run(*before, S.core, *after, "--json").stdout), want)
 
     def test_a_path_that_the_command_takes_is_not_the_target(self):
-        for words in (["heap", "--diff", S.core], ["dump", "-o", S.folder]):
+        for words in (["capture", S.core], ["heap", "--diff", S.core], ["dump", "-o", S.folder]):
             self.assertIn("needs a target", run(*words).stderr)
 
     def test_a_wrong_value_is_refused_before_the_target_is_opened(self):

@@ -47,8 +47,8 @@ class Streams(Case):
         old.write_text("old")
         for words in (
             ["capture", old, "--force"],
-            ["chain", "Son", "--svg", "-o", old],
-            ["dump", "Son*", "-o", self.folder],
+            ["chain", "Son", "--svg", "-o", self.folder / "new.svg"],
+            ["dump", "Son*", "-o", self.folder, "--force"],
         ):
             done = subprocess.run([CLI, *words, "-t", S.core], capture_output=True, preexec_fn=small_disk)
             self.assertIn(b"cannot write", done.stderr)

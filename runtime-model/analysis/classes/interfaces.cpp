@@ -1,6 +1,7 @@
 #include "runtime-model/analysis/classes/interfaces.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/protocol.h"
@@ -30,6 +31,27 @@ void parentsFirst(size_t count, Parents addParents, Visit visit) {
   }
 }
 
+std::string_view selectorOf(const ListedMethod& row) { return row.method.selector.value_or(""); }
+
+// The compiler lists a member again for each time that the source declares it.
+template <class Row, class Name>
+void dropRepeats(std::vector<Row>& rows, Name nameOf) {
+  if (rows.size() < 2) return;
+  std::unordered_set<std::string_view> seen;
+  std::erase_if(rows, [&](const Row& row) {
+    const std::string_view name = std::invoke(nameOf, row);
+    return !name.empty() && !seen.insert(name).second;
+  });
+}
+
+void sortMembers(Interface& interface) {
+  std::ranges::sort(interface.protocols);
+  for (auto* rows : {&interface.properties, &interface.classProperties}) std::ranges::sort(*rows, {}, &Property::name);
+  for (auto* rows :
+       {&interface.methods, &interface.classMethods, &interface.optionalMethods, &interface.optionalClassMethods})
+    std::ranges::sort(*rows, {}, selectorOf);
+}
+
 class InterfaceReader {
 public:
   InterfaceReader(const Runtime& runtime, const InterfaceFilter& filter, const InterfaceVisitor& visit)
@@ -38,12 +60,13 @@ public:
   Result<void> classes() {
     const ClassListing& listing = runtime_.classes().all();
     std::vector<const ListedClass*> wanted;
-    std::vector<std::pair<Address, size_t>> places;
     for (const ListedClass& listed : listing.classes) {
-      if (!filter_.image(listed.image) || !filter_.name(listed.name)) continue;
-      places.emplace_back(listed.address, wanted.size());
-      wanted.push_back(&listed);
+      if (filter_.image(listed.image) && filter_.name(listed.name)) wanted.push_back(&listed);
     }
+    if (filter_.isSorted) std::ranges::sort(wanted, {}, &ListedClass::name);
+    std::vector<std::pair<Address, size_t>> places;
+    places.reserve(wanted.size());
+    for (const ListedClass* listed : wanted) places.emplace_back(listed->address, places.size());
     std::ranges::sort(places);
     const auto addSuperclass = [&](size_t index, auto add) {
       const Address superclass = ObjcClass::read(runtime_, wanted[index]->address).valueOr({}).superclass;
@@ -62,7 +85,12 @@ public:
     Result<void> result;
     for (const Image& image : process_.images()) {
       if (!filter_.image(&image)) continue;
-      const Rows<Category> categories = runtime_.categories().inImage(image);
+      Rows<Category> categories = runtime_.categories().inImage(image);
+      if (filter_.isSorted) {
+        std::ranges::sort(categories.rows, {}, [&](const Category& each) {
+          return std::pair(refTo(runtime_, each.cls).name, process_.string(each.name, "a category's name").valueOr(""));
+        });
+      }
       if (categories.fault) result = *categories.fault;
       for (const Category& category : categories.rows) {
         const auto name = process_.string(category.name, "a category's name");
@@ -83,7 +111,8 @@ public:
   }
 
   Result<void> protocols() {
-    const Rows<ListedProtocol> all = listProtocols(runtime_);
+    Rows<ListedProtocol> all = listProtocols(runtime_);
+    if (filter_.isSorted) std::ranges::sort(all.rows, {}, &ListedProtocol::name);
     std::vector<ListedProtocol> wanted;
     std::unordered_map<std::string_view, size_t> places;
     for (const ListedProtocol& listed : all.rows) {
@@ -122,6 +151,9 @@ private:
 
   void finish(size_t total) {
     if (++visited_ % 256 == 0) process_.progress("Dumping", visited_, std::max(total, visited_));
+    dropRepeats(current_.properties, &Property::name);
+    dropRepeats(current_.classProperties, &Property::name);
+    if (filter_.isSorted) sortMembers(current_);
     visit_(current_);
   }
 
@@ -189,6 +221,7 @@ private:
       for (ListedMethod& row : *rows) {
         if (types != protocol.extendedTypes.end()) row.method.types = *types++;
       }
+      dropRepeats(*rows, selectorOf);
     }
     return protocol.fault ? *protocol.fault : Result<void>();
   }

@@ -29,6 +29,8 @@ struct Interface {
 struct InterfaceFilter {
   NameFilter name;  // A category matches by its own name or its class's.
   std::function<bool(const Image*)> image;
+  // By name as far as inheritance allows, with all members but ivars by name too, instead of in the linker's order.
+  bool isSorted = false;
 };
 
 using InterfaceVisitor = std::function<void(const Interface&)>;
