@@ -42,6 +42,10 @@ std::optional<uint64_t> wordIn(lldb::SBValue value) {
   return value.IsValid() && error.Success() ? std::optional(word) : std::nullopt;
 }
 
+Range rangeOf(lldb::SBMemoryRegionInfo& info) {
+  return {Address(info.GetRegionBase()), info.GetRegionEnd() - info.GetRegionBase()};
+}
+
 }  // namespace
 
 LldbDebugger::LldbDebugger(const lldb::SBDebugger& debugger)
@@ -54,6 +58,7 @@ DebuggerState LldbDebugger::state() {
   state.process =
       lldb::SBDebugger::StateIsStoppedState(now) ? DebuggerState::Process::Stopped : DebuggerState::Process::Running;
   state.triple = textOf(target_.GetTriple());
+  state.identity = std::to_string(process_.GetUniqueID());
   state.stop = fmt::format("{} {} {}", process_.GetUniqueID(), process_.GetStopID(true), target_.GetNumModules());
   state.threadCount = process_.GetNumThreads();
   for (size_t index = 0; index < state.threadCount; ++index) {
@@ -94,9 +99,8 @@ std::vector<Region> LldbDebugger::regions() {
   lldb::SBMemoryRegionInfoList list = process_.GetMemoryRegions();
   lldb::SBMemoryRegionInfo info;
   for (uint32_t index = 0; list.GetMemoryRegionAtIndex(index, info); ++index) {
-    const Range range{Address(info.GetRegionBase()), info.GetRegionEnd() - info.GetRegionBase()};
     if (!info.IsReadable()) continue;
-    Region& region = regions.emplace_back(Region{range, info.IsWritable(), info.IsExecutable()});
+    Region& region = regions.emplace_back(Region{rangeOf(info), info.IsWritable(), info.IsExecutable()});
     if (!info.HasDirtyMemoryPageList() || info.GetPageSize() <= 0) continue;
     region.dirty.emplace();
     for (uint32_t page = 0, count = info.GetNumDirtyPages(); page < count; ++page)
@@ -105,9 +109,20 @@ std::vector<Region> LldbDebugger::regions() {
   return regions;
 }
 
-size_t LldbDebugger::read(Address address, std::span<uint8_t> into) {
+std::optional<Extent> LldbDebugger::extentAt(Address address) {
+  lldb::SBMemoryRegionInfo info;
+  if (process_.GetMemoryRegionInfo(address.value(), info).Fail()) return std::nullopt;
+  return Extent{rangeOf(info), info.IsReadable()};
+}
+
+// A process whose link has dropped is still "stopped" to LLDB. Only the wording of the error tells.
+std::optional<size_t> LldbDebugger::read(Address address, std::span<uint8_t> into) {
   lldb::SBError error;
-  return process_.ReadMemory(address.value(), into.data(), into.size(), error);
+  const size_t size = process_.ReadMemory(address.value(), into.data(), into.size(), error);
+  if (size != 0) return size;
+  const bool isLost = textOf(error.GetCString()).starts_with("failed to send packet") ||
+                      !lldb::SBDebugger::StateIsStoppedState(process_.GetState());
+  return isLost ? std::nullopt : std::optional(size);
 }
 
 std::optional<uint64_t> LldbDebugger::registerValue(std::optional<size_t> thread, std::string_view name) {

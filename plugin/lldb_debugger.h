@@ -17,7 +17,8 @@ public:
   std::vector<DebuggedImage> images() override;
   std::optional<KnownPlace> placeOf(Address address) override;
   std::vector<Region> regions() override;
-  size_t read(Address address, std::span<uint8_t> into) override;
+  std::optional<Extent> extentAt(Address address) override;
+  std::optional<size_t> read(Address address, std::span<uint8_t> into) override;
   std::optional<uint64_t> registerValue(std::optional<size_t> thread, std::string_view name) override;
   std::optional<uint64_t> variableValue(std::string_view path) override;
   std::string runTo(std::span<const Address> addresses) override;

@@ -36,13 +36,14 @@ class Process:
     def state(self) -> Fields:
         process, now = self._process, self._process.GetState()
         if now in (lldb.eStateInvalid, lldb.eStateExited, lldb.eStateDetached):
-            return ["none", "", "", 0, 0, 0, ""]
+            return ["none", "", "", "", 0, 0, 0, ""]
         threads = [thread.GetThreadID() for thread in process]
         selected = process.GetSelectedThread().GetThreadID()
         is_core = (process.GetPluginName() or "").endswith("-core")
         return [
             "stopped" if lldb.SBDebugger.StateIsStoppedState(now) else "running",
             self._target.GetTriple() or "",
+            process.GetUniqueID(),
             f"{process.GetUniqueID()} {process.GetStopID(True)} {self._target.GetNumModules()}",
             len(threads),
             threads.index(selected) if selected in threads else 0,
@@ -87,8 +88,21 @@ class Process:
                 ]
         return fields
 
+    def extent_at(self, address: str) -> Fields:
+        info = lldb.SBMemoryRegionInfo()
+        if self._process.GetMemoryRegionInfo(int(address), info).Fail():
+            return []
+        return [info.GetRegionBase(), info.GetRegionEnd() - info.GetRegionBase(), int(info.IsReadable())]
+
     def read(self, address: str, size: str) -> Fields:
-        return [self._process.ReadMemory(int(address), int(size), lldb.SBError()) or b""]
+        error = lldb.SBError()
+        data = self._process.ReadMemory(int(address), int(size), error)
+        if data:
+            return [data]
+        is_stopped = lldb.SBDebugger.StateIsStoppedState(self._process.GetState())
+        return (
+            [b""] if is_stopped and not (error.GetCString() or "").startswith("failed to send packet") else []
+        )
 
     def register_value(self, thread: str, name: str) -> Fields:
         if thread:

@@ -18,7 +18,7 @@ Console consoleOf(lldb::SBDebugger& debugger) {
 
 class Subcommand final : public lldb::SBCommandPluginInterface {
 public:
-  Subcommand(std::string name, std::shared_ptr<StopMemo> memo) : name_(std::move(name)), memo_(std::move(memo)) {}
+  Subcommand(std::string name, std::shared_ptr<DebuggerMemo> memo) : name_(std::move(name)), memo_(std::move(memo)) {}
 
   bool DoExecute(lldb::SBDebugger debugger, char** arguments, lldb::SBCommandReturnObject& result) override {
     std::vector<std::string> words{name_};
@@ -33,13 +33,13 @@ public:
 
 private:
   std::string name_;
-  std::shared_ptr<StopMemo> memo_;
+  std::shared_ptr<DebuggerMemo> memo_;
 };
 
 bool registerCommands(lldb::SBDebugger& debugger) {
   lldb::SBCommandInterpreter interpreter = debugger.GetCommandInterpreter();
   lldb::SBCommand root = interpreter.AddMultiwordCommand("objc-isa", kProductSummary);
-  const auto memo = std::make_shared<StopMemo>();
+  const auto memo = std::make_shared<DebuggerMemo>();
   for (const CommandDescription& command : describeCommands()) {
     // LLDB takes ownership, and prints the last argument after "Syntax: ".
     root.AddCommand(command.name.c_str(), new Subcommand(command.name, memo), command.summary.c_str(),

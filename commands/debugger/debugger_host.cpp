@@ -14,7 +14,7 @@ constexpr size_t kMostCompletions = 1000;
 
 class DebuggerHost final : public Host {
 public:
-  DebuggerHost(Debugger* debugger, StopMemo& memo, Console console)
+  DebuggerHost(Debugger* debugger, DebuggerMemo& memo, Console console)
       : debugger_(debugger),
         memo_(memo),
         screen_(console.screen),
@@ -33,8 +33,10 @@ public:
     if (!hasOwnTarget()) return Error::badInput("there is no process: run or attach to one, or open a core");
     if (state_.process == DebuggerState::Process::Running)
       return Error::badInput("the process is running: stop it first");
-    if (!state_.coreFile.empty()) return openCoreAt(state_.coreFile);
-    return OpenedSource{TRY(openLiveSource(*debugger_, state_, memo_)), {}};
+    if (state_.coreFile.empty()) return OpenedSource{TRY(openLiveSource(*debugger_, state_, memo_.atStop)), {}};
+    OpenedSource core = TRY(openCoreAt(state_.coreFile));
+    TRY(checkIsDebuggersCore(*core.source, *debugger_, state_, memo_));
+    return core;
   }
 
   std::optional<OrError<uint64_t>> frameValue(std::string_view operand) override {
@@ -74,7 +76,7 @@ public:
 
 private:
   Debugger* debugger_;
-  StopMemo& memo_;
+  DebuggerMemo& memo_;
   Screen screen_;
   DebuggerState state_;
   ProgressMeter meter_;
@@ -102,7 +104,7 @@ Console consoleFor(bool isTerminal, bool usesColour, size_t width) {
   return {{usesColour ? Colour::On : Colour::Off, width}, ProgressMeter::Display::Terminal};
 }
 
-DebuggerAnswer runInDebugger(Debugger& debugger, StopMemo& memo, Console console, std::vector<std::string> words) {
+DebuggerAnswer runInDebugger(Debugger& debugger, DebuggerMemo& memo, Console console, std::vector<std::string> words) {
   try {
     return DebuggerHost(&debugger, memo, console).run(std::move(words));
   } catch (const std::exception& error) {
@@ -110,19 +112,19 @@ DebuggerAnswer runInDebugger(Debugger& debugger, StopMemo& memo, Console console
   }
 }
 
-std::vector<std::string> completeClassName(Debugger& debugger, StopMemo& memo, std::string_view prefix) {
+std::vector<std::string> completeClassName(Debugger& debugger, DebuggerMemo& memo, std::string_view prefix) {
   try {
     DebuggerHost host(&debugger, memo, {});
     Session session(host);
     const auto runtime = session.runtime();
     return runtime ? namesStartingWith(**runtime, prefix) : std::vector<std::string>();
-  } catch (const Interrupted&) {
+  } catch (const std::exception&) {
     return {};
   }
 }
 
 std::vector<CommandDescription> describeCommands() {
-  StopMemo memo;
+  DebuggerMemo memo;
   const DebuggerHost host(nullptr, memo, {});
   std::vector<CommandDescription> commands = CommandLine(host).describe();
   commands.push_back({"help", "List the commands, or explain one", "", "objc-isa help [COMMAND]", {}, {}, {}});

@@ -22,9 +22,9 @@ public:
   explicit PipeDebugger(PipeChannel& channel) : channel_(channel) {}
 
   DebuggerState state() override {
-    const Fields answer = ask("state", {}, 7);
-    DebuggerState state{DebuggerState::Process::None, answer[1],        answer[2], numberIn(answer[3]),
-                        numberIn(answer[4]),          answer[5] == "1", answer[6]};
+    const Fields answer = ask("state", {}, 8);
+    DebuggerState state{DebuggerState::Process::None, answer[1],           answer[2],        answer[3],
+                        numberIn(answer[4]),          numberIn(answer[5]), answer[6] == "1", answer[7]};
     if (answer[0] == "running") state.process = DebuggerState::Process::Running;
     if (answer[0] == "stopped") state.process = DebuggerState::Process::Stopped;
     return state;
@@ -60,8 +60,15 @@ public:
     return regions;
   }
 
-  size_t read(Address address, std::span<uint8_t> into) override {
-    const Fields answer = ask("read", {fieldOf(address.value()), fieldOf(into.size())}, 1);
+  std::optional<Extent> extentAt(Address address) override {
+    const Fields answer = ask("extent_at", {fieldOf(address.value())});
+    if (answer.size() != 3) return std::nullopt;
+    return Extent{{Address(numberIn(answer[0])), numberIn(answer[1])}, answer[2] == "1"};
+  }
+
+  std::optional<size_t> read(Address address, std::span<uint8_t> into) override {
+    const Fields answer = ask("read", {fieldOf(address.value()), fieldOf(into.size())});
+    if (answer.empty()) return std::nullopt;
     const Bytes bytes = clamp(asBytes(answer[0]), 0, into.size());
     std::ranges::copy(bytes, into.begin());
     return bytes.size();
@@ -107,7 +114,7 @@ Fields describe() {
   return fields;
 }
 
-Fields serve(const Message& request, Debugger& debugger, StopMemo& memo) {
+Fields serve(const Message& request, Debugger& debugger, DebuggerMemo& memo) {
   const Fields& fields = request.fields;
   if (request.verb == "describe") return describe();
   if (request.verb == "complete" && fields.size() == 1) return completeClassName(debugger, memo, fields[0]);
@@ -121,7 +128,7 @@ Fields serve(const Message& request, Debugger& debugger, StopMemo& memo) {
 
 void serveDebugger(PipeChannel& channel) {
   PipeDebugger debugger(channel);
-  StopMemo memo;
+  DebuggerMemo memo;
   while (const auto request = channel.receive()) channel.send({"done", serve(*request, debugger, memo)});
 }
 

@@ -13,14 +13,33 @@ constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 Interpreter::Interpreter(Host& host)
     : host_(host),
-      buffer_([&host](std::string_view text) { host.writeOutput(text); }),
+      buffer_([this](std::string_view text) {
+        Session::checkIntact();
+        host_.writeOutput(text);
+        isMidLine_ = !text.ends_with('\n');
+      }),
       text_(buffer_, host.screen()),
-      json_(buffer_),
+      json_(std::in_place, buffer_),
       commandLine_(host),
       session_(host) {}
 
 Status Interpreter::run(std::vector<std::string> words) {
-  const Status status = execute(std::move(words), {}, Context::TopLevel);
+  try {
+    const Status status = execute(std::move(words), {}, Context::TopLevel);
+    buffer_.flush();
+    return status;
+  } catch (const SourceFailure& failure) {
+    return abandon(failure);
+  }
+}
+
+// What has yet to be written may rest on bytes that were never the target's.
+Status Interpreter::abandon(const SourceFailure& failure) {
+  session_.close();
+  buffer_.bytes().clear();
+  if (isMidLine_) buffer_.append("\n");
+  json_.emplace(buffer_);
+  const Status status = fail(Error::badInput("{}", failure.what()), format_);
   buffer_.flush();
   return status;
 }
@@ -28,13 +47,14 @@ Status Interpreter::run(std::vector<std::string> words) {
 // NOLINTBEGIN(misc-no-recursion): a batch cannot start another.
 Status Interpreter::execute(std::vector<std::string> words, SharedOptions options, Context context) {
   const auto parsed = commandLine_.parse(std::move(words), options);
+  if (context == Context::TopLevel) format_ = options.format;
   if (!parsed) return fail(parsed.failure(), options.format);
   if (const auto* help = std::get_if<CommandLine::Help>(&*parsed)) {
     if (options.format == Format::Text) {
       buffer_.append(help->text);
       return Status::Answered;
     }
-    Reply reply(Format::Json, text_, json_);
+    Reply reply(Format::Json, text_, *json_);
     reply.json().field("help", help->text);
     reply.finish();
     return Status::Answered;
@@ -69,6 +89,7 @@ Status Interpreter::runBatch(const SharedOptions& options) {
   Status worst = Status::Answered;
   std::string pending;
   for (std::string_view piece; !(piece = host_.readInput()).empty(); buffer_.flush()) {
+    Session::checkIntact();
     for (size_t end = 0; (end = piece.find('\n')) != std::string_view::npos; piece.remove_prefix(end + 1)) {
       worst = std::max(worst, runLine(pending.append(piece.substr(0, end)), options));
       pending.clear();
@@ -82,7 +103,7 @@ Status Interpreter::runBatch(const SharedOptions& options) {
 // NOLINTEND(misc-no-recursion)
 
 Status Interpreter::answer(const CommandLine::Call& call, const SharedOptions& options, Context context) {
-  Reply reply(options.format, text_, json_);
+  Reply reply(options.format, text_, *json_);
   auto status = call.command->run({session_, *call.arguments, reply, options.thread, context == Context::Batch});
   if (!status) {
     Error error = status.failure();
@@ -99,9 +120,10 @@ Status Interpreter::answer(const CommandLine::Call& call, const SharedOptions& o
 
 Status Interpreter::fail(const Error& error, Format format) {
   if (format == Format::Json) {
-    json_.object([&] { json_.field("error", error.message); });
-    json_.endDocument();
+    json_->object([&] { json_->field("error", error.message); });
+    json_->endDocument();
   } else {
+    Session::checkIntact();
     buffer_.flush();
     host_.writeError(escaped(error.message));
   }

@@ -19,14 +19,17 @@ private:
   Status answer(const CommandLine::Call& call, const SharedOptions& options, Context context);
   Status runBatch(const SharedOptions& options);
   Status runLine(std::string_view line, const SharedOptions& options);
+  Status abandon(const SourceFailure& failure);
   Status fail(const Error& error, Format format);
 
   Host& host_;
   Buffer buffer_;
   TextWriter text_;
-  JsonWriter json_;
+  std::optional<JsonWriter> json_;  // Made anew after an answer that was broken off.
   CommandLine commandLine_;
   Session session_;
+  Format format_ = Format::Text;
+  bool isMidLine_ = false;
 };
 
 }  // namespace objc_isa

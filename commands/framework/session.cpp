@@ -25,8 +25,14 @@ OrError<void> TargetOptions::checkImages() const {
 
 void Session::use(const TargetOptions& options) {
   if (options == options_) return;
+  checkIntact();
   options_ = options;
   opened_.reset();
+}
+
+void Session::checkIntact() {
+  const OrError<void> unchanged = checkFilesUnchanged();
+  if (!unchanged) throw SourceFailure(unchanged.failure().message);
 }
 
 OrError<void> Session::open(Opened& opened) {
@@ -55,7 +61,7 @@ OrError<const Runtime*> Session::runtime() {
 
 std::vector<std::string> Session::caveats() const {
   if (!opened_ || !opened_->process || !opened_->detection) return {};
-  std::vector<std::string> caveats = opened_->process->source().info().warnings;
+  std::vector<std::string> caveats = opened_->process->caveats();
   if (const auto& caveat = opened_->detection->caveat) caveats.push_back(*caveat);
   return caveats;
 }

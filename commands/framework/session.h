@@ -25,6 +25,10 @@ public:
   // The open target is kept for as long as the options stay the same.
   void use(const TargetOptions& options);
 
+  // Throws SourceFailure if a file has changed since it was opened.
+  static void checkIntact();
+  void close() { opened_.reset(); }
+
   bool hasTarget() const { return !options_.path.empty() || host_.hasOwnTarget(); }
   OrError<const Runtime*> runtime();
   // Null until runtime() has succeeded.

@@ -1,6 +1,7 @@
 #include "runtime-model/objc/class.h"
 
 #include "decoder/swift/swift_name.h"
+#include "runtime-model/objc/written_pages.h"
 
 namespace objc_isa {
 namespace {
@@ -61,6 +62,7 @@ Result<ObjcClass> ObjcClass::read(const Runtime& runtime, Address address) {
   const Abi& abi = runtime.abi();
   const ObjcClassOffsets at(abi);
   if (!address.isAligned(abi.wordSize)) return Fault::corrupt(address, kClass, "is misaligned");
+  if (runtime.process().mayLackWrites()) noteClassesWritten(runtime, address);
   const Record record = TRY(runtime.record(address, at.size, kClass));
   const uint64_t isa = record.word(0);
   if (abi.classes.hasStubClasses && isa != 0 && isa <= kLargestStubIsa) {
@@ -84,6 +86,7 @@ Result<Class> Class::read(const Runtime& runtime, const ObjcClass& header) {
   const auto flags = TRY(runtime.process().read<uint32_t>(data, "the class's data"));
   const Address ro = (flags & (kRwRealized | kRwFuture)) != 0 ? TRY(readRw(runtime, data, cls.rw_)) : data;
   cls.ro_ = TRY(readRo(runtime, ro, static_cast<bool>(cls.rw_.address)));
+  if (runtime.process().mayLackWrites()) noteMembersWritten(cls);
   return cls;
 }
 

@@ -8,6 +8,7 @@
 #include "runtime-model/objc/selectors.h"
 #include "runtime-model/objc/shared_tables.h"
 #include "runtime-model/objc/tagged_classes.h"
+#include "runtime-model/objc/written_pages.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
@@ -44,6 +45,7 @@ Runtime::Runtime(const Process& process, const Abi& abi)
   parts_->msgForward = libobjc_.exported("__objc_msgForward");
   parts_->indexedClasses = libobjc_.exported("_objc_indexed_classes");
   parts_->indexedClassCount = libobjc_.exported("_objc_indexed_classes_count");
+  if (process.mayLackWrites()) noteLibobjcWritten(*this);
 }
 
 Runtime::~Runtime() = default;

@@ -13,6 +13,7 @@ std::string describe(const Image& image) {
 Process::Process(std::unique_ptr<Source> source, SearchPaths paths, ProgressListener listener)
     : source_(std::move(source)),
       hasRun_(source_->info().hasRun),
+      mayLackWrites_(source_->info().coverage == Coverage::ModifiedPages),
       listener_(std::move(listener)),
       files_(std::move(paths)),
       images_(*this, source_->info().images) {
@@ -44,10 +45,8 @@ Chunk Process::chunkAt(Address address, uint64_t wanted) const {
     return local;
   if (const Chunk own = source_->chunkAt(address, wanted); own.contains(address)) return own;
 
-  const bool isLost = source_->isLost(address);
-  if (info.coverage == Coverage::Everything && !isLost) return {};
-  const Chunk chunk = chunkFromFiles(
-      address, info.coverage == Coverage::ModifiedPages && !isLost ? FilePages::All : FilePages::ReadOnly);
+  if (info.coverage == Coverage::Everything && !isLost(address)) return {};
+  const Chunk chunk = chunkFromFiles(address, isAssumedUnwritten(address) ? FilePages::All : FilePages::ReadOnly);
   if (!chunk.contains(address)) return {};
   // A file's chunk may run on over pages that the source does have.
   const Address page = address.alignedDown(kSmallestPage);
@@ -60,6 +59,29 @@ Chunk Process::chunkFromFiles(Address address, FilePages pages) const {
   if (inSharedCache(address)) return sharedCache_->chunkAt(address, pages);
   const Image* image = images_.before(address);
   return image != nullptr && !inSharedCache(image->address()) ? imageFiles_->chunkAt(*image, address, pages) : Chunk{};
+}
+
+Address Process::pageOf(Address address) const {
+  return address.alignedDown(source_->info().cpu == Cpu::X86_64 ? kSmallestPage : 4 * kSmallestPage);
+}
+
+bool Process::isLost(Address address) const {
+  return source_->isLost(address) || (!missedPages_.empty() && missedPages_.contains(pageOf(address)));
+}
+
+void Process::noteWritten(Address address) const {
+  if (!isAssumedUnwritten(address)) return;
+  missedPages_.insert(pageOf(address));
+  forgetChunks();
+}
+
+std::vector<std::string> Process::caveats() const {
+  std::vector<std::string> caveats = source_->caveats();
+  if (!missedPages_.empty())
+    caveats.push_back(
+        fmt::format("the core lacks memory that the process wrote to, first at {}; a full core would have it",
+                    *missedPages_.begin()));
+  return caveats;
 }
 
 bool Process::isDistant(Address address) const {
@@ -97,9 +119,9 @@ const Image* Process::imageSpanning(Address address) const {
 Absence Process::absenceAt(Address address) const {
   const Coverage coverage = source_->info().coverage;
   // A shared cache has holes, which a full core shows for what they are.
-  const bool isInCacheFiles = inSharedCache(address) && (coverage != Coverage::Everything || source_->isLost(address));
+  const bool isInCacheFiles = inSharedCache(address) && (coverage != Coverage::Everything || isLost(address));
   if (isInCacheFiles || imageSpanning(address) != nullptr) return Absence::InImage;
-  if (source_->isLost(address)) return Absence::Unsaved;
+  if (isLost(address)) return Absence::Unsaved;
   if (address.value() < kSmallestPage || (address.value() >> 47) != 0) return Absence::Unmapped;
   switch (coverage) {
   case Coverage::Everything: return Absence::Unmapped;
@@ -132,7 +154,7 @@ std::string Process::explainAbsence(Address address) const {
 
   const bool isCached = inSharedCache(address);
   const Image* image = isCached ? nullptr : imageSpanning(address);
-  if (source_->info().coverage != Coverage::Everything) {
+  if (source_->info().coverage != Coverage::Everything && !missedPages_.contains(pageOf(address))) {
     auto file = isCached ? sharedCache_->missingFile(address) : std::nullopt;
     if (image != nullptr && imageFiles_ && imageFiles_->fileOf(*image) == nullptr) file = describe(*image);
     if (file) return fmt::format("is not in the target: supply {} with --images", *file);

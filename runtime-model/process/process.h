@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <string>
 
 #include "runtime-model/process/images/image_files.h"
@@ -51,6 +52,15 @@ public:
   // Whether reading there costs a trip to a device.
   bool isDistant(Address address) const;
 
+  // A core of the modified pages can lack one, such as a page that the system had compressed.
+  bool mayLackWrites() const { return mayLackWrites_; }
+  // Whether bytes there would be a file's, on no other ground than that such a core lacks their page.
+  bool isAssumedUnwritten(Address address) const { return mayLackWrites_ && !isLost(address); }
+  // Some record shows that the process wrote there. If the core lacks the page, it is unknown from now on.
+  void noteWritten(Address address) const;
+  // What every answer from this process should be read with, as of now.
+  std::vector<std::string> caveats() const;
+
   Absence absenceAt(Address address) const;
   // Whether the process itself was broken there, as opposed to our copy of it being short.
   bool isDamage(const Fault& fault) const;
@@ -61,11 +71,14 @@ public:
 private:
   Chunk chunkAt(Address address, uint64_t wanted) const override;
   Chunk chunkFromFiles(Address address, FilePages pages) const;
+  bool isLost(Address address) const;
+  Address pageOf(Address address) const;
   const Image* imageSpanning(Address address) const;
   std::string explainAbsence(Address address) const;
 
   std::unique_ptr<Source> source_;
   bool hasRun_;
+  bool mayLackWrites_;
   ProgressListener listener_;
   std::vector<Thread> threads_;
   FileFinder files_;
@@ -74,6 +87,7 @@ private:
   std::unique_ptr<SharedCache> sharedCache_;
   Range cacheRange_;
   std::optional<ImageFiles> imageFiles_;
+  mutable std::set<Address> missedPages_;
 };
 
 }  // namespace objc_isa

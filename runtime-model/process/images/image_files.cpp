@@ -2,10 +2,47 @@
 
 #include <algorithm>
 
+#include "decoder/macho/fixup_opcodes.h"
+
 namespace objc_isa {
 namespace {
 
 constexpr std::array<uint8_t, kSmallestPage> kZeroFill{};
+
+// The pages that an image's rebase and bind opcodes write to, as linked. Absent if those cannot be run.
+std::optional<std::unordered_set<Address>> pagesOfOpcodes(const BinaryFile& file) {
+  const macho::Header& header = file.header;
+  const auto bytesOf = [&](macho::FileRange range) { return clamp(file.slice, range.offset, range.size); };
+  std::vector<std::vector<uint8_t>> copies;
+  for (const macho::Segment& segment : header.segments) {
+    const Bytes bytes = segment.writable ? bytesOf(segment.file) : Bytes();
+    copies.emplace_back(bytes.begin(), bytes.end());
+  }
+  // Any slide and any import will do, so long as each changes its word.
+  const macho::OpcodeImage image{
+      {copies.begin(), copies.end()}, header.wordSize, {header.base(), header.base() + kSmallestPage}};
+  const auto anywhere = [](const macho::Import& /*import*/, uint64_t /*offset*/) { return Address(UINT32_MAX); };
+  if (!macho::applyRebases(bytesOf(header.rebaseOpcodes), image) ||
+      !macho::applyBinds(bytesOf(header.bindOpcodes), image, anywhere))
+    return std::nullopt;
+  std::unordered_set<Address> pages;
+  for (size_t index = 0; index < copies.size(); ++index) {
+    const macho::Segment& segment = header.segments[index];
+    for (uint64_t at = 0; at < copies[index].size(); at += kSmallestPage) {
+      if (!std::ranges::equal(clamp(copies[index], at, kSmallestPage), clamp(bytesOf(segment.file), at, kSmallestPage)))
+        pages.insert(segment.range.start + at);
+    }
+  }
+  return pages;
+}
+
+// The runtime has replaced each with the one true SEL, which no file knows.
+void addSelectorReferences(const macho::Header& header, Range linked, std::vector<uint32_t>& offsets) {
+  const macho::Section* references = header.section("__objc_selrefs");
+  for (uint32_t at = 0; references != nullptr && at < linked.size; at += header.wordSize) {
+    if (references->range.contains(linked.start + at)) offsets.push_back(at);
+  }
+}
 
 }  // namespace
 
@@ -31,12 +68,22 @@ Chunk ImageFiles::chunkAt(const Image& image, Address address, FilePages pages) 
   return {};
 }
 
-// Rebase and bind opcodes need no such work: dyld dirties each page that they touch, so the core has it.
+bool ImageFiles::isFixedUpByOpcodes(const Image& image, const BinaryFile& file, Address address) const {
+  if (!file.header.hasDyldInfo) return false;
+  const auto [entry, isNew] = opcodePages_.try_emplace(&image);
+  auto& pages = entry->second;
+  if (isNew) pages = pagesOfOpcodes(file);
+  return !pages || pages->contains((file.header.base() + (address - image.address())).alignedDown(kSmallestPage));
+}
+
+// The kernel applies chained fixups as it reads a page in, which leaves it clean. dyld writes to each page that
+// opcodes touch, so a core that lacks one has missed it.
 Chunk ImageFiles::writableChunk(const Image& image, const BinaryFile& file, size_t segment, Address address) const {
   const macho::Header& header = file.header;
   const macho::FileRange range = header.segments[segment].file;
   const Address segmentStart = image.address() + (header.segments[segment].range.start - header.base());
   if (address - segmentStart >= range.size) return {address.alignedDown(kSmallestPage), kZeroFill};
+  if (isFixedUpByOpcodes(image, file, address)) return {};
 
   const Bytes bytes = clamp(file.slice, range.offset, range.size);
   const auto payload = slice(file.slice, header.chainedFixups.offset, header.chainedFixups.size);
@@ -57,6 +104,7 @@ Chunk ImageFiles::writableChunk(const Image& image, const BinaryFile& file, size
       if (!bound) page.unbound.push_back(static_cast<uint32_t>(offset));
       return bound.value_or(Address());
     };
+    addSelectorReferences(header, {header.base() + (start - image.address()), raw.size()}, page.unbound);
     if (!chains.apply(segment, index, page.bytes, bind)) page = {};
     std::ranges::sort(page.unbound);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "decoder/macho/chained_fixups.h"
 #include "runtime-model/process/images/file_finder.h"
@@ -21,15 +22,19 @@ public:
 private:
   struct Page {
     std::vector<uint8_t> bytes;
-    std::vector<uint32_t> unbound;  // The offsets, ascending, of imports that could not be looked up.
+    std::vector<uint32_t>
+        unbound;  // The offsets, ascending, of imports that could not be looked up, and of selector references.
   };
 
   Chunk writableChunk(const Image& image, const BinaryFile& file, size_t segment, Address address) const;
+
+  bool isFixedUpByOpcodes(const Image& image, const BinaryFile& file, Address address) const;
 
   const ImageList& images_;
   const FileFinder& files_;
   mutable std::unordered_map<const Image*, std::optional<BinaryFile>> opened_;
   mutable std::unordered_map<Address, Page> pages_;
+  mutable std::unordered_map<const Image*, std::optional<std::unordered_set<Address>>> opcodePages_;
 };
 
 }  // namespace objc_isa

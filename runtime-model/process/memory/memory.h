@@ -59,6 +59,8 @@ public:
 
 protected:
   virtual Chunk chunkAt(Address address, uint64_t wanted) const = 0;
+  // For when chunkAt has thought better of some bytes.
+  void forgetChunks() const { recent_ = {}; }
 
 private:
   Result<Bytes> stitch(Address address, uint64_t size, const char* subject) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -93,6 +94,12 @@ struct MachException {
   uint32_t type = 0;  // EXC_BAD_ACCESS is 1.
 };
 
+// The link to the process is lost, or a file has changed under us. It is thrown, because whatever was read before it
+// cannot be made into a whole answer.
+struct SourceFailure : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 class Source {
 public:
   Source() = default;
@@ -107,6 +114,8 @@ public:
   virtual bool copy(Address /*address*/, std::span<uint8_t> /*into*/) const { return false; }
   // The process had memory there, but the source has lost it or never saved it.
   virtual bool isLost(Address /*address*/) const { return false; }
+  // What every answer from it should be read with, as of now.
+  virtual std::vector<std::string> caveats() const { return info().warnings; }
   // Null if the source cannot say, which does not mean that the address is in no image.
   virtual const KnownPlace* placeOf(Address /*address*/) const { return nullptr; }
   virtual const ExternalSymbol* externalAt(Address /*address*/) const { return nullptr; }

@@ -15,6 +15,7 @@ struct DebuggerState {
 
   Process process = Process::None;
   std::string triple;
+  std::string identity;  // Differs for each process or core that the debugger opens.
   // Differs once the process has run, or the debugger has learnt of another image.
   std::string stop;
   size_t threadCount = 0;
@@ -30,6 +31,11 @@ struct DebuggedImage {
   Address address;
 };
 
+struct Extent {
+  Range range;
+  bool isReadable = false;
+};
+
 class Debugger {
 public:
   Debugger() = default;
@@ -43,8 +49,10 @@ public:
   virtual std::optional<KnownPlace> placeOf(Address address) = 0;
   // Each region may be a round trip to a device, as may each read.
   virtual std::vector<Region> regions() = 0;
-  // How many bytes from `address` on could be read.
-  virtual size_t read(Address address, std::span<uint8_t> into) = 0;
+  // The region or the hole that holds `address`. Absent if the debugger cannot say.
+  virtual std::optional<Extent> extentAt(Address address) = 0;
+  // How many bytes from `address` on could be read. Absent if the request never reached the process.
+  virtual std::optional<size_t> read(Address address, std::span<uint8_t> into) = 0;
 
   // In a thread's newest frame, or else in the selected frame. Absent if there is no such value.
   virtual std::optional<uint64_t> registerValue(std::optional<size_t> thread, std::string_view name) = 0;
