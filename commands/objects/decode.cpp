@@ -66,7 +66,7 @@ void writeReading(JsonWriter& json, const Reading& reading) {
     json.field("class_address", reading.isa->classIndex && !reading.isa->classAddress
                                     ? std::nullopt
                                     : std::optional(reading.isa->classAddress));
-    writeIsa(json, *reading.isa);
+    writeIsa(json, *reading.isa, RetainCount::of(*reading.isa));
   }
   if (reading.tagged && reading.assumesNoObfuscation) {
     json.field("class", std::nullopt);

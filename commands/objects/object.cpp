@@ -4,7 +4,6 @@
 #include "commands/objects/object_parts.h"
 #include "commands/output/common.h"
 #include "commands/output/references.h"
-#include "runtime-model/objc/class_index.h"
 
 namespace objc_isa {
 namespace {
@@ -30,7 +29,7 @@ void addNotes(Reply& reply, const ObjectView& view) {
     reply.note("its class is not realized: this is a constant object, or just a pointer to the class");
 }
 
-void writeJson(JsonWriter& json, const Runtime& runtime, const ObjectView& view) {
+void writeJson(JsonWriter& json, const ObjectView& view) {
   const Identity& object = view.identity;
   json.field("kind", nameOf(object.kind));
   json.field("address", object.address);
@@ -40,17 +39,16 @@ void writeJson(JsonWriter& json, const Runtime& runtime, const ObjectView& view)
   json.field("class_address", hasClass ? std::optional(object.classAddress) : std::nullopt);
   if (object.self) nameField(json, "name", object.self->ref().name);
   if (object.isa) json.field("isa", Address(object.isa->word));
-  if (object.isa && hasMeaningfulIsa(object)) writeIsa(json, *object.isa);
+  if (object.isa && hasMeaningfulIsa(object)) writeIsa(json, *object.isa, view.count);
   if (object.tagged) writeTagged(json, *object.tagged, object.value);
-  if (object.kind == ObjectKind::Instance) writeObjectParts(json, runtime, view);
+  if (object.kind == ObjectKind::Instance) writeObjectParts(json, view);
 }
 
-void addIsaRows(Table& table, const Isa& isa) {
-  if (isa.inlineCount)
-    table.add({"retain count", fmt::format("{}{}", isa.countIsExact ? "" : "at least ", *isa.inlineCount)});
+void addIsaRows(Table& table, const Isa& isa, const RetainCount& count) {
+  if (count.count) table.add({"retain count", fmt::format("{}{}", count.isExact ? "" : "at least ", *count.count)});
   std::vector<std::string_view> flags;
-  if (isa.deallocating == true) flags.emplace_back("deallocating");
-  if (isa.weaklyReferenced == true) flags.emplace_back("is or was weakly referenced");
+  if (count.deallocating == true) flags.emplace_back("deallocating");
+  if (count.weaklyReferenced == true) flags.emplace_back("is or was weakly referenced");
   if (isa.hasAssociated == true) flags.emplace_back("has or had associated objects");
   if (isa.hasCxxDtor == true) flags.emplace_back("has a C++ or ARC destructor");
   if (!flags.empty()) table.add({"flags", joinNames(flags)});
@@ -62,35 +60,34 @@ void writeVerdict(TextWriter& text, const ObjectView& view) {
   text.write(fmt::format("{} is {}", Address(object.word), describe(object)), isBad ? Style::Bad : Style::Strong);
   if (isBad || object.kind == ObjectKind::Unknown) text.write(": " + object.reason);
   if (object.value) text.write(": " + object.value->description);
-  if (view.contents && view.contents->value) text.write(": " + view.contents->value->description);
+  if (view.summary.value) text.write(": " + view.summary.value->description);
   text.endLine();
 }
 
-void writeText(TextWriter& text, const Runtime& runtime, const ObjectView& view) {
+void writeText(TextWriter& text, const ObjectView& view) {
   const Identity& object = view.identity;
   writeVerdict(text, view);
   if (isBadPointer(object)) return;
 
   Table table;
   if (object.cls) {
-    const Image* image = runtime.classes().imageOf(object.self && !object.self->isMeta() ? *object.self : *object.cls);
     table.add({object.self ? "isa" : "class",
-               fmt::format("{}  {}  {}", object.cls->ref().label(), object.classAddress, imageName(image))});
+               fmt::format("{}  {}  {}", object.cls->ref().label(), object.classAddress, imageName(view.image))});
   } else if (object.classAddress) {
     table.add({"class", fmt::format("{}", object.classAddress)});
   }
   if (view.standsFor) table.add({"stands for", view.standsFor->label() + ", under key-value observing"});
-  if (view.contents && view.contents->code) table.add({"code", describeCode(runtime, view.contents->code)});
+  if (view.summary.code) table.add({"code", describeCode(view.summary.code, view.codeImage, view.codeSymbol)});
   if (object.isa && hasMeaningfulIsa(object)) {
     table.add({"isa word", fmt::format("{:#x}  {}", object.isa->word, object.isa->nonpointer ? "packed" : "raw")});
-    addIsaRows(table, *object.isa);
+    addIsaRows(table, *object.isa, view.count);
   }
   if (const auto& tagged = object.tagged; tagged && tagged->tag && tagged->payload) {
     table.add({"tag", fmt::format("{}{}", *tagged->tag, tagged->extended == true ? " (extended)" : "")});
     table.add({"payload", fmt::format("{:#x} ({})", *tagged->payload, tagged->signedPayload.value_or(0))});
   }
   table.write(text);
-  writeObjectParts(text, runtime, view);
+  writeObjectParts(text, view);
 }
 
 OrError<Status> runObject(const Invocation& call) {
@@ -104,14 +101,14 @@ OrError<Status> runObject(const Invocation& call) {
   for (const ObjectView& view : views) addNotes(call.reply, view);
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();
-    const auto write = [&](const ObjectView& view) { writeJson(json, runtime, view); };
+    const auto write = [&](const ObjectView& view) { writeJson(json, view); };
     write(views.front());
     if (depth != 0) json.objects("referenced", std::span(views).subspan(1), write);
     return Status::Answered;
   }
   for (const ObjectView& view : views) {
     if (&view != views.data()) call.reply.text().endLine();
-    writeText(call.reply.text(), runtime, view);
+    writeText(call.reply.text(), view);
   }
   return Status::Answered;
 }

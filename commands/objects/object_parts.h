@@ -6,7 +6,7 @@
 
 namespace objc_isa {
 
-void writeObjectParts(JsonWriter& json, const Runtime& runtime, const ObjectView& view);
-void writeObjectParts(TextWriter& text, const Runtime& runtime, const ObjectView& view);
+void writeObjectParts(JsonWriter& json, const ObjectView& view);
+void writeObjectParts(TextWriter& text, const ObjectView& view);
 
 }  // namespace objc_isa

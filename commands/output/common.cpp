@@ -110,15 +110,15 @@ void writeWordFields(TextWriter& text, const std::vector<WordField>& fields) {
   table.write(text);
 }
 
-void writeIsa(JsonWriter& json, const Isa& isa) {
+void writeIsa(JsonWriter& json, const Isa& isa, const RetainCount& count) {
   json.field("nonpointer", isa.nonpointer);
   if (isa.classIndex) json.field("class_index", isa.classIndex);
   json.field("has_associated", isa.hasAssociated);
-  json.field("weakly_referenced", isa.weaklyReferenced);
+  json.field("weakly_referenced", count.weaklyReferenced);
   json.field("has_cxx_dtor", isa.hasCxxDtor);
-  json.field("deallocating", isa.deallocating);
-  if (!isa.inlineCount || !isa.countIsExact) json.field("retain_count", std::nullopt);
-  if (isa.inlineCount) json.count(isa.countIsExact ? "retain_count" : "retain_count_at_least", *isa.inlineCount);
+  json.field("deallocating", count.deallocating);
+  if (!count.count || !count.isExact) json.field("retain_count", std::nullopt);
+  if (count.count) json.count(count.isExact ? "retain_count" : "retain_count_at_least", *count.count);
 }
 
 void writeTagged(JsonWriter& json, const TaggedPointer& pointer, const std::optional<FoundationValue>& value) {

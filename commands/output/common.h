@@ -4,6 +4,7 @@
 #include "commands/output/reply.h"
 #include "runtime-model/analysis/verify/verify.h"
 #include "runtime-model/objc/members.h"
+#include "runtime-model/objc/tables/retain_count.h"
 #include "runtime-model/objects/identity.h"
 
 namespace objc_isa {
@@ -31,8 +32,8 @@ void writeNames(JsonWriter& json, std::string_view key, const std::vector<std::s
 
 void writeWordFields(JsonWriter& json, const std::vector<WordField>& fields);
 void writeWordFields(TextWriter& text, const std::vector<WordField>& fields);
-// What the isa alone tells: nonpointer, class_address, the flags and the count.
-void writeIsa(JsonWriter& json, const Isa& isa);
+// nonpointer, the flags and the count
+void writeIsa(JsonWriter& json, const Isa& isa, const RetainCount& count);
 void writeTagged(JsonWriter& json, const TaggedPointer& pointer, const std::optional<FoundationValue>& value);
 
 }  // namespace objc_isa

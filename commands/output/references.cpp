@@ -17,6 +17,10 @@ std::string_view linkKindName(HeapLink::Kind kind) {
 
 std::string describeCode(const Runtime& runtime, Address address) {
   const auto [image, symbol] = locateCode(runtime, address);
+  return describeCode(address, image, symbol);
+}
+
+std::string describeCode(Address address, const Image* image, std::string_view symbol) {
   if (image == nullptr) return fmt::format("{} in no image", address);
   return fmt::format("{}{}{} in {}", address, symbol.empty() ? "" : " ", symbol, image->name());
 }

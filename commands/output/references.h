@@ -9,6 +9,7 @@ namespace objc_isa {
 
 // "0x102a44018 aFunction in Scenario"
 std::string describeCode(const Runtime& runtime, Address address);
+std::string describeCode(Address address, const Image* image, std::string_view symbol);
 // "0x6000012058a0  Son", "nil"
 std::string describeObject(const Runtime& runtime, uint64_t word);
 

@@ -36,7 +36,8 @@ struct TypedValue {
   uint64_t bits = 0;   // A scalar's, not extended.
   unsigned width = 0;  // In bits.
   std::vector<TypedValue> parts;
-  bool isCut = false;  // It has more parts than were decoded.
+  bool isCut = false;       // It has more parts than were decoded.
+  std::string description;  // What a pointer leads to, for whoever can read that to fill in.
 
   int64_t asSigned() const;
   double asReal() const;

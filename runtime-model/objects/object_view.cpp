@@ -2,107 +2,149 @@
 
 #include <unordered_set>
 
+#include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/dense_map.h"
-#include "runtime-model/objc/tables/retain_count.h"
+#include "runtime-model/objc/tables/side_tables.h"
+#include "runtime-model/objects/global_names.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 namespace {
 
-void noteTableFault(ObjectView& view, const Runtime& runtime, std::string_view what, const Fault& fault) {
-  view.notes.push_back(fmt::format("{} unavailable: {}", what, explainTableFault(runtime, fault)));
+constexpr size_t kShownCharacters = 200;
+
+Address objectAddress(const Abi& abi, uint64_t word) {
+  return isTagged(abi.tags, word) ? Address(word) : abi.strip(word);
 }
 
-void addCount(const Runtime& runtime, const SideTables& tables, ObjectView& view) {
-  Identity& object = view.identity;
-  Isa& isa = *object.isa;
-  if (const auto completed = completeFromSideTable(tables, object.address, isa); !completed)
-    noteTableFault(view, runtime, "the whole retain count is", completed.failure());
-  if (isForeign(*object.cls)) {
-    isa.inlineCount = view.contents ? view.contents->retainCount : std::nullopt;
-    isa.countIsExact = isa.inlineCount.has_value();
-    isa.deallocating.reset();
-    if (!isa.inlineCount) view.notes.emplace_back("its class keeps its own retain count, which is not read");
-  } else if (!hasDefaultRetainRelease(*object.cls) && object.cls->isInitialized().valueOr(false)) {
-    view.notes.emplace_back("its class has its own retain or release; the count shown is the runtime's");
+std::string_view symbolAt(const Runtime& runtime, Address address) {
+  const Image* image = runtime.process().imageContaining(address);
+  return image != nullptr ? runtime.symbols().nameAt(*image, address) : "";
+}
+
+class Viewer {
+public:
+  Viewer(const Runtime& runtime, ObjectView& view) : runtime_(runtime), view_(view), object_(view.identity) {}
+
+  void readInstance() {
+    const ObjectReader& reader = readerFor(*object_.cls);
+    const std::string_view name = object_.cls->ref().name;
+    if (reader.hasContents()) addContents(reader);
+    if (isKvoSubclass(name)) view_.standsFor = refTo(runtime_, object_.cls->superclass());
+    if (name.starts_with("_NSZombie_"))
+      view_.notes.push_back(fmt::format("this is a zombie: an instance of {} that was deallocated", name.substr(10)));
+    view_.count = reader.retainCount(object_.word, *object_.isa);
+    note(view_.count.notes);
+    addWeakReferrers();
+    addFields(reader);
+    addAssociations();
   }
-}
 
-void addTables(const Runtime& runtime, const SideTables& tables, ObjectView& view) {
-  const Identity& object = view.identity;
-  const auto keep = [&](auto& list, auto found, std::string_view what) {
-    if (found) list = std::move(*found);
-    if (!found) noteTableFault(view, runtime, what, found.failure());
-  };
-  if (object.isa->weaklyReferenced == false) view.weakReferrers.emplace();
-  if (!view.weakReferrers) keep(view.weakReferrers, tables.weakReferrersOf(object.address), "weak referrers are");
-  if (object.isa->hasAssociated == false) view.associations.emplace();
-  if (!view.associations) keep(view.associations, associationsOf(runtime, object.address), "associations are");
-}
-
-// An ivar records only the byte in which a bit-field starts, so each is taken to follow the one before.
-std::optional<TypedValue> valueOf(const Runtime& runtime, Address object, const Ivar& ivar, uint64_t& nextBit) {
-  const auto type = parseType(ivar.type);
-  const bool isBits = type && type->kind == Type::Kind::BitField && type->count <= 64;
-  const uint64_t firstBit = nextBit / 8 == ivar.offset ? nextBit % 8 : 0;
-  nextBit = isBits ? (uint64_t{8} * ivar.offset) + firstBit + type->count : 0;
-  const auto bytes =
-      runtime.process().bytes(object + ivar.offset, isBits ? alignUp(firstBit + type->count, 8) / 8 : ivar.size, "");
-  if (!bytes) return std::nullopt;
-  if (isBits) return decodeBitField(*bytes, firstBit, type->count);
-  const Type unknown;
-  return decodeValue(type ? *type : unknown, *bytes, runtime.abi().wordSize);
-}
-
-void addIvarValues(const Runtime& runtime, ObjectView& view) {
-  const Shape shape = Shape::of(*view.identity.cls);
-  if (shape.fault) view.notes.push_back("some ivars may be missing: " + runtime.process().explain(*shape.fault));
-  view.ivars.emplace();
-  uint64_t nextBit = 0;
-  for (const PlacedIvar& placed : shape.ivars) {
-    IvarValue& ivar = view.ivars->emplace_back();
-    ivar.placed = placed;
-    ivar.value = valueOf(runtime, view.identity.address, placed.ivar, nextBit);
-    if (!ivar.value) view.notes.emplace_back("some of the object's bytes cannot be read");
-    // A root class declares its isa as an ivar, but it is no plain pointer.
-    if (ivar.value && placed.ivar.offset == 0 && ivar.value->kind == TypedValue::Kind::Class)
-      ivar.value->bits = view.identity.classAddress.value();
-    const ObjectSlot* slot = shape.slotAt(placed.ivar.offset);
-    if (slot != nullptr && placed.ivar.type.starts_with('@')) ivar.ownership = slot->ownership;
+private:
+  void note(const std::vector<std::string>& notes) {
+    view_.notes.insert(view_.notes.end(), notes.begin(), notes.end());
   }
-}
 
-ObjectView viewObject(const Runtime& runtime, const SideTables& tables, uint64_t word) {
+  HeldObject hold(std::string name, uint64_t word, Ownership ownership) {
+    view_.held.push_back(word);
+    return {std::move(name), objectAddress(runtime_.abi(), word), ownership, summarize(runtime_, word)};
+  }
+
+  void addContents(const ObjectReader& reader) {
+    view_.hasContents = true;
+    Holdings holdings;
+    const auto summary = reader.summary(object_.address);
+    const auto read = summary ? reader.addHoldings(object_.address, kShownElements, holdings) : summary.failure();
+    view_.summary = summary.valueOr({});
+    if (view_.summary.code) {
+      view_.codeImage = runtime_.process().imageContaining(view_.summary.code);
+      view_.codeSymbol = symbolAt(runtime_, view_.summary.code);
+    }
+    if (!read) {
+      view_.summary.count.reset();
+      view_.notes.push_back("its contents are unknown: " + runtime_.process().explain(read.failure()));
+      return;
+    }
+    view_.contents.emplace();
+    for (const Reference& each : holdings.references)
+      view_.contents->push_back(hold(reader.nameOf(object_.address, each), each.word, each.ownership));
+  }
+
+  void addFields(const ObjectReader& reader) {
+    Fields fields = reader.fields(object_.address);
+    note(fields.notes);
+    view_.fields = std::move(fields.rows);
+    std::vector<TypedValue*> values;
+    for (Field& field : view_.fields) {
+      if (!field.value) continue;
+      // A root class declares its isa as an ivar, but it is no plain pointer.
+      if (field.offset == 0 && field.value->kind == TypedValue::Kind::Class)
+        field.value->bits = object_.classAddress.value();
+      values.push_back(&*field.value);
+    }
+    for (size_t index = 0; index < values.size(); ++index) {
+      TypedValue& value = *values[index];
+      if (value.bits != 0) describePointer(value);
+      for (TypedValue& part : value.parts) values.push_back(&part);
+    }
+  }
+
+  void describePointer(TypedValue& value) {
+    Address address = runtime_.abi().strip(value.bits);
+    switch (value.kind) {
+    case TypedValue::Kind::Object:
+      value.description = hold("", value.bits, Ownership::Unknown).description;
+      address = objectAddress(runtime_.abi(), value.bits);
+      break;
+    case TypedValue::Kind::Class:
+      if (const ClassRef cls = refTo(runtime_, address); !cls.name.empty()) value.description = cls.label();
+      break;
+    case TypedValue::Kind::Selector:
+    case TypedValue::Kind::CString:
+      value.description = runtime_.process().string(address, "").valueOr("").substr(0, kShownCharacters);
+      break;
+    case TypedValue::Kind::Pointer: value.description = symbolAt(runtime_, address); break;
+    default: return;
+    }
+    value.bits = address.value();
+  }
+
+  void addWeakReferrers() {
+    const auto slots = view_.count.weaklyReferenced == false
+                           ? std::vector<Address>()
+                           : runtime_.memo<SideTables>().weakReferrersOf(object_.address);
+    if (!slots) return noteTableFault("weak referrers", slots.failure());
+    view_.weakReferrers.emplace();
+    for (const Address slot : *slots) view_.weakReferrers->push_back({slot, nameGlobal(runtime_, slot)});
+  }
+
+  void addAssociations() {
+    const auto found =
+        object_.isa->hasAssociated == false ? std::vector<Association>() : associationsOf(runtime_, object_.address);
+    if (!found) return noteTableFault("associations", found.failure());
+    view_.associations.emplace();
+    for (const Association& each : *found) {
+      const Ownership ownership = each.isStrong() ? Ownership::Strong : Ownership::Unretained;
+      view_.associations->push_back({each, hold(nameAssociationKey(runtime_, each.key), each.value, ownership)});
+    }
+  }
+
+  void noteTableFault(std::string_view what, const Fault& fault) {
+    view_.notes.push_back(fmt::format("{} are unavailable: {}", what, explainTableFault(runtime_, fault)));
+  }
+
+  const Runtime& runtime_;
+  ObjectView& view_;
+  const Identity& object_;
+};
+
+ObjectView viewObject(const Runtime& runtime, uint64_t word) {
   ObjectView view;
   const Identity& object = view.identity = identify(runtime, word);
-  if (object.kind != ObjectKind::Instance) return view;
-  const std::string_view name = object.cls->ref().name;
-  view.contents = readContents(runtime, object.address, name, kShownElements);
-  if (view.contents && view.contents->fault)
-    view.notes.push_back("its contents are unknown: " + runtime.process().explain(*view.contents->fault));
-  if (isKvoSubclass(name)) view.standsFor = refTo(runtime, object.cls->superclass());
-  if (name.starts_with("_NSZombie_"))
-    view.notes.push_back(fmt::format("this is a zombie: an instance of {} that was deallocated", name.substr(10)));
-  addCount(runtime, tables, view);
-  addTables(runtime, tables, view);
-  addIvarValues(runtime, view);
+  if (object.isa) view.count = RetainCount::of(*object.isa);
+  if (object.cls) view.image = runtime.classes().imageOf(object.kind == ObjectKind::Class ? *object.self : *object.cls);
+  if (object.kind == ObjectKind::Instance) Viewer(runtime, view).readInstance();
   return view;
-}
-
-std::vector<uint64_t> objectsHeldBy(const ObjectView& view) {
-  std::vector<uint64_t> words;
-  std::vector<const TypedValue*> values;
-  for (const IvarValue& ivar : view.ivars ? std::span(*view.ivars) : std::span<const IvarValue>()) {
-    if (ivar.value) values.push_back(&*ivar.value);
-  }
-  for (size_t index = 0; index < values.size(); ++index) {
-    const TypedValue& value = *values[index];
-    if (value.kind == TypedValue::Kind::Object) words.push_back(value.bits);
-    for (const TypedValue& part : value.parts) values.push_back(&part);
-  }
-  for (const Reference& reference : view.contents.value_or(ObjectContents()).references)
-    words.push_back(reference.word);
-  for (const Association& each : view.associations.value_or(std::vector<Association>())) words.push_back(each.value);
-  return words;
 }
 
 }  // namespace
@@ -112,20 +154,19 @@ bool isKvoSubclass(std::string_view className) {
 }
 
 std::vector<ObjectView> viewObjects(const Runtime& runtime, uint64_t word, uint64_t depth, size_t limit) {
-  const SideTables tables(runtime);
   std::vector<ObjectView> views;
-  views.push_back(viewObject(runtime, tables, word));
+  views.push_back(viewObject(runtime, word));
   std::unordered_set<uint64_t> seen{0, word};
   for (size_t index = 0; depth != 0 && index < views.size(); --depth) {
     for (const size_t levelEnd = views.size(); index < levelEnd; ++index) {
-      for (const uint64_t held : objectsHeldBy(views[index])) {
+      for (const uint64_t held : std::vector(views[index].held)) {
         if (isTagged(runtime.abi().tags, held) || !seen.insert(held).second) continue;
         if (views.size() == limit) {
           views.front().notes.push_back(fmt::format("only the nearest {} objects are shown", limit));
           return views;
         }
         runtime.process().progress("Following references", views.size(), limit);
-        views.push_back(viewObject(runtime, tables, held));
+        views.push_back(viewObject(runtime, held));
       }
     }
   }
@@ -138,9 +179,9 @@ std::string summarize(const Runtime& runtime, uint64_t word) {
   if (object.value) return fmt::format("{} {}", object.cls->ref().label(), object.value->description);
   if (object.kind != ObjectKind::Instance) return describe(object);
   const std::string label = object.cls->ref().label();
-  const auto contents = readContents(runtime, object.address, object.cls->ref().name, 0);
-  if (contents && contents->value) return fmt::format("{} {}", label, contents->value->description);
-  if (contents && contents->count) return fmt::format("{} of {}", label, *contents->count);
+  const Summary summary = readerFor(*object.cls).summary(object.address).valueOr({});
+  if (summary.value) return fmt::format("{} {}", label, summary.value->description);
+  if (summary.count) return fmt::format("{} of {}", label, *summary.count);
   return object.isa->deallocating == true ? label + ", deallocating or freed" : label;
 }
 

@@ -1,30 +1,48 @@
-// Everything about one object. The side tables and associations are read only if its isa says to.
+// Everything about one object, with each pointer in it already described. The side tables and associations are
+// read only if its isa says to.
 #pragma once
 
-#include "decoder/objc/typed_value.h"
 #include "runtime-model/objc/tables/associations.h"
-#include "runtime-model/objects/contents.h"
 #include "runtime-model/objects/identity.h"
-#include "runtime-model/objects/shape.h"
+#include "runtime-model/objects/readers/object_reader.h"
 
 namespace objc_isa {
 
 constexpr uint64_t kShownElements = 100;
 
-struct IvarValue {
-  PlacedIvar placed;
-  std::optional<TypedValue> value;     // Absent if its bytes cannot be read.
-  std::optional<Ownership> ownership;  // Of an object.
+// An item of a collection, a capture of a block, or an associated object.
+struct HeldObject {
+  std::string name;
+  Address value;
+  Ownership ownership = Ownership::Strong;
+  std::string description;
+};
+
+struct ViewedAssociation {
+  Association association;
+  HeldObject held;  // Named by its key.
+};
+
+struct WeakVariable {
+  Address slot;
+  std::string name;  // Empty if it is not known whose it is.
 };
 
 // An absent list cannot be told from this target, and a note says why.
 struct ObjectView {
-  Identity identity;  // Its isa has what the side table adds.
-  std::optional<std::vector<IvarValue>> ivars;
-  std::optional<std::vector<Association>> associations;
-  std::optional<std::vector<Address>> weakReferrers;
-  std::optional<ObjectContents> contents;
+  Identity identity;
+  const Image* image = nullptr;  // Of its class.
+  RetainCount count;
+  Summary summary;
+  const Image* codeImage = nullptr;
+  std::string codeSymbol;
+  std::vector<Field> fields;
+  bool hasContents = false;
+  std::optional<std::vector<HeldObject>> contents;
+  std::optional<std::vector<ViewedAssociation>> associations;
+  std::optional<std::vector<WeakVariable>> weakReferrers;
   std::optional<ClassRef> standsFor;  // The class that a KVO subclass hides behind.
+  std::vector<uint64_t> held;         // Every object that it refers to.
   std::vector<std::string> notes;
 };
 

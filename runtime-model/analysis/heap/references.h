@@ -3,8 +3,7 @@
 
 #include "runtime-model/analysis/heap/census.h"
 #include "runtime-model/objc/tables/associations.h"
-#include "runtime-model/objects/contents.h"
-#include "runtime-model/objects/shape.h"
+#include "runtime-model/objects/readers/object_reader.h"
 
 namespace objc_isa {
 
@@ -20,13 +19,6 @@ struct HeapLink {
   std::string name;  // "next", "[3]", "association keyOne", "thread 1"
   Address target;
 };
-
-// "globalWeak+8 in Scenario", "Scenario+0x1234", or empty outside every image.
-std::string nameGlobal(const Runtime& runtime, Address address);
-// The symbol or the selector that a key is, or else its address.
-std::string nameAssociationKey(const Runtime& runtime, Address key);
-// "[3]", "capture at +32". Not for an ivar, whose name is in its class's Shape.
-std::string nameReference(const Runtime& runtime, const Reference& reference);
 
 class References {
 public:
@@ -45,17 +37,13 @@ public:
   std::vector<std::string> gaps() const;
 
 private:
-  struct Layout {
-    Shape shape;
-    bool isContainer = false;
-  };
-
-  const Layout& layoutFor(const Instance& instance);
+  // Null if the class cannot be read.
+  const ObjectReader* readerOf(const Instance& instance);
 
   const Heap& heap_;
   Rows<Association> associations_;
-  std::vector<std::unique_ptr<Layout>> layouts_;
-  std::vector<Reference> references_;
+  std::vector<const ObjectReader*> readers_;
+  Holdings holdings_;
   uint64_t slotsRead_ = 0;
   std::optional<Fault> fault_;
 };

@@ -6,6 +6,7 @@
 
 #include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/tables/side_tables.h"
+#include "runtime-model/objects/global_names.h"
 
 namespace objc_isa {
 namespace {
@@ -48,7 +49,10 @@ Referrers::Referrers(const Heap& heap, Address object)
   explainByNeighbours();
   explainByTables();
   if (hasUnexplained())
-    explainBy(heap.instancesWhere([](const HeapClass& cls) { return isContainerClass(cls.ref.name); }));
+    explainBy(heap.instancesWhere([&](const HeapClass& listed) {
+      const auto cls = Class::read(heap.runtime, listed.ref.address);
+      return cls && readerFor(*cls).hasContents();
+    }));
   uint64_t done = 0;
   for (HeapLink& link : links_) {
     heap.runtime.process().progress("Naming references", done++, links_.size());

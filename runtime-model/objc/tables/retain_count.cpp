@@ -1,6 +1,8 @@
 #include "runtime-model/objc/tables/retain_count.h"
 
+#include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/lineage.h"
+#include "runtime-model/objc/tables/side_tables.h"
 
 namespace objc_isa {
 namespace {
@@ -34,6 +36,22 @@ bool allowsRawIsa(const Class& cls) {
 bool hasDefaultRetainRelease(const Class& cls) {
   const uint64_t bit = cls.runtime().abi().classes.defaultRetainReleaseBit;
   return bit != 0 ? (cls.header().bits & bit) != 0 : (cls.rw().flags & kRwHasDefaultRr) != 0;
+}
+
+RetainCount readRetainCount(const Runtime& runtime, uint64_t pointer, const Isa& isa) {
+  RetainCount whole = RetainCount::of(isa);
+  if (isa.nonpointer && !isa.hasSidetableRc) return whole;
+  const auto side = runtime.memo<SideTables>().countOf(runtime.abi().strip(pointer));
+  if (!side) {
+    whole.notes.push_back("the whole retain count is unavailable: " + explainTableFault(runtime, side.failure()));
+    return whole;
+  }
+  whole.count = isa.inlineCount.value_or(1) + side->count;
+  whole.isExact = !side->pinned && (!isa.nonpointer || isa.deallocating.has_value());
+  if (isa.nonpointer) return whole;
+  whole.weaklyReferenced = side->weaklyReferenced;
+  whole.deallocating = side->deallocating;
+  return whole;
 }
 
 Result<void> completeFromSideTable(const SideTables& tables, Address object, Isa& isa) {

@@ -14,8 +14,29 @@ bool allowsRawIsa(const Class& cls);
 // False also before +initialize, when the runtime has yet to look.
 bool hasDefaultRetainRelease(const Class& cls);
 
-// Adds what the side table knows to the count and flags, reading it only if the isa says to.
-// On a Fault, the isa is left with its lower bound.
+// Each part is absent where it cannot be told.
+struct RetainCount {
+  std::optional<uint64_t> count;
+  bool isExact = false;       // Otherwise it is a lower bound.
+  bool isOverridden = false;  // The class has its own retain or release, which may count elsewhere.
+  std::optional<bool> deallocating;
+  std::optional<bool> weaklyReferenced;
+  std::vector<std::string> notes;
+
+  // What the isa alone tells.
+  static RetainCount of(const Isa& isa) {
+    return {isa.inlineCount, isa.countIsExact, false, isa.deallocating, isa.weaklyReferenced, {}};
+  }
+
+  void keptByClass(uint64_t own) {
+    count = own;
+    isExact = true;
+    notes.clear();
+  }
+};
+
+// The runtime's own count. The side table is read only if the isa says to.
+RetainCount readRetainCount(const Runtime& runtime, uint64_t pointer, const Isa& isa);
 Result<void> completeFromSideTable(const SideTables& tables, Address object, Isa& isa);
 
 }  // namespace objc_isa

@@ -1,7 +1,8 @@
 // Block_layout:  isa, u32 flags, u32 reserved, invoke, descriptor, captures
 // descriptor:    reserved, size, [copy, dispose], [signature, layout]
 // Block_byref:   isa, forwarding, u32 flags, u32 size, [keep, destroy], [layout], the variable
-#include "runtime-model/objects/contents.h"
+#include "runtime-model/objects/readers/ivar_reader.h"
+#include "runtime-model/objects/readers/reader_table.h"
 
 namespace objc_isa {
 namespace {
@@ -17,7 +18,7 @@ constexpr uint32_t kBlockHasExtendedLayout = 1U << 31;
 enum ByrefLayout : uint8_t { ByrefStrong = 3, ByrefWeak, ByrefUnretained };
 
 // A variable that is a struct has a layout string of its own, which is not followed.
-Result<void> addBlockVariable(const Runtime& runtime, Reference box, ObjectContents& contents) {
+Result<void> addBlockVariable(const Runtime& runtime, Reference box, Holdings& holdings) {
   constexpr const char* kBox = "a __block variable";
   const Abi& abi = runtime.abi();
   const Address current = TRY(runtime.pointer(abi.strip(box.word) + abi.wordSize, kBox));
@@ -26,7 +27,7 @@ Result<void> addBlockVariable(const Runtime& runtime, Reference box, ObjectConte
   if (layout < ByrefStrong || layout > ByrefUnretained) return {};
   constexpr std::array kOwnerships{Ownership::Strong, Ownership::Weak, Ownership::Unretained};
   const Address slot = current + 8 + abi.words((flags & kBlockHasCopyDispose) != 0 ? 4 : 2);
-  contents.references.push_back({Reference::Kind::BlockVariable, kOwnerships.at(layout - ByrefStrong), slot,
+  holdings.references.push_back({Reference::Kind::BlockVariable, kOwnerships.at(layout - ByrefStrong), slot,
                                  TRY(runtime.word(slot, kBox)), box.position});
   return {};
 }
@@ -39,15 +40,11 @@ Result<std::vector<BlockCapture>> capturesOf(const Runtime& runtime, uint64_t la
   return *captures;
 }
 
-}  // namespace
-
-Result<void> readBlock(const Runtime& runtime, Address block, ObjectContents& contents) {
+Result<void> addCaptures(const Runtime& runtime, Address block, Holdings& holdings) {
   const Abi& abi = runtime.abi();
   const uint64_t headerSize = abi.words(3) + 8;
   const Record header = TRY(runtime.record(block, headerSize, kBlock));
   const uint32_t flags = header.u32(abi.wordSize);
-  contents.code = abi.strip(header.word(abi.wordSize + 8));
-  if ((flags & kBlockNeedsFree) != 0) contents.retainCount = (flags & kBlockRefcountMask) >> 1;
   if ((flags & kBlockHasCopyDispose) == 0) return {};
   constexpr uint32_t kDescribed = kBlockHasSignature | kBlockHasExtendedLayout;
   if ((flags & (kDescribed | kBlockSmallDescriptor)) != kDescribed)
@@ -62,12 +59,43 @@ Result<void> readBlock(const Runtime& runtime, Address block, ObjectContents& co
     const Reference reference{Reference::Kind::Capture, capture.ownership, block + offset,
                               TRY(runtime.word(block + offset, kBlock)), offset};
     if (!capture.isByref) {
-      contents.references.push_back(reference);
+      holdings.references.push_back(reference);
     } else {
-      TRY(addBlockVariable(runtime, reference, contents));
+      TRY(addBlockVariable(runtime, reference, holdings));
     }
   }
   return {};
+}
+
+class BlockReader final : public IvarReader {
+public:
+  using IvarReader::IvarReader;
+
+  bool hasContents() const override { return true; }
+
+  Result<Summary> summary(Address block) const override {
+    Summary summary;
+    summary.code = TRY(runtime().pointer(block + runtime().abi().wordSize + 8, kBlock));
+    return summary;
+  }
+
+  Result<void> addHoldings(Address block, uint64_t /*limit*/, Holdings& holdings) const override {
+    return addCaptures(runtime(), block, holdings);
+  }
+
+  RetainCount retainCount(uint64_t pointer, const Isa& isa) const override {
+    const Abi& abi = runtime().abi();
+    RetainCount count = IvarReader::retainCount(pointer, isa);
+    const uint32_t flags = runtime().process().read<uint32_t>(abi.strip(pointer) + abi.wordSize, kBlock).valueOr(0);
+    if ((flags & kBlockNeedsFree) != 0) count.keptByClass((flags & kBlockRefcountMask) >> 1);
+    return count;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<ObjectReader> blockReaderFor(const Class& cls) {
+  return isBlockClass(cls.ref().name) ? std::make_unique<BlockReader>(cls) : nullptr;
 }
 
 }  // namespace objc_isa

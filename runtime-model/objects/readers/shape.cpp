@@ -1,7 +1,8 @@
-#include "runtime-model/objects/shape.h"
+#include "runtime-model/objects/readers/shape.h"
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "runtime-model/objc/lineage.h"
 
@@ -34,6 +35,30 @@ Result<void> addManaged(const Class& cls, uint64_t slide, Owners& owners) {
   return addLayout(cls, slide, cls.ro().ivarLayout, Ownership::Strong, owners);
 }
 
+bool mayHidePointer(const Ivar& ivar, unsigned wordSize) {
+  return ivar.size >= wordSize && ivar.type != "d" && ivar.type != "#" && ivar.type != ":" &&
+         !ivar.type.starts_with('b');
+}
+
+void addUntyped(Shape& shape, unsigned wordSize, uint64_t instanceSize) {
+  const auto add = [&](uint64_t start, uint64_t end) {
+    auto& stretches = shape.untyped;
+    if (start >= end) return;
+    if (stretches.empty() || stretches.back().first + stretches.back().second != start)
+      stretches.emplace_back(start, 0);
+    stretches.back().second += static_cast<uint32_t>(end - start);
+  };
+  for (const auto& [ivar, owner] : shape.ivars) {
+    if (!mayHidePointer(ivar, wordSize)) continue;
+    uint64_t start = alignUp(ivar.offset, wordSize);
+    const uint64_t end = std::min(uint64_t{ivar.offset} + ivar.size, instanceSize);
+    for (auto slot = std::ranges::lower_bound(shape.slots, start, {}, &ObjectSlot::offset);
+         slot != shape.slots.end() && slot->offset < end; ++slot)
+      add(std::exchange(start, slot->offset + wordSize), slot->offset);
+    add(start, end);
+  }
+}
+
 }  // namespace
 
 Shape Shape::of(const Class& cls) {
@@ -59,6 +84,7 @@ Shape Shape::of(const Class& cls) {
     }
   }
   for (const auto& [offset, ownership] : owners) shape.slots.push_back({offset, ownership});
+  addUntyped(shape, wordSize, cls.ro().instanceSize);
   return shape;
 }
 

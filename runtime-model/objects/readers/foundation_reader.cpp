@@ -1,9 +1,8 @@
 // Foundation is closed source. These are the 64-bit layouts that LLDB's formatters read.
-#include "runtime-model/objects/contents.h"
-
 #include <algorithm>
 
-#include "runtime-model/objc/tables/retain_count.h"
+#include "runtime-model/objects/readers/ivar_reader.h"
+#include "runtime-model/objects/readers/reader_table.h"
 
 namespace objc_isa {
 namespace {
@@ -37,13 +36,14 @@ struct ContentsReader {
   const Runtime& runtime;
   Address object;
   uint64_t limit;
-  ObjectContents& contents;
+  Summary& summary;
+  Holdings& holdings;
 
   Result<uint64_t> field(uint64_t offset) const { return runtime.word(object + offset, kContents); }
   Fault unexpected() const { return Fault::unsupported(object, "the object", "is not laid out as expected"); }
 
   Result<void> add(Reference::Kind kind, Address slot, uint64_t index) const {
-    contents.references.push_back({kind, Ownership::Strong, slot, TRY(runtime.word(slot, kContents)), index});
+    holdings.references.push_back({kind, Ownership::Strong, slot, TRY(runtime.word(slot, kContents)), index});
     return {};
   }
 
@@ -61,7 +61,7 @@ struct ContentsReader {
                                                     unit * std::min(length, kLongestShownString), kContents));
     const std::string text = unit == 2 ? utf8Of(bytes) : std::string(asText(bytes));
     const std::string rest = length > kLongestShownString ? fmt::format("… ({} characters)", length) : "";
-    contents.value = FoundationValue{text, fmt::format("\"{}\"{}", text, rest)};
+    summary.value = FoundationValue{text, fmt::format("\"{}\"{}", text, rest)};
     return {};
   }
 
@@ -72,7 +72,7 @@ struct ContentsReader {
     const uint64_t type = info & 0xf;
     if (type >= kTypes.size()) return unexpected();
     const auto store = [&](auto value) {
-      contents.value = FoundationValue{value, fmt::format("({}) {}", kTypes.at(type), value)};
+      summary.value = FoundationValue{value, fmt::format("({}) {}", kTypes.at(type), value)};
     };
     if (type < 4) store(BitField{0, 8U << type}.signedOf(bits));
     if (type == 4) store(double{std::bit_cast<float>(static_cast<uint32_t>(bits))});
@@ -81,17 +81,17 @@ struct ContentsReader {
   }
 
   Result<void> date() const {
-    contents.value = dateValue(std::bit_cast<double>(TRY(field(8))));
+    summary.value = dateValue(std::bit_cast<double>(TRY(field(8))));
     return {};
   }
 
   // A ring of `capacity` words, of which `count` are used from `first` on.
   Result<void> elements(Address items, uint64_t count, uint64_t first, uint64_t capacity) const {
     if (count > capacity || first > capacity || capacity > kMaxReadSize / 8) return unexpected();
-    contents.count = count;
-    for (uint64_t index = 0; index < std::min(count, limit); ++index, ++contents.slotsRead) {
+    summary.count = count;
+    for (uint64_t index = 0; index < std::min(count, limit); ++index, ++holdings.slotsRead) {
       TRY(add(Reference::Kind::Element, items + (8 * ((first + index) % capacity)), index));
-      if (contents.references.back().word == 0) return unexpected();
+      if (holdings.references.back().word == 0) return unexpected();
     }
     return {};
   }
@@ -109,9 +109,9 @@ struct ContentsReader {
 
   Result<void> pairs(Address keys, Address values, uint64_t stride, uint64_t count, uint64_t capacity) const {
     if (count > capacity) return unexpected();
-    contents.count = count;
+    summary.count = count;
     uint64_t found = 0;
-    for (uint64_t bucket = 0; bucket < capacity && found < std::min(count, limit); ++bucket, ++contents.slotsRead) {
+    for (uint64_t bucket = 0; bucket < capacity && found < std::min(count, limit); ++bucket, ++holdings.slotsRead) {
       const uint64_t at = bucket * stride;
       if (TRY(runtime.word(keys + at, kContents)) == 0 || TRY(runtime.word(values + at, kContents)) == 0) continue;
       TRY(add(Reference::Kind::Key, keys + at, found));
@@ -124,7 +124,7 @@ struct ContentsReader {
     return index < kDictionaryCapacities.size() ? kDictionaryCapacities.at(index) : 0;
   }
 
-  Result<void> singleEntryDictionary() const { return pairs(object + 8, object + 16, 0, 1, 1); }
+  Result<void> singleEntryDictionary() const { return pairs(object + 16, object + 8, 0, 1, 1); }
   Result<void> immutableDictionary() const {
     const uint64_t word = TRY(field(8));
     return pairs(object + 16, object + 24, 16, word & lowBits(57), capacityAt(word >> 58));
@@ -140,14 +140,13 @@ struct ContentsReader {
 struct KnownLayout {
   std::string_view className;
   Result<void> (ContentsReader::*read)() const;
-  bool isContainer = true;
 };
 
 constexpr std::array kKnownLayouts{
-    KnownLayout{"__NSCFString", &ContentsReader::string, false},
-    KnownLayout{"__NSCFConstantString", &ContentsReader::string, false},
-    KnownLayout{"__NSCFNumber", &ContentsReader::number, false},
-    KnownLayout{"__NSDate", &ContentsReader::date, false},
+    KnownLayout{"__NSCFString", &ContentsReader::string},
+    KnownLayout{"__NSCFConstantString", &ContentsReader::string},
+    KnownLayout{"__NSCFNumber", &ContentsReader::number},
+    KnownLayout{"__NSDate", &ContentsReader::date},
     KnownLayout{"__NSArray0", &ContentsReader::emptyCollection},
     KnownLayout{"__NSSingleObjectArrayI", &ContentsReader::singleObjectArray},
     KnownLayout{"__NSArrayI", &ContentsReader::immutableArray},
@@ -158,32 +157,38 @@ constexpr std::array kKnownLayouts{
     KnownLayout{"__NSDictionaryM", &ContentsReader::mutableDictionary},
 };
 
-const KnownLayout* knownLayoutOf(std::string_view className) {
-  const auto found = std::ranges::find(kKnownLayouts, className, &KnownLayout::className);
-  return found == kKnownLayouts.end() ? nullptr : &*found;
-}
+class FoundationReader final : public IvarReader {
+public:
+  FoundationReader(const Class& cls, const KnownLayout& layout) : IvarReader(cls), layout_(layout) {}
+
+  bool hasContents() const override { return true; }
+
+  Result<Summary> summary(Address object) const override {
+    Summary summary;
+    Holdings none;
+    TRY((ContentsReader{runtime(), object, 0, summary, none}.*layout_.read)());
+    return summary;
+  }
+
+  Result<void> addHoldings(Address object, uint64_t limit, Holdings& holdings) const override {
+    Summary unused;
+    const size_t before = holdings.references.size();
+    const auto read = (ContentsReader{runtime(), object, limit, unused, holdings}.*layout_.read)();
+    // Half of a layout that does not fit is worth nothing.
+    if (!read) holdings.references.resize(before);
+    return read;
+  }
+
+private:
+  const KnownLayout& layout_;
+};
 
 }  // namespace
 
-bool isContainerClass(std::string_view className) {
-  const KnownLayout* layout = knownLayoutOf(className);
-  return isBlockClass(className) || (layout != nullptr && layout->isContainer);
-}
-
-std::optional<ObjectContents> readContents(const Runtime& runtime, Address object, std::string_view className,
-                                           uint64_t limit) {
-  ObjectContents contents;
-  if (isBlockClass(className)) {
-    contents.fault = readBlock(runtime, object, contents).failureIfAny();
-    return contents;
-  }
-  const KnownLayout* layout = knownLayoutOf(className);
-  if (layout == nullptr || !runtime.abi().heap.knowsFoundation) return std::nullopt;
-  const auto fault = (ContentsReader{runtime, object, limit, contents}.*layout->read)().failureIfAny();
-  // Half of a layout that does not fit is worth nothing.
-  if (fault) contents.slotsRead = std::exchange(contents, {}).slotsRead;
-  contents.fault = fault;
-  return contents;
+std::unique_ptr<ObjectReader> foundationReaderFor(const Class& cls) {
+  const auto layout = std::ranges::find(kKnownLayouts, cls.ref().name, &KnownLayout::className);
+  if (layout == kKnownLayouts.end() || !cls.runtime().abi().heap.knowsFoundation) return nullptr;
+  return std::make_unique<FoundationReader>(cls, *layout);
 }
 
 }  // namespace objc_isa

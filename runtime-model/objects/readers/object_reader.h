@@ -1,0 +1,93 @@
+// What an object holds. Each kind of object has one reader, and `object`, `refs`, `cycles`, `leaks` and `capture`
+// know objects only through it. A reader does not judge whether the object is alive.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "decoder/objc/foundation_payload.h"
+#include "decoder/objc/layout_strings.h"
+#include "decoder/objc/typed_value.h"
+#include "runtime-model/objc/class.h"
+#include "runtime-model/objc/tables/retain_count.h"
+
+namespace objc_isa {
+
+struct Reference {
+  enum class Kind : uint8_t { Ivar, Element, Key, Value, Capture, BlockVariable, Association, Word };
+
+  Kind kind = Kind::Ivar;
+  Ownership ownership = Ownership::Strong;
+  Address slot;
+  uint64_t word = 0;
+  // The offset of an ivar, a capture or a mere word, an element's or a pair's index, or an association's key.
+  uint64_t position = 0;
+};
+
+// Between them, these must account for every way in which the object can keep another alive.
+struct Holdings {
+  std::vector<Reference> references;
+  // Memory, inside the object or out, whose every reference is listed above. What else lies in it is stale.
+  std::vector<Range> explained;
+  // Memory that may hold references but could not be laid out. Any word of it may keep an object alive.
+  std::vector<Range> opaque;
+  uint64_t slotsRead = 0;  // Of a collection, empty buckets too.
+
+  void clear() {
+    references.clear();
+    explained.clear();
+    opaque.clear();
+    slotsRead = 0;
+  }
+};
+
+// What can be said in a line.
+struct Summary {
+  std::optional<FoundationValue> value;  // A string's, a number's or a date's.
+  std::optional<uint64_t> count;         // A collection's.
+  Address code;                          // A block's.
+};
+
+struct Field {
+  std::string_view name;
+  ClassRef owner;
+  std::string_view encoding;  // The runtime's.
+  std::string declaredType;   // As source would spell it.
+  uint32_t offset = 0;
+  std::optional<TypedValue> value;     // Absent if its bytes cannot be read.
+  std::optional<Ownership> ownership;  // Of a reference.
+};
+
+struct Fields {
+  std::vector<Field> rows;
+  std::vector<std::string> notes;
+};
+
+// Reads the instances of one class.
+class ObjectReader {
+public:
+  ObjectReader() = default;
+  ObjectReader(const ObjectReader&) = delete;
+  ObjectReader& operator=(const ObjectReader&) = delete;
+  virtual ~ObjectReader() = default;
+
+  // "Node", "block in -[Feed load]"
+  virtual std::string label(Address object) const = 0;
+  // Whether the ivars miss the point, as with a string, a collection or a block. Only such a reader explains memory.
+  virtual bool hasContents() const { return false; }
+  virtual Result<Summary> summary(Address /*object*/) const { return Summary(); }
+  virtual Fields fields(Address object) const = 0;
+  // A collection adds its first `limit` items. After a Fault, what was added is true, and the rest of the
+  // object is to be taken as opaque. This runs for every object of a heap, so it allocates nothing of its own.
+  virtual Result<void> addHoldings(Address object, uint64_t limit, Holdings& holdings) const = 0;
+  // "next", "[3]", "capture at +32"
+  virtual std::string nameOf(Address object, const Reference& reference) const = 0;
+  // `pointer` still has any memory tag, as the runtime's tables do.
+  virtual RetainCount retainCount(uint64_t pointer, const Isa& isa) const = 0;
+};
+
+// Made once for each class, and kept for as long as the runtime.
+const ObjectReader& readerFor(const Class& cls);
+
+}  // namespace objc_isa
