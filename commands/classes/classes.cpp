@@ -1,5 +1,6 @@
 #include "commands/framework/command_table.h"
 #include "commands/framework/operands.h"
+#include "commands/heap/heap_command.h"
 #include "commands/output/common.h"
 #include "commands/pictures/deliver.h"
 #include "decoder/swift/swift_name.h"
@@ -75,7 +76,7 @@ OrError<Status> runClasses(const Invocation& call) {
   const std::string pattern = call.arguments["PATTERN"].value_or("");
   const bool isPicture = TRY(wantsPicture(call));
   const bool isTree = call.arguments["--tree"] || isPicture;
-  const std::vector<ClassRow> rows =
+  std::vector<ClassRow> rows =
       isTree ? classTree(runtime, matcherFor(pattern)) : classList(runtime, matcherFor(pattern));
 
   const std::vector<Fault>& faults = runtime.classes().all().faults;
@@ -89,12 +90,14 @@ OrError<Status> runClasses(const Invocation& call) {
     if (!cls) call.reply.note("some classes are unreadable; the first: " + runtime.process().explain(cls.failure()));
   }
 
+  const size_t total = rows.size();
+  rows.resize(firstOf(rows, call.arguments.limit(), call.reply, "classes").size());
   if (isPicture) return deliverDot(call, treeGraph(rows));
   if (call.reply.isJson()) {
     writeJson(call.reply.json(), runtime.process(), rows, isTree);
   } else {
     writeText(call.reply.text(), runtime.process(), rows);
-    call.reply.text().line(Style::Faint, "{}", counted(rows.size(), "class", "classes"));
+    call.reply.text().line(Style::Faint, "{}", counted(total, "class", "classes"));
   }
   return rows.empty() && !pattern.empty() ? Status::Negative : Status::Answered;
 }
@@ -102,6 +105,7 @@ OrError<Status> runClasses(const Invocation& call) {
 constexpr std::array kClassesParameters{
     Parameter::optional("PATTERN", ValueType::Text, "Part of a name, or a pattern with * and ?; case is ignored"),
     Parameter::flag("--tree", "Put each class under its superclass"),
+    Parameter::limit("0"),
     kDotParameter,
     kPictureFileParameter,
     kForceParameter,

@@ -6,8 +6,11 @@
 #include "commands/framework/shared_options.h"
 #include "commands/framework/shell_words.h"
 #include "commands/output/escape.h"
+#include "decoder/support/number.h"
 #include "decoder/swift/swift_name.h"
 #include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/members.h"
+#include "runtime-model/objects/identity.h"
 
 namespace objc_isa {
 namespace {
@@ -49,12 +52,47 @@ std::vector<std::string> classNamesIn(const Runtime& runtime) {
   return names;
 }
 
-std::vector<std::string> valuesFor(const Parameter& parameter, const TypedSoFar& line, Host& host) {
-  if (parameter.type != ValueType::Object && parameter.type != ValueType::Receiver) return parameter.choices();
+// What a class name or an address responds to, or with "-[" before a class name, what its instances do.
+std::vector<std::string> selectorsOf(const Runtime& runtime, std::string_view receiver) {
+  constexpr unsigned kMostSuperclasses = 64;
+  const std::vector<Address> named = runtime.classes().named(receiver.substr(isMethodName(receiver) ? 2 : 0));
+  const uint64_t word = named.empty() ? parseNumber(receiver).value_or(0) : named.front().value();
+  Address address = receiver.starts_with('-') ? Address(word) : identify(runtime, word).classAddress;
+  std::vector<std::string> selectors;
+  for (unsigned depth = 0; address && depth < kMostSuperclasses; ++depth) {
+    const auto cls = Class::read(runtime, address);
+    if (!cls) break;
+    for (const ListedMethod& row : methodsOf(*cls).rows) selectors.emplace_back(row.method.selector.value_or(""));
+    address = cls->superclass();
+  }
+  return selectors;
+}
+
+// "-[Son" and "-[Son speak]"
+std::vector<std::string> methodNamesIn(const Runtime& runtime, std::string_view typed) {
+  const size_t space = typed.find(' ');
+  const bool hasClass = space != std::string_view::npos;
+  std::vector<std::string> names = hasClass ? selectorsOf(runtime, typed.substr(0, space)) : classNamesIn(runtime);
+  for (std::string& name : names)
+    name = fmt::format("{}{}{}", typed.substr(0, hasClass ? space + 1 : 2), name, hasClass ? "]" : "");
+  return names;
+}
+
+std::vector<std::string> valuesFor(const Parameter& parameter, const TypedSoFar& line, std::string_view typed,
+                                   Host& host) {
+  const ValueType type = parameter.type;
+  if (type != ValueType::Object && type != ValueType::Receiver && type != ValueType::Selector)
+    return parameter.choices();
   Session session(host);
   session.use(line.target);
   const auto runtime = session.runtime();
-  return runtime ? classNamesIn(**runtime) : std::vector<std::string>();
+  if (!runtime) return {};
+  if (type != ValueType::Selector)
+    return isMethodName(typed) ? methodNamesIn(**runtime, typed) : classNamesIn(**runtime);
+  const std::string_view receiver = line.operands.empty() ? std::string_view() : line.operands.back();
+  std::vector<std::string> selectors = selectorsOf(**runtime, receiver);
+  for (std::string& selector : selectors) selector += isMethodName(receiver) ? "]" : "";
+  return selectors;
 }
 
 }  // namespace
@@ -69,14 +107,14 @@ std::vector<Completion> complete(Host& host, std::span<const std::string> words)
     }
   };
   if (line.option != nullptr) {
-    offer(valuesFor(*line.option, line, host), "");
-  } else if (typed.starts_with('-')) {
+    offer(valuesFor(*line.option, line, typed, host), "");
+  } else if (typed.starts_with('-') && !isMethodName(typed)) {
     for (const Parameter& parameter : line.parameters) offer(parameter.spellings(), parameter.help);
   } else if (line.command == nullptr) {
     for (const auto& [job, command] : commandTable(host.isShell()))
       offer({std::string(command->name)}, command->summary);
   } else if (const Parameter* parameter = operandAt(line.parameters, line.operands.size())) {
-    offer(valuesFor(*parameter, line, host), "");
+    offer(valuesFor(*parameter, line, typed, host), "");
   }
   std::vector<Completion> completions;
   for (const auto& [word, help] : found) {

@@ -51,7 +51,7 @@ void writeThreadPools(TextWriter& text, const ThreadPools& thread) {
   }
 }
 
-void writePoolsText(TextWriter& text, const Process& process, const Pools& pools) {
+void writePoolsText(TextWriter& text, const Process& process, const Pools& pools, const Pools& listed) {
   uint64_t releases = 0;
   uint64_t bad = 0;
   for (const ThreadPools& thread : pools.threads) {
@@ -70,21 +70,40 @@ void writePoolsText(TextWriter& text, const Process& process, const Pools& pools
     text.line(Style::Strong, "{}{} on {}", pools.isComplete ? "" : "At least ", counted(releases, "pending release"),
               counted(pools.threads.size(), "thread"));
   }
-  for (const ThreadPools& thread : pools.threads) writeThreadPools(text, thread);
+  for (const ThreadPools& thread : listed.threads) writeThreadPools(text, thread);
   if (bad != 0) text.line("Next: `refs` on a marked address shows who still points to it");
+}
+
+// A thread none of whose entries fit is left out, since it would look empty.
+Pools firstEntries(Pools pools, uint64_t limit, Reply& reply) {
+  uint64_t left = limit;
+  for (auto thread = pools.threads.begin(); thread != pools.threads.end(); ++thread) {
+    if (thread->entries.size() > left) {
+      reply.note(fmt::format("only the first {} entries are listed; --limit 0 lists them all", limit));
+      thread->entries.resize(left);
+      pools.threads.erase(left == 0 ? thread : thread + 1, pools.threads.end());
+      break;
+    }
+    left -= thread->entries.size();
+  }
+  return pools;
 }
 
 OrError<Status> runPools(const Invocation& call) {
   const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
   const Pools pools = readPools(runtime);
   call.reply.noteAll(pools.notes);
-  call.reply.isJson() ? writePoolsJson(call.reply.json(), runtime.process(), pools)
-                      : writePoolsText(call.reply.text(), runtime.process(), pools);
+  const Pools listed = firstEntries(pools, call.arguments.limit(), call.reply);
+  call.reply.isJson() ? writePoolsJson(call.reply.json(), runtime.process(), listed)
+                      : writePoolsText(call.reply.text(), runtime.process(), pools, listed);
   return Status::Answered;
 }
 
+constexpr std::array kPoolsParameters{Parameter::limit("0")};
+
 }  // namespace
 
-const Command kPoolsCommand{"pools", "Show the autorelease pools, and entries that will crash", "pools", {}, runPools};
+const Command kPoolsCommand{"pools", "Show the autorelease pools, and entries that will crash", "pools",
+                            kPoolsParameters, runPools};
 
 }  // namespace objc_isa

@@ -7,13 +7,13 @@
 namespace objc_isa {
 namespace {
 
-// Bash replaces only what follows the last colon of a selector.
+// Outside quotes, bash replaces only what follows the last colon of a selector.
 constexpr std::string_view kBashCompletion = R"(_objc_isa() {
-  local line=${COMP_LINE:0:COMP_POINT} word help typed
-  typed=${line##* }
+  local line=${COMP_LINE:0:COMP_POINT} word help
+  local typed=${line##* } quotes=${line//[^\'\"]}
   COMPREPLY=()
   while IFS=$'\t' read -r word help; do
-    printf -v word %q "${word#"${typed%"${typed##*:}"}"}"
+    (( ${#quotes} % 2 )) || printf -v word %q "${word#"${typed%"${typed##*:}"}"}"
     COMPREPLY+=("$word")
   done < <("${1/#\~/$HOME}" --complete "$line" 2>/dev/null)
 }

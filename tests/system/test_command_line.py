@@ -51,6 +51,15 @@ class Parsing(Case):
         self.assertIn("class named -x", run("class", "-t", S.core, "--", "-x").stderr)
 
 
+class Limits(Case):
+    def test_without_one_or_with_0_all_is_listed(self):
+        for command, key in (("pools", "entries"), ("classes", "classes")):
+            whole, first = ask(S.core, command), ask(S.core, command, "--limit", "2")
+            self.assertEqual(ask(S.core, command, "--limit", "0"), whole)
+            self.assertEqual(first[key], whole[key][:2])
+            self.assert_noted(first, "only the first 2")
+
+
 class Help(Case):
     def test_every_command_has_a_job_a_page_and_an_example_that_parses(self):
         overview, manual = run("--help").stdout, run("generate", "man").stdout.replace("\\-", "-")
@@ -78,6 +87,11 @@ class Completion(Case):
             ("heap --diff ", []),
             (f"{CORE} class Untou", ["Untouched", "UntouchedChild"]),
             (f"dispatch -t {CORE} --super 'Fath", ["Father"]),
+            (f"{CORE} dispatch Son fam", ["family"]),
+            (f"{CORE} dispatch {S.objects['son']} spe", ["speak"]),
+            (f"{CORE} dispatch '-[Fath", ["-[Father"]),
+            (f"{CORE} dispatch '-[Son sle", ["-[Son sleep]"]),
+            (f"{CORE} dispatch -[Son sle", ["sleep]"]),
             ("class Untou", []),
         ):
             self.assertEqual(offered(line), words, line)

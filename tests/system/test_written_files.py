@@ -62,7 +62,7 @@ class Replacing(Case):
         for words in WRITERS:
             for name in ("-", "/dev/stdout"):
                 self.assertEqual(text(S.core, *words, "-o", name), text(S.core, *words))
-        self.assertEqual(text(S.core, *WRITERS[0], "-o", os.devnull), f"Wrote {os.devnull}\n")
+        self.assertIn(f"Wrote {os.devnull}\n", text(S.core, *WRITERS[0], "-o", os.devnull))
         self.assertIn("name a file", run("capture", "-", "-t", S.core).stderr)
 
     def test_an_ending_stands_for_the_format(self):
