@@ -1,6 +1,6 @@
 #include "runtime-model/analysis/crash/diagnosis.h"
 
-#include "decoder/arch/memory_operand.h"
+#include "decoder/arch/architecture.h"
 #include "decoder/reports/scanner.h"
 #include "runtime-model/analysis/crash/fatal_message.h"
 #include "runtime-model/analysis/crash/faulting_load.h"
@@ -123,7 +123,7 @@ bool isAtImpossibleLoad(const CrashRecord& record, Site site, const Runtime& run
     const ReceiverFindings found = inspectReceiver(runtime, *receiver);
     return found.isInvalid || found.isUnmapped;
   }
-  const auto operand = memoryOperand(runtime.abi().variant.cpu, record.instruction);
+  const auto operand = architectureOf(runtime.abi().variant.cpu)->memoryOperand(record.instruction);
   const auto base = operand ? record.value(operand->base) : std::nullopt;
   if (!base) return false;
   const Address address = Address(*base & ~runtime.abi().ignoredPointerBits).offsetBy(operand->displacement);

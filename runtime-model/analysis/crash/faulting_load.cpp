@@ -1,6 +1,6 @@
 #include "runtime-model/analysis/crash/faulting_load.h"
 
-#include "decoder/arch/memory_operand.h"
+#include "decoder/arch/architecture.h"
 #include "decoder/arch/registers.h"
 #include "decoder/objc/releases.h"
 #include "decoder/reports/scanner.h"
@@ -9,40 +9,24 @@ namespace objc_isa::crash {
 namespace {
 
 using LoadKind = FaultingLoad::Kind;
-using Names = std::vector<std::string_view>;
 
-// struct objc_class is five words, and Swift's flags follow it.
-constexpr uint64_t kLastClassField = 0x28;
+// In a 64-bit struct objc_class, which Swift's flags follow.
+constexpr uint64_t kCacheField = 0x10, kCacheMaskField = 0x18, kBitsField = 0x20, kLastClassField = 0x28;
 
 bool isCanonical(uint64_t word) { return (word >> 47) == 0 || (word >> 47) == lowBits(17); }
 
-// Where each function keeps things, the newest runtime's choice first.
-struct RegisterUse {
-  Names classes, buckets, isas;
-};
-
-RegisterUse registerUse(bool isIntel, Site site) {
-  if (site == Site::FastPath && isIntel)
-    return {{"rdx", "rcx", "rax", "rsi", "r8", "r9", "r10", "r11"}, {}, {"rax", "rcx"}};
-  if (site == Site::FastPath) return {{"x17", "x2", "x3", "x16", "x8", "x9", "x10", "x11"}, {}, {"x16", "x8", "x9"}};
-  if (isIntel) return {{"r10", "r11"}, {"r11", "r10"}, {}};
-  return {{"x16", "x9"}, {"x13", "x12"}, {"x14", "x13"}};
-}
-
 class LoadFinder {
 public:
-  LoadFinder(const CrashRecord& record, Site site)
-      : record_(record),
-        site_(site),
-        cpu_(record.cpu.value_or(Cpu::Arm64)),
-        isIntel_(cpu_ == Cpu::X86_64),
-        use_(registerUse(isIntel_, site)) {}
+  LoadFinder(const CrashRecord& record, Site site, const Architecture& arch)
+      : record_(record), site_(site), arch_(arch), use_(site == Site::FastPath ? arch.fastPath : arch.messenger) {
+    if (site != Site::FastPath) buckets_ = arch.buckets;
+  }
 
   FaultingLoad run() {
-    if (generalRegisters(cpu_).empty()) return load_;
-    const bool returnsStruct = isIntel_ && has(record_.frames.front().symbol, "stret");
-    load_.receiverRegister = canonicalRegister(cpu_, returnsStruct ? "arg2" : "arg1");
-    load_.selectorRegister = canonicalRegister(cpu_, returnsStruct ? "arg3" : "arg2");
+    const Cpu cpu = record_.cpu.value_or(Cpu::Arm64);
+    const bool returnsStruct = has(record_.frames.front().symbol, "stret");
+    load_.receiverRegister = canonicalRegister(cpu, returnsStruct ? "arg2" : "arg1");
+    load_.selectorRegister = canonicalRegister(cpu, returnsStruct ? "arg3" : "arg2");
     load_.receiver = record_.value(load_.receiverRegister);
     // A super send starts with the address of an objc_super in that register.
     if (site_ == Site::SuperMessenger && load_.receiver && isNearStackPointer(record_, *load_.receiver))
@@ -60,7 +44,7 @@ public:
 private:
   bool isOpen() const { return load_.kind == LoadKind::Unknown; }
   // The kernel may or may not have removed a signature from the address that it reports.
-  bool isSame(uint64_t one, uint64_t other) const { return ((one ^ other) & lowBits(isIntel_ ? 64 : 39)) == 0; }
+  bool isSame(uint64_t one, uint64_t other) const { return ((one ^ other) & lowBits(arch_.unsignedBits)) == 0; }
 
   void takeClass(LoadKind kind, std::string_view name, uint64_t offset) {
     load_.kind = kind;
@@ -71,12 +55,15 @@ private:
     }
   }
 
-  // The bucket's register is paired with the class's, but x12 served two generations.
-  void takeBucket(std::string_view name) {
-    std::string_view cls = name == "r10" ? "r11" : "r10";
-    if (!isIntel_) cls = findsIsaIn("x13", "x9") && name == "x12" ? "x9" : "x16";
-    takeClass(LoadKind::Bucket, cls, 0);
+  // Null unless the messenger keeps a bucket in that register.
+  const Architecture::BucketUse* bucketIn(std::string_view name) const {
+    const auto found = std::ranges::find_if(buckets_, [&](const auto& use) {
+      return use.bucket == name && (use.isa.empty() || findsIsaIn(use.isa, use.cls));
+    });
+    return found != buckets_.end() ? &*found : nullptr;
   }
+
+  void takeBucket(std::string_view name) { takeClass(LoadKind::Bucket, bucketIn(name)->cls, 0); }
 
   bool findsIsaIn(std::string_view isa, std::string_view cls) const {
     const uint64_t word = record_.value(cls).value_or(0);
@@ -84,14 +71,14 @@ private:
   }
 
   void fromInstruction() {
-    const auto operand = memoryOperand(cpu_, record_.instruction);
+    const auto operand = arch_.memoryOperand(record_.instruction);
     const auto base = operand ? record_.value(operand->base) : std::nullopt;
     if (!base || record_.exception == Exception::Authentication) return;
     const auto offset = static_cast<uint64_t>(operand->displacement);
     if (record_.faultAddress && !isSame(*base + offset, *record_.faultAddress)) return;
     if (offset == 0 && base == load_.receiver) {
       load_.kind = LoadKind::Isa;
-    } else if (std::ranges::count(use_.buckets, operand->base) != 0 && (offset == 0 || offset > kLastClassField)) {
+    } else if (bucketIn(operand->base) != nullptr && (offset == 0 || offset > kLastClassField)) {
       if (site_ != Site::Unnamed) takeBucket(operand->base);
     } else if (offset >= 8 && offset <= kLastClassField && base != load_.receiver) {
       if (site_ != Site::Unnamed) takeClass(LoadKind::ClassField, operand->base, offset);
@@ -101,11 +88,12 @@ private:
 
   // A class is aligned, so the address's low bits are those of the field's offset.
   std::vector<uint64_t> fieldOffsets(uint64_t fault) const {
-    if (cpu_ == Cpu::Arm64_32) return {0x8, 0xc, 0xe, 0x10};
-    if (site_ == Site::FastPath) return {0x20 + (fault % 8), 0x18 + (fault % 8), 0x20, 0x10};
+    if (record_.wordSize() == 4) return {0x8, 0xc, 0xe, 0x10};
+    if (site_ == Site::FastPath)
+      return {kBitsField + (fault % 8), kCacheMaskField + (fault % 8), kBitsField, kCacheField};
     // Without a symbol, this may be a retain or a release.
-    if (site_ == Site::Unnamed) return {0x10, 0x18, 0x20};
-    return {0x10, 0x18, 0x18 + (fault % 8)};
+    if (site_ == Site::Unnamed) return {kCacheField, kCacheMaskField, kBitsField};
+    return {kCacheField, kCacheMaskField, kCacheMaskField + (fault % 8)};
   }
 
   void fromArithmetic(uint64_t fault) {
@@ -114,20 +102,22 @@ private:
       return;
     }
     for (const uint64_t offset : fieldOffsets(fault)) {
-      const bool isBits = site_ == Site::Unnamed && offset == 0x20;
-      for (const std::string_view name : isBits ? registerUse(isIntel_, Site::FastPath).classes : use_.classes) {
+      const bool isBits = site_ == Site::Unnamed && offset == kBitsField;
+      for (const std::string_view name : isBits ? arch_.fastPath.classes : use_.classes) {
         const auto word = record_.value(name);
         if (word && isSame(*word + offset, fault)) return takeClass(LoadKind::ClassField, name, offset);
       }
     }
-    for (const std::string_view name : use_.buckets) {
-      const auto word = record_.value(name);
-      if (word && isSame(*word, fault) && (site_ != Site::Unnamed || hasMessengerShape())) return takeBucket(name);
+    for (const Architecture::BucketUse& use : buckets_) {
+      const auto word = record_.value(use.bucket);
+      if (word && isSame(*word, fault) && (site_ != Site::Unnamed || hasMessengerShape()))
+        return takeBucket(use.bucket);
     }
   }
 
   bool hasMessengerShape() const {
-    return !isIntel_ && (findsIsaIn("x15", "x16") || findsIsaIn("x13", "x16") || findsIsaIn("x14", "x16"));
+    return std::ranges::any_of(arch_.isaCopies,
+                               [&](std::string_view isa) { return findsIsaIn(isa, use_.classes.front()); });
   }
 
   // There is no fault address, but only one register can have held an address that the CPU refuses.
@@ -135,16 +125,15 @@ private:
     if (!load_.receiver || site_ == Site::Unnamed) return;
     load_.kind = isCanonical(*load_.receiver) ? LoadKind::PastIsa : LoadKind::Isa;
     if (load_.kind == LoadKind::Isa || site_ == Site::FastPath) return;
-    for (const auto& [name, otherName] : {std::pair("r10", "r11"), std::pair("r11", "r10")}) {
-      const uint64_t other = record_.value(otherName).value_or(0);
-      if (isCanonical(record_.value(name).value_or(0))) continue;
+    for (const std::string_view name : use_.classes) {
+      if (bucketIn(name) == nullptr || isCanonical(record_.value(name).value_or(0))) continue;
+      const uint64_t other = record_.value(bucketIn(name)->cls).value_or(0);
       const bool otherIsClass =
           other != record_.value(load_.selectorRegister) && other % 8 == 0 && (other >> 32) != 0 && isCanonical(other);
       return otherIsClass ? takeBucket(name) : takeClass(LoadKind::ClassField, name, 0);
     }
   }
 
-  // The messenger authenticates the isa in its first few instructions, and the cached IMP when it jumps.
   void fromAuthentication() {
     const auto offset = record_.frames.front().offset;
     if (site_ == Site::Unnamed || !offset) return;
@@ -152,7 +141,7 @@ private:
     if (site_ == Site::FastPath) {
       load_.kind = LoadKind::PastIsa;
     } else {
-      takeClass(*offset <= 32 ? LoadKind::ClassField : LoadKind::Bucket, "x16", 0);
+      takeClass(*offset <= arch_.isaAuthenticatedBy ? LoadKind::ClassField : LoadKind::Bucket, use_.classes.front(), 0);
     }
   }
 
@@ -162,21 +151,18 @@ private:
     if (load_.receiver) load_.kind = LoadKind::PastIsa;
     const auto offset = record_.frames.front().offset;
     // Where the class's register is there and does not fit, neither does the table.
-    if (!record_.cpu || !offset || cpu_ == Cpu::Arm64_32 || record_.value(use_.classes.front())) return;
-    const bool isMessenger = site_ == Site::Messenger;
-    const auto is = [&](std::initializer_list<uint64_t> known) { return std::ranges::count(known, *offset) != 0; };
-    uint64_t field = 0;
-    if (isIntel_ && isMessenger && is({29})) field = 0x18;
-    if (!isIntel_ && isMessenger && is({16, 20, 32})) field = 0x10;
-    if (!isIntel_ && site_ == Site::FastPath && is({16})) field = has(record_.frames.front().symbol, "opt_") ? 0 : 0x20;
-    if (field != 0 && fault >= field && fault % 8 == 0) {
-      load_.kind = LoadKind::ClassField;
-      load_.fieldOffset = field;
-      load_.classWord = stripped(record_, fault) - field;
-    } else if (!isIntel_ && !load_.receiver && is({8})) {
+    const auto& loads = site_ == Site::FastPath ? arch_.fastPathLoads : arch_.messengerLoads;
+    if (!record_.cpu || !offset || arch_.messengerLoads.empty() || record_.value(use_.classes.front())) return;
+    const auto known = std::ranges::find(loads, *offset, &Architecture::KnownLoad::offset);
+    const bool hasThoseLoads = site_ != Site::SuperMessenger && !has(record_.frames.front().symbol, "opt_");
+    if (known != loads.end() && known->field == 0 && !load_.receiver) {
       load_.kind = LoadKind::Isa;
       load_.receiverRegister = {};
       load_.receiver = fault;
+    } else if (known != loads.end() && known->field != 0 && hasThoseLoads && fault >= known->field && fault % 8 == 0) {
+      load_.kind = LoadKind::ClassField;
+      load_.fieldOffset = known->field;
+      load_.classWord = stripped(record_, fault) - known->field;
     }
     load_.basis = FaultingLoad::Basis::Offset;
   }
@@ -187,8 +173,7 @@ private:
       const auto word = record_.value(name);
       if (!word || name == load_.classRegister || (classWord == 0 && *word != 0 && *word < 8)) continue;
       const auto masksDown = [&](unsigned bits) { return (*word & lowBits(bits) & ~uint64_t{7}) == classWord; };
-      const bool fitsDevice = !isIntel_ && (masksDown(36) || masksDown(39));
-      if (!masksDown(47) && !fitsDevice) continue;
+      if (std::ranges::none_of(arch_.isaWidths, masksDown)) continue;
       if (load_.isaWord && load_.isaWord != classWord) return;
       load_.isaRegister = name;
       load_.isaWord = word;
@@ -197,18 +182,22 @@ private:
 
   const CrashRecord& record_;
   Site site_;
-  Cpu cpu_;
-  bool isIntel_;
-  RegisterUse use_;
+  const Architecture& arch_;
+  const Architecture::RegisterUse& use_;
+  std::span<const Architecture::BucketUse> buckets_;
   FaultingLoad load_;
 };
 
 }  // namespace
 
-FaultingLoad findFaultingLoad(const CrashRecord& record, Site site) { return LoadFinder(record, site).run(); }
+FaultingLoad findFaultingLoad(const CrashRecord& record, Site site) {
+  const Architecture* arch = architectureOf(record.cpu.value_or(Cpu::Arm64));
+  return arch != nullptr ? LoadFinder(record, site, *arch).run() : FaultingLoad{};
+}
 
 uint64_t stripped(const CrashRecord& record, uint64_t word) {
-  if (record.cpu == Cpu::X86_64) return word;
+  const Architecture* arch = architectureOf(record.cpu.value_or(Cpu::Arm64));
+  if (arch != nullptr && arch->unsignedBits == 64) return word;
   return makeAbi({Cpu::Arm64e, record.isDevice ? Platform::IOS : Platform::MacOS}, newestVersion()).strip(word).value();
 }
 

@@ -1,5 +1,6 @@
 #include "runtime-model/analysis/crash/stopped_thread.h"
 
+#include "decoder/arch/architecture.h"
 #include "decoder/arch/registers.h"
 #include "decoder/reports/messages.h"
 #include "runtime-model/analysis/crash/code_names.h"
@@ -62,15 +63,15 @@ bool wasHarmlessFault(const Runtime& runtime, const CrashRecord& record) {
 
 // Only what it takes to tell whether the thread crashed: on a device, each register may be a round trip.
 CrashRecord glanceAt(const Runtime& runtime, size_t thread) {
-  constexpr auto kArmState = std::to_array<std::string_view>({"pc", "far", "esr"});
-  constexpr auto kIntelState = std::to_array<std::string_view>({"rip", "trapno", "err", "faultvaddr"});
   const Variant variant = runtime.abi().variant;
   CrashRecord record;
   record.cpu = variant.cpu;
   record.isDevice = variant.isDevice();
   record.thread = thread + 1;
-  readState(runtime, thread, variant.cpu == Cpu::X86_64 ? std::span<const std::string_view>(kIntelState) : kArmState,
-            record);
+  const Architecture* arch = architectureOf(variant.cpu);
+  if (arch == nullptr) return record;
+  readState(runtime, thread, arch->exceptionState, record);
+  readState(runtime, thread, std::array{canonicalRegister(variant.cpu, "pc")}, record);
   readExceptionState(record);
   if (wasHarmlessFault(runtime, record)) {
     record.exception = Exception::Unstated;
@@ -97,8 +98,9 @@ void walkStack(const Runtime& runtime, CrashRecord& record) {
   };
   // The runtime's fast paths, and a bad jump, have made no frame of their own.
   const Site site = siteOf(record.frames.front());
+  const std::string_view link = architectureOf(abi.variant.cpu)->linkRegister;
   if (site != Site::Outside && site != Site::OtherRuntime && site != Site::PoolPop)
-    add(abi.variant.cpu == Cpu::X86_64 ? runtime.pointer(held("sp"), "").valueOr({}) : held("lr"));
+    add(link.empty() ? runtime.pointer(held("sp"), "").valueOr({}) : held(link));
   // A frame record is two 64-bit slots, on arm64_32 too.
   for (Address frame = held("fp"); frame && record.frames.size() < kMaxFrames;) {
     const Address next = runtime.pointer(frame, "a frame").valueOr({});

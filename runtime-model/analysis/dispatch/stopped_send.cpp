@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "decoder/arch/branch_step.h"
+#include "decoder/arch/architecture.h"
 #include "decoder/arch/registers.h"
 #include "runtime-model/symbols/symbols.h"
 
@@ -52,8 +52,8 @@ constexpr std::array kMessengers{
 // The thread's registers, with what the stubs ahead of it would change laid over them.
 class SendFinder {
 public:
-  SendFinder(const Runtime& runtime, const RegisterReader& registers)
-      : runtime_(runtime), cpu_(runtime.abi().variant.cpu), registers_(registers) {}
+  SendFinder(const Runtime& runtime, const Architecture& arch, const RegisterReader& registers)
+      : runtime_(runtime), arch_(arch), registers_(registers) {}
 
   OrError<StoppedSend> find() {
     const auto pc = value("pc");
@@ -91,7 +91,7 @@ private:
   }
 
   std::optional<uint64_t> value(std::string_view name) const {
-    const auto changed = changed_.find(canonicalRegister(cpu_, name));
+    const auto changed = changed_.find(canonicalRegister(runtime_.abi().variant.cpu, name));
     const auto word = changed != changed_.end() ? changed->second : registers_(name);
     return word ? std::optional(*word & lowBits(runtime_.abi().wordSize * 8)) : std::nullopt;
   }
@@ -106,7 +106,7 @@ private:
                                 [&](std::string_view name, std::optional<uint64_t> word) { changed_[name] = word; },
                                 [&](Address address) { return wordAt(address); }};
     const Process& process = runtime_.process();
-    return stepBranch(cpu_, pc, process.bytes(pc, kLongestBranch, "").valueOr(process.readSome(pc)), machine);
+    return arch_.stepBranch(pc, process.bytes(pc, kLongestBranch, "").valueOr(process.readSome(pc)), machine);
   }
 
   OrError<StoppedSend> describe(const Messenger& messenger, uint64_t offset, bool isInside) const {
@@ -131,27 +131,23 @@ private:
     return stopped;
   }
 
-  // On Intel a call pushes where it returns to. On arm64 that is in lr.
   void findReturn(StoppedSend& stopped) const {
-    const bool usesStack = cpu_ == Cpu::X86_64;
+    const bool usesStack = arch_.linkRegister.empty();
     const uint64_t stack = value("sp").value_or(0);
-    stopped.stackAtEntry = usesStack && callReturn_ ? stack - 8 : stack;
-    const auto saved = usesStack ? wordAt(Address(stack)) : value("lr");
+    stopped.stackAtEntry = usesStack && callReturn_ ? stack - runtime_.abi().wordSize : stack;
+    const auto saved = usesStack ? wordAt(Address(stack)) : value(arch_.linkRegister);
     stopped.returnAddress = callReturn_ ? callReturn_ : runtime_.abi().strip(saved.value_or(0));
   }
 
   // The messenger's first loads replace the pair's address with the receiver, then climb to the superclass.
   OrError<void> readSuper(Route route, uint64_t offset, uint64_t first, Send& send) const {
     const Abi& abi = runtime_.abi();
-    const bool isIntel = cpu_ == Cpu::X86_64;
-    const bool hasPair = offset < (isIntel ? 7 : 4);
+    const bool hasPair = offset < arch_.superPairReadBy;
+    const auto stage = std::ranges::upper_bound(arch_.superStages, offset, {}, &Architecture::SuperStage::until);
+    const bool hasClimbed = route == Route::Super || stage == arch_.superStages.end();
     const auto receiver = hasPair ? wordAt(Address(first)) : first;
-    auto cls = hasPair ? wordAt(Address(first) + abi.wordSize) : value(isIntel ? "r10" : "x16");
-    bool hasClimbed = route == Route::Super || offset >= (isIntel ? 11 : 8);
-    if (!hasPair && abi.signsPointers && route == Route::Super2 && offset < 12) {
-      cls = value("x17").value_or(0) - (offset == 8 ? abi.wordSize : 0);
-      hasClimbed = false;
-    }
+    auto cls = hasPair ? wordAt(Address(first) + abi.wordSize) : value(arch_.messenger.classes.front());
+    if (!hasPair && !hasClimbed) cls = value(stage->holder).value_or(0) - stage->bias;
     if (!receiver || !cls) return Error::notFound("the super send's receiver and class cannot be read");
     send.receiver = identify(runtime_, *receiver);
 
@@ -169,7 +165,7 @@ private:
   }
 
   const Runtime& runtime_;
-  Cpu cpu_;
+  const Architecture& arch_;
   const RegisterReader& registers_;
   const Image* searched_ = nullptr;
   std::map<Address, const Messenger*> messengers_;
@@ -180,7 +176,9 @@ private:
 }  // namespace
 
 OrError<StoppedSend> findStoppedSend(const Runtime& runtime, const RegisterReader& registers) {
-  return SendFinder(runtime, registers).find();
+  const Architecture* arch = architectureOf(runtime.abi().variant.cpu);
+  if (arch == nullptr) return Error::notFound("the target has no registers to find a send in");
+  return SendFinder(runtime, *arch, registers).find();
 }
 
 }  // namespace objc_isa

@@ -1,0 +1,60 @@
+// All that differs by CPU in reading a thread: its registers, its instructions, and how libobjc's assembly uses them.
+#pragma once
+
+#include "decoder/arch/instructions.h"
+#include "decoder/arch/variant.h"
+
+namespace objc_isa {
+
+using RegisterNames = std::vector<std::string_view>;
+
+struct Architecture {
+  // Where a function keeps things, the newest runtime's choice first.
+  struct RegisterUse {
+    RegisterNames classes, isas;
+  };
+  // If `isa` is named, the row holds only while that register masks down to `cls`.
+  struct BucketUse {
+    std::string_view bucket, cls, isa;
+  };
+  // A load that has been this far into its function in every published runtime.
+  struct KnownLoad {
+    uint64_t offset = 0;
+    uint64_t field = 0;  // Of the class, or 0 for the receiver's isa.
+  };
+  // Before `until` bytes into objc_msgSendSuper2, `holder` less `bias` is the class whose superclass is wanted.
+  struct SuperStage {
+    uint64_t until = 0;
+    std::string_view holder;
+    uint64_t bias = 0;
+  };
+
+  RegisterNames registers;  // By LLDB's names, in the order of the kernel's thread state.
+  std::vector<std::pair<std::string_view, std::string_view>> aliases;
+  RegisterNames exceptionState;
+  std::string_view linkRegister;  // Empty where a call pushes its return address.
+  unsigned unsignedBits = 64;     // The low bits of a pointer, which no signature changes.
+
+  // Nothing for an instruction that the messenger and the retain and release paths do not use.
+  std::optional<MemoryOperand> (*memoryOperand)(Bytes code) = nullptr;
+  // Carries out the instruction, if it is one that calls and stubs are made of.
+  std::optional<BranchStep> (*stepBranch)(Address pc, Bytes code, const BranchMachine& machine) = nullptr;
+
+  RegisterUse messenger, fastPath;
+  std::vector<BucketUse> buckets;
+  RegisterNames isaCopies;          // A messenger leaves one of them equal to the class, but for the mask.
+  std::vector<unsigned> isaWidths;  // Of the isa masks in use.
+  std::vector<KnownLoad> messengerLoads, fastPathLoads;
+  uint64_t isaAuthenticatedBy = 0;  // In the messenger. What it authenticates later is the cached IMP.
+  uint64_t superPairReadBy = 0;     // Until then, a super send's first argument points to the receiver and the class.
+  std::vector<SuperStage> superStages;
+};
+
+// Null for a CPU whose threads we do not read.
+const Architecture* architectureOf(Cpu cpu);
+
+// A file for each instruction set.
+Architecture arm64Architecture(Cpu cpu);
+Architecture intelArchitecture();
+
+}  // namespace objc_isa
