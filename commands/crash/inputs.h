@@ -2,8 +2,8 @@
 #pragma once
 
 #include "commands/framework/session.h"
-#include "runtime-model/analysis/crash/code_names.h"
 #include "runtime-model/analysis/crash/diagnosis.h"
+#include "runtime-model/analysis/crash/report_binaries.h"
 
 namespace objc_isa::crash {
 

@@ -5,12 +5,6 @@
 #include <algorithm>
 
 namespace objc_isa::macho {
-namespace {
-
-// Sorting costs about this many scans, and one command seldom asks for more names.
-constexpr unsigned kScansBeforeIndex = 16;
-
-}  // namespace
 
 SymbolTable::SymbolTable(Bytes entries, unsigned wordSize, NameAt nameAt)
     : entries_(entries), wordSize_(wordSize), nameAt_(std::move(nameAt)) {}
@@ -23,48 +17,59 @@ std::optional<SymbolTable::Symbol> SymbolTable::defined(size_t index) const {
                 static_cast<uint32_t>(index)};
 }
 
-std::string_view SymbolTable::nameOf(const Symbol& symbol) const {
-  const std::string_view name = nameAt_(symbol.name);
-  return name == kRedacted ? std::string_view() : name;
-}
-
-void SymbolTable::indexNames() const {
-  for (size_t index = 0; index < size(); ++index) {
-    if (const auto symbol = defined(index)) byName_.emplace(nameAt_(symbol->name), symbol->address);
-  }
-}
-
 std::optional<Address> SymbolTable::find(std::string_view name) const {
-  if (searches_ < kScansBeforeIndex) {
-    if (++searches_ == kScansBeforeIndex) indexNames();
+  const auto* names = byName_.get([&](auto& filled) {
     for (size_t index = 0; index < size(); ++index) {
-      const auto symbol = defined(index);
-      if (symbol && nameAt_(symbol->name) == name) return symbol->address;
+      if (const auto symbol = defined(index)) filled.emplace(nameAt_(symbol->name), symbol->address);
     }
-    return std::nullopt;
+  });
+  if (names != nullptr) return names->contains(name) ? std::optional(names->at(name)) : std::nullopt;
+  for (size_t index = 0; index < size(); ++index) {
+    const auto symbol = defined(index);
+    if (symbol && nameAt_(symbol->name) == name) return symbol->address;
   }
-  const auto found = byName_.find(name);
-  return found != byName_.end() ? std::optional(found->second) : std::nullopt;
+  return std::nullopt;
 }
 
-void SymbolTable::indexAddresses() const {
-  for (size_t index = 0; index < size(); ++index) {
-    if (const auto symbol = defined(index)) byAddress_.push_back(*symbol);
+// Of several at one address, the first in the table.
+std::optional<SymbolTable::Symbol> SymbolTable::lastUpTo(Address address) const {
+  const auto* descending = byAddress_.get([&](std::vector<Symbol>& filled) {
+    for (size_t index = 0; index < size(); ++index) {
+      if (const auto symbol = defined(index)) filled.push_back(*symbol);
+    }
+    std::ranges::sort(filled, {}, [](const Symbol& each) { return std::pair(~each.address.value(), each.index); });
+  });
+  if (descending != nullptr) {
+    const auto found = std::ranges::lower_bound(*descending, address, std::greater(), &Symbol::address);
+    return found != descending->end() ? std::optional(*found) : std::nullopt;
   }
-  std::ranges::sort(byAddress_, {}, [](const Symbol& symbol) { return std::pair(symbol.address, symbol.index); });
+  std::optional<Symbol> last;
+  for (size_t index = 0; index < size() && !(last && last->address == address); ++index) {
+    const auto symbol = defined(index);
+    if (symbol && symbol->address <= address && (!last || symbol->address > last->address)) last = symbol;
+  }
+  return last;
 }
 
 std::string_view SymbolTable::nameAt(Address address) const {
-  if (scans_ < kScansBeforeIndex) {
-    if (++scans_ == kScansBeforeIndex) indexAddresses();
-    for (size_t index = 0; index < size(); ++index) {
-      const auto symbol = defined(index);
-      if (symbol && symbol->address == address) return nameOf(*symbol);
-    }
-    return {};
+  const auto symbol = lastUpTo(address);
+  const std::string_view name = symbol && symbol->address == address ? nameAt_(symbol->name) : "";
+  return name == kRedacted ? std::string_view() : name;
+}
+
+bool SymbolTable::hasLocals() const {
+  for (size_t index = 0; !hasLocals_ && index < size(); ++index) {
+    const uint8_t type = entries_[(index * (8 + wordSize_)) + offsetof(llvm::MachO::nlist, n_type)];
+    const auto symbol = (type & llvm::MachO::N_EXT) == 0 ? defined(index) : std::nullopt;
+    if (symbol) hasLocals_ = nameAt_(symbol->name) != kRedacted;
   }
-  const auto found = std::ranges::lower_bound(byAddress_, address, {}, &Symbol::address);
-  return found != byAddress_.end() && found->address == address ? nameOf(*found) : std::string_view();
+  hasLocals_ = hasLocals_.value_or(false);
+  return *hasLocals_;
+}
+
+std::optional<Address> SymbolTable::startBefore(Address address) const {
+  const auto symbol = hasLocals() ? lastUpTo(address) : std::nullopt;
+  return symbol ? std::optional(symbol->address) : std::nullopt;
 }
 
 }  // namespace objc_isa::macho

@@ -9,6 +9,7 @@
 
 #include "decoder/support/address.h"
 #include "decoder/support/bytes.h"
+#include "decoder/support/lazy_index.h"
 
 namespace objc_isa::macho {
 
@@ -25,6 +26,8 @@ public:
   std::optional<Address> find(std::string_view name) const;
   // The symbol that starts exactly there, or empty: the nearest one before may be another function's.
   std::string_view nameAt(Address address) const;
+  // Where the last symbol at or before `address` starts. Nothing in a stripped table, where that proves nothing.
+  std::optional<Address> startBefore(Address address) const;
 
 private:
   struct Symbol {
@@ -35,17 +38,18 @@ private:
 
   size_t size() const { return entries_.size() / (8 + wordSize_); }
   std::optional<Symbol> defined(size_t index) const;
-  std::string_view nameOf(const Symbol& symbol) const;
-  void indexNames() const;
-  void indexAddresses() const;
+  std::optional<Symbol> lastUpTo(Address address) const;
+  bool hasLocals() const;
+
+  // Sorting costs about this many scans, and one command seldom asks for more names.
+  static constexpr unsigned kScans = 16;
 
   Bytes entries_;
   unsigned wordSize_;
   NameAt nameAt_;
-  mutable unsigned scans_ = 0;
-  mutable std::vector<Symbol> byAddress_;
-  mutable unsigned searches_ = 0;
-  mutable std::unordered_map<std::string_view, Address> byName_;
+  LazyIndex<std::vector<Symbol>, kScans> byAddress_;
+  LazyIndex<std::unordered_map<std::string_view, Address>, kScans> byName_;
+  mutable std::optional<bool> hasLocals_;
 };
 
 }  // namespace objc_isa::macho

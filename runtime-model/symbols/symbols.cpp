@@ -5,79 +5,92 @@
 namespace objc_isa {
 namespace {
 
-// The same library lies differently in each shared cache that holds it.
-bool hasSameLayout(const macho::Header& loaded, const macho::Header& file) {
-  return std::ranges::all_of(loaded.segments, [&](const macho::Segment& segment) {
-    const macho::Segment* twin = file.segment(segment.name);
-    return segment.name == "__LINKEDIT" || twin == nullptr || twin->range.start == segment.range.start;
-  });
+// A symbol has no size and a constant may have no symbol, so data further on than this is not put down to one.
+constexpr uint64_t kGlobalReach = 64;
+
+template <class Part>
+const Part* partAt(const Image& image, std::vector<Part> macho::Header::* parts, Address address) {
+  if (image.header() == nullptr) return nullptr;
+  const std::vector<Part>& all = image.header()->*parts;
+  const auto found =
+      std::ranges::find_if(all, [&](const Part& part) { return part.range.contains(address - image.slide()); });
+  return found != all.end() ? &*found : nullptr;
 }
 
 }  // namespace
 
-std::optional<Address> Symbols::find(const Image& image, std::string_view name) const {
-  if (const auto& saved = process_.source().info().savedSymbols) {
-    if (const auto found = saved->find(name); found && image.contains(*found)) return found;
+const macho::Segment* segmentAt(const Image& image, Address address) {
+  return partAt(image, &macho::Header::segments, address);
+}
+
+const macho::Section* sectionAt(const Image& image, Address address) {
+  return partAt(image, &macho::Header::sections, address);
+}
+
+std::string readableSymbol(std::string_view name) { return std::string(name); }
+
+std::string Symbol::label() const {
+  return name.empty() || offset() == 0 ? readableSymbol(name) : fmt::format("{} + {}", readableSymbol(name), offset());
+}
+
+Symbol Symbols::containing(Address address) const {
+  const Image* image = process_.imageContaining(address);
+  if (image == nullptr) return {address, nullptr, {}, {}, {}};
+  // A debugger's word for it spares reading the function starts.
+  const Address start = linker_.front()->nameAt(*image, address).empty() ? startOf(*image, address) : address;
+  const Address named = start ? start : address;
+  for (const auto* providers : {&linker_, &derived_}) {
+    for (const auto& provider : *providers) {
+      const std::string_view name = provider->nameAt(*image, named);
+      if (!name.empty()) return {address, image, named, name, provider->origin()};
+    }
   }
-  for (size_t origin = 0; origin < kOrigins; ++origin) {
-    const macho::SymbolTable* symbols = table(image, origin);
-    if (const auto found = symbols != nullptr ? symbols->find(name) : std::nullopt) return *found + image.slide();
+  return {address, image, start, {}, {}};
+}
+
+Symbol Symbols::returnedTo(Address address) const {
+  Symbol symbol = containing(address - 1);
+  symbol.address = address;
+  return symbol;
+}
+
+std::optional<Address> Symbols::find(const Image& image, std::string_view name) const {
+  for (const auto& provider : linker_) {
+    if (const auto found = provider->find(image, name)) return found;
   }
   return std::nullopt;
 }
 
 std::string_view Symbols::nameAt(const Image& image, Address address) const {
-  const KnownPlace* place = process_.source().placeOf(address);
-  const bool isPlaced = place != nullptr && place->image == image.address();
-  if (isPlaced && !place->symbol.empty() && place->symbol != macho::kRedacted) return place->symbol;
-  const size_t origins = isPlaced ? kOrigins - 1 : kOrigins;
-  const auto& saved = process_.source().info().savedSymbols;
-  std::string_view name = saved ? saved->nameAt(address) : "";
-  for (size_t origin = 0; origin < origins && name.empty(); ++origin) {
-    if (const macho::SymbolTable* symbols = table(image, origin)) name = symbols->nameAt(address - image.slide());
+  for (const auto& provider : linker_) {
+    if (const std::string_view name = provider->nameAt(image, address); !name.empty()) return name;
   }
-  return name.substr(name.starts_with('_') ? 1 : 0);
+  return {};
 }
 
-// Each origin costs more to open than the one before, so it waits until those have failed.
-const macho::SymbolTable* Symbols::table(const Image& image, size_t origin) const {
-  Tables& tables = tables_[&image];
-  std::optional<macho::SymbolTable>& symbols = tables.byOrigin.at(origin);
-  if (tables.opened == origin) {
-    ++tables.opened;
-    const size_t memory = process_.source().info().isRemote ? kOrigins - 1 : 0;
-    if (origin == memory) {
-      symbols = inMemory(image);
-    } else if (origin != 1) {
-      symbols = inFile(image, tables);
-    } else if (process_.inSharedCache(image.address())) {
-      symbols = process_.sharedCache()->localSymbols(image);
-    }
-  }
-  // A table's addresses are of no use without the header, which gives the slide.
-  return symbols && image.header() != nullptr ? &*symbols : nullptr;
+// Nil where nothing tells.
+Address Symbols::startOf(const Image& image, Address address) const {
+  const macho::Segment* segment = segmentAt(image, address);
+  const macho::Section* section = sectionAt(image, address);
+  if (segment == nullptr) return {};
+  const auto isBeside = [&](Address start) { return sectionAt(image, start) == section; };
+  const auto offset = segment->executable ? functionStart(image, address) : std::nullopt;
+  if (offset && isBeside(image.address() + *offset)) return image.address() + *offset;
+  if (!nameAt(image, address).empty()) return address;
+
+  Address start;
+  for (const auto& provider : linker_)
+    start = std::max(start, provider->startBefore(image, address).value_or(Address()));
+  const bool isCode = section != nullptr && section->name == "__text";
+  return start && isBeside(start) && (isCode || address - start < kGlobalReach) ? start : Address();
 }
 
-std::optional<macho::SymbolTable> Symbols::inMemory(const Image& image) const {
-  if (image.header() == nullptr) return std::nullopt;
-  const macho::Header& header = *image.header();
-  const auto entries = image.linkeditAddress(header.symbols.offset);
-  const auto strings = image.linkeditAddress(header.strings.offset);
-  if (!entries || !strings) return std::nullopt;
-  return macho::SymbolTable(process_.bytes(*entries, header.symbols.size, "the symbol table").valueOr({}),
-                            header.wordSize, [&memory = process_, pool = *strings](uint32_t offset) {
-                              return memory.string(pool + offset, "a symbol's name").valueOr("");
-                            });
-}
-
-std::optional<macho::SymbolTable> Symbols::inFile(const Image& image, Tables& tables) const {
-  tables.file = process_.files().binary(image.uuid(), image.likelyFile(), FileFinder::Use::Symbols);
-  if (!tables.file || image.header() == nullptr || !hasSameLayout(*image.header(), tables.file->header))
-    return std::nullopt;
-  const macho::Header& header = tables.file->header;
-  const Bytes strings = clamp(tables.file->slice, header.strings.offset, header.strings.size);
-  return macho::SymbolTable(clamp(tables.file->slice, header.symbols.offset, header.symbols.size), header.wordSize,
-                            [strings](uint32_t offset) { return textAt(strings, offset); });
+std::optional<uint64_t> Symbols::functionStart(const Image& image, Address address) const {
+  const auto [entry, isNew] = functionStarts_.try_emplace(&image);
+  const macho::FileRange range = image.header()->functionStarts;
+  if (const auto at = isNew && range.size != 0 ? image.linkeditAddress(range.offset) : std::nullopt)
+    entry->second = macho::FunctionStarts(process_.bytes(*at, range.size, "the function starts").valueOr({}));
+  return entry->second.holding(address - image.address());
 }
 
 }  // namespace objc_isa

@@ -1,39 +1,56 @@
-// Names for addresses and addresses for names, local ones included. An image's own symbol table
-// comes first, then the shared cache's store of local symbols, then a file with the same UUID.
-// On a device the order is reversed, after the debugger, which has read the first already.
+// What the code or the global at an address is called. Providers are asked in order, and the first name wins.
+// A name is never lent to what follows its owner: where the start cannot be told, there is none.
 #pragma once
 
 #include <unordered_map>
 
-#include "decoder/macho/symbol_table.h"
-#include "runtime-model/process/process.h"
+#include "decoder/macho/function_starts.h"
+#include "runtime-model/symbols/provider.h"
 
 namespace objc_isa {
 
+// Each part is null or empty where it is not known.
+struct Symbol {
+  Address address;  // The one that was asked about.
+  const Image* image = nullptr;
+  Address start;
+  std::string_view name;    // As the linker has it, without Mach-O's underscore.
+  std::string_view origin;  // The provider's name.
+
+  uint64_t offset() const { return address - start; }
+  // "-[FeedModel fire] + 41", or empty.
+  std::string label() const;
+};
+
+// The one place where a mangled name becomes what people read.
+std::string readableSymbol(std::string_view name);
+
 class Symbols {
 public:
-  explicit Symbols(const Process& process) : process_(process) {}
+  explicit Symbols(const Process& process) : process_(process), linker_(linkerSymbolProviders(process)) {}
 
-  // `name` has Mach-O's leading underscore.
+  // A provider that works names out from a runtime's metadata. It comes after those that are there.
+  void add(std::unique_ptr<SymbolProvider> provider) { derived_.push_back(std::move(provider)); }
+
+  Symbol containing(Address address) const;
+  // A call can be the last instruction of its function.
+  Symbol returnedTo(Address address) const;
+
+  // These two give the linker's own symbols alone, as evidence of what was compiled. `name` has the underscore.
   std::optional<Address> find(const Image& image, std::string_view name) const;
-  // Without the underscore, and empty unless a symbol starts exactly there.
   std::string_view nameAt(const Image& image, Address address) const;
 
 private:
-  static constexpr size_t kOrigins = 3;
-
-  struct Tables {
-    std::array<std::optional<macho::SymbolTable>, kOrigins> byOrigin;
-    size_t opened = 0;
-    std::optional<BinaryFile> file;
-  };
-
-  const macho::SymbolTable* table(const Image& image, size_t origin) const;
-  std::optional<macho::SymbolTable> inMemory(const Image& image) const;
-  std::optional<macho::SymbolTable> inFile(const Image& image, Tables& tables) const;
+  Address startOf(const Image& image, Address address) const;
+  std::optional<uint64_t> functionStart(const Image& image, Address address) const;
 
   const Process& process_;
-  mutable std::unordered_map<const Image*, Tables> tables_;
+  std::vector<std::unique_ptr<SymbolProvider>> linker_, derived_;
+  mutable std::unordered_map<const Image*, macho::FunctionStarts> functionStarts_;
 };
+
+// Where an address lies in its image. Each is null outside any.
+const macho::Segment* segmentAt(const Image& image, Address address);
+const macho::Section* sectionAt(const Image& image, Address address);
 
 }  // namespace objc_isa

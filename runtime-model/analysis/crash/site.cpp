@@ -3,6 +3,7 @@
 #include <array>
 
 #include "decoder/reports/scanner.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -74,7 +75,7 @@ const Frame* firstCaller(std::span<const Frame> frames) {
 }
 
 std::string describe(const Frame& frame) {
-  std::string text = frame.symbol.empty() ? frame.address.text() : frame.symbol;
+  std::string text = frame.symbol.empty() ? frame.address.text() : readableSymbol(frame.symbol);
   if (!frame.symbol.empty() && frame.offset) text += fmt::format(" + {}", *frame.offset);
   return frame.image.empty() ? text : fmt::format("{} ({})", text, frame.image);
 }

@@ -3,43 +3,15 @@
 #include "decoder/arch/architecture.h"
 #include "decoder/arch/registers.h"
 #include "decoder/reports/messages.h"
-#include "runtime-model/analysis/crash/code_names.h"
 #include "runtime-model/analysis/crash/site.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa::crash {
 namespace {
 
-Bytes functionStartsOf(const Process& process, const Image& image) {
-  if (image.header() == nullptr) return {};
-  const macho::FileRange range = image.header()->functionStarts;
-  const auto address = range.size != 0 ? image.linkeditAddress(range.offset) : std::nullopt;
-  return address ? process.bytes(*address, range.size, "the function starts").valueOr({}) : Bytes();
-}
-
-class StartsByImage {
-public:
-  explicit StartsByImage(const Runtime& runtime) : process_(runtime.process()) {}
-
-  macho::FunctionStarts& of(const Image& image) {
-    if (!starts_.contains(&image)) starts_.emplace(&image, functionStartsOf(process_, image));
-    return starts_.at(&image);
-  }
-
-private:
-  const Process& process_;
-  std::unordered_map<const Image*, macho::FunctionStarts> starts_;
-};
-
-Frame frameAt(const Runtime& runtime, Address address, CodeAddress kind) {
-  Frame frame;
-  frame.address = address;
-  if (const Image* image = runtime.process().imageContaining(address)) {
-    frame.image = image->name();
-    nameFrame(frame, kind, image->address(), runtime.memo<StartsByImage>().of(*image),
-              [&](Address start) { return runtime.symbols().nameAt(*image, start); });
-  }
-  return frame;
+Frame frameOf(const Symbol& symbol) {
+  return {std::string(symbol.image != nullptr ? symbol.image->name() : ""), std::string(symbol.name),
+          symbol.name.empty() ? std::nullopt : std::optional(symbol.offset()), symbol.address};
 }
 
 void readState(const Runtime& runtime, size_t thread, std::span<const std::string_view> names, CrashRecord& record) {
@@ -78,7 +50,7 @@ CrashRecord glanceAt(const Runtime& runtime, size_t thread) {
     record.faultAddress.reset();
   }
   if (const auto pc = record.value(canonicalRegister(variant.cpu, "pc"))) {
-    record.frames.push_back(frameAt(runtime, runtime.abi().strip(*pc), CodeAddress::Pc));
+    record.frames.push_back(frameOf(runtime.symbols().containing(runtime.abi().strip(*pc))));
     if (isAborting(record.frames.front())) {
       record.exception = Exception::Abort;
       record.faultAddress.reset();
@@ -94,7 +66,7 @@ void walkStack(const Runtime& runtime, CrashRecord& record) {
   };
   const auto add = [&](Address address) {
     if (address && address != record.frames.back().address)
-      record.frames.push_back(frameAt(runtime, address, CodeAddress::Return));
+      record.frames.push_back(frameOf(runtime.symbols().returnedTo(address)));
   };
   // The runtime's fast paths, and a bad jump, have made no frame of their own.
   const Site site = siteOf(record.frames.front());

@@ -173,4 +173,15 @@ OrError<std::unique_ptr<Source>> openAnyFile(const std::filesystem::path& path, 
   return std::unique_ptr<Source>(std::make_unique<FileSource>(TRY(planLoad(path, options))));
 }
 
+OrError<std::unique_ptr<Source>> openAlone(const BinaryFile& binary) {
+  const MappedFile file = TRY(MappedFile::open(binary.file.path(), MappedFile::Access::Scratch));
+  const Bytes slice = clamp(file.bytes(), binary.slice.data() - binary.file.bytes().data(), binary.slice.size());
+  auto header = macho::parseHeader(slice);
+  if (!header || header->uuid != binary.header.uuid) return Error::badInput("{} has changed", file.path().string());
+  LoadPlan plan;
+  plan.cpu = header->cpu;
+  plan.images.push_back({file.path().string(), BinaryFile{file, slice, std::move(*header)}, {}, false});
+  return std::unique_ptr<Source>(std::make_unique<FileSource>(std::move(plan)));
+}
+
 }  // namespace objc_isa

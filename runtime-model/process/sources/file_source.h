@@ -9,5 +9,7 @@ namespace objc_isa {
 
 // A core too: the content decides.
 OrError<std::unique_ptr<Source>> openAnyFile(const std::filesystem::path& path, const FileOptions& options);
+// One slice, whatever it holds, without the libraries that it links.
+OrError<std::unique_ptr<Source>> openAlone(const BinaryFile& binary);
 
 }  // namespace objc_isa

@@ -1,0 +1,25 @@
+// The binaries and dSYMs that --images offers for reports. Not thread-safe.
+#pragma once
+
+#include "decoder/reports/record.h"
+#include "runtime-model/objc/opened_binary.h"
+
+namespace objc_isa::crash {
+
+class ReportBinaries {
+public:
+  explicit ReportBinaries(const std::vector<std::string>& paths) : finder_({{paths.begin(), paths.end()}, {}, {}}) {}
+
+  // Names frames, and the selectors and classes that registers point to.
+  void addNames(CrashRecord& record);
+
+private:
+  const OpenedBinary* binaryOf(const ReportedImage* image);
+  void nameFrames(const CrashRecord& record, std::vector<Frame>& frames);
+  void nameRegister(const CrashRecord& record, Register& held);
+
+  FileFinder finder_;
+  std::map<Uuid, std::unique_ptr<OpenedBinary>> binaries_;
+};
+
+}  // namespace objc_isa::crash
