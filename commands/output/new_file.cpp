@@ -8,6 +8,8 @@
 #include <cstdio>
 #include <tuple>
 
+#include "runtime-model/process/memory/mapped_file.h"
+
 namespace objc_isa {
 namespace {
 
@@ -71,6 +73,7 @@ void NewFile::write(Bytes bytes) {
 // A link, unlike a rename, fails if something has taken the name meanwhile.
 OrError<void> NewFile::commit() {
   if (::close(std::exchange(descriptor_, -1)) != 0 && error_ == 0) error_ = errno;
+  TRY(checkFilesUnchanged());
   if (error_ != 0) return cannotWrite(path_, error_);
   if (!temporary_) return {};
   if (existing_ == Existing::Keep) {
