@@ -3,6 +3,7 @@
 #include "commands/crash/answer_output.h"
 #include "commands/crash/many.h"
 #include "commands/framework/command_table.h"
+#include "runtime-model/process/sources/formats.h"
 
 namespace objc_isa {
 namespace {
@@ -29,7 +30,7 @@ OrError<crash::Answer> examineOne(const Invocation& call, const std::vector<std:
 
 OrError<Status> runCrash(const Invocation& call) {
   std::vector<std::string> paths = call.arguments.repeated("REPORT");
-  if (const std::string& process = call.session.options().path; paths.empty() && crash::isReportFile(process))
+  if (const std::string& process = call.session.options().path; paths.empty() && isReportFile(process))
     paths.push_back(process);
   const size_t jobs = TRY(jobCount(call.arguments));
   TRY(call.session.options().checkImages());

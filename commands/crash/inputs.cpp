@@ -6,35 +6,31 @@
 #include "decoder/reports/report.h"
 #include "decoder/support/compression.h"
 #include "runtime-model/analysis/crash/stopped_thread.h"
+#include "runtime-model/process/sources/formats.h"
 
 namespace objc_isa::crash {
 namespace {
 
 constexpr size_t kReadSize = size_t{1} << 17;
 
-// Lets a worker open a core just as -t does. A Session prints nothing.
-class CoreHost final : public Host {
-public:
-  bool isShell() const override { return true; }
-  Screen screen() const override { return {}; }
-  void writeOutput(std::string_view /*text*/) override {}
-  void writeError(std::string_view /*message*/) override {}
-};
-
 Answer answerFrom(const CrashRecord& record, const Runtime* runtime) {
   return {diagnose(record, runtime), record.thread, record.faultAddress, {}};
+}
+
+OrError<Answer> examineThread(const Runtime& runtime, std::optional<size_t> thread) {
+  const size_t threads = runtime.process().threads().size();
+  if (threads == 0) return Error::badInput("the target has no threads, so it has no crash to explain");
+  if (thread && (*thread == 0 || *thread > threads))
+    return Error::badInput("the target has {}, counted from 1", counted(threads, "thread"));
+  const size_t index =
+      thread ? *thread - 1 : crashedThread(runtime).value_or(runtime.process().selectedThread().value_or(0));
+  return answerFrom(recordOfThread(runtime, index), &runtime);
 }
 
 }  // namespace
 
 OrError<Answer> examineTarget(Session& session, std::optional<size_t> thread) {
-  const Runtime& runtime = *TRY(session.runtime());
-  const SourceInfo& info = runtime.process().source().info();
-  if (info.threadCount == 0) return Error::badInput("the target has no threads, so it has no crash to explain");
-  if (thread && (*thread == 0 || *thread > info.threadCount))
-    return Error::badInput("the target has {}, counted from 1", counted(info.threadCount, "thread"));
-  const size_t index = thread ? *thread - 1 : crashedThread(runtime).value_or(info.selectedThread.value_or(0));
-  return answerFrom(recordOfThread(runtime, index), &runtime);
+  return examineThread(*TRY(session.runtime()), thread);
 }
 
 bool hasCrashed(Session& session) {
@@ -59,10 +55,7 @@ OrError<Answer> Examiner::file(const std::string& path) {
     if (buffer_.size() < size + kReadSize) buffer_.resize(size + kReadSize);
     size += std::fread(&buffer_[size], 1, kReadSize, stream.get());
     if (std::ferror(stream.get()) != 0) return failure();
-    if (const auto prefix = macho::parsePrefix(asBytes(buffer_).first(size))) {
-      if (prefix->kind == macho::FileKind::Core) return core(path);
-      break;
-    }
+    if (size <= kReadSize && isSavedProcess(asBytes(buffer_).first(size))) return core(path);
   }
   return report(path, std::string_view(buffer_).substr(0, size));
 }
@@ -93,19 +86,12 @@ OrError<Answer> Examiner::report(std::string_view name, std::string_view bytes) 
 }
 
 OrError<Answer> Examiner::core(const std::string& path) const {
-  CoreHost host;
-  Session session(host);
-  TargetOptions options = options_;
-  options.path = path;
-  session.use(options);
-  Answer answer = TRY(examineTarget(session, thread_));
-  answer.notes = session.caveats();
+  auto process = TRY(Process::open(path, options_.files()));
+  const auto opened = TRY(OpenedRuntime::in(std::move(process), options_.overrides));
+  auto answer = examineThread(opened->runtime, thread_);
+  TRY(checkFilesUnchanged());
+  if (answer) answer->notes = opened->caveats();
   return answer;
-}
-
-bool isReportFile(const std::string& path) {
-  const auto file = MappedFile::open(path);
-  return file && isReport(file->bytes());
 }
 
 }  // namespace objc_isa::crash

@@ -39,6 +39,4 @@ private:
   std::string buffer_;
 };
 
-bool isReportFile(const std::string& path);
-
 }  // namespace objc_isa::crash

@@ -29,13 +29,15 @@ public:
   void writeError(std::string_view message) override { answer_.error = message; }
 
   // A core is read directly where it can be: LLDB does not say what a partial one lacks, or fill its gaps.
-  OrError<OpenedSource> openOwnTarget() override {
+  OrError<std::unique_ptr<Process>> openOwnTarget(const FileOptions& options) override {
     if (!hasOwnTarget()) return Error::badInput("there is no process: run or attach to one, or open a core");
     if (state_.process == DebuggerState::Process::Running)
       return Error::badInput("the process is running: stop it first");
-    if (state_.coreFile.empty()) return OpenedSource{TRY(openLiveSource(*debugger_, state_, memo_.atStop)), {}};
-    OpenedSource core = TRY(openCoreAt(state_.coreFile));
-    TRY(checkIsDebuggersCore(*core.source, *debugger_, state_, memo_));
+    const ProgressListener listener = std::bind_front(&Host::progress, this);
+    if (state_.coreFile.empty())
+      return Process::open(TRY(openLiveSource(*debugger_, state_, memo_.atStop)), options, listener);
+    auto core = TRY(Process::open(state_.coreFile, options, listener));
+    TRY(checkIsDebuggersCore(core->source(), *debugger_, state_, memo_));
     return core;
   }
 

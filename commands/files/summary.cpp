@@ -6,6 +6,7 @@
 #include "decoder/reports/report.h"
 #include "runtime-model/analysis/classes/inventory.h"
 #include "runtime-model/analysis/verify/clashes.h"
+#include "runtime-model/process/sources/formats.h"
 
 namespace objc_isa {
 namespace {
@@ -63,7 +64,7 @@ void writeSummary(TextWriter& text, const Process& process, const Inventory& inv
 // Nothing unless the target is a crash report, or a process that crashed.
 std::optional<OrError<crash::Answer>> examineIfCrash(const Invocation& call) {
   const TargetOptions& options = call.session.options();
-  if (crash::isReportFile(options.path)) return crash::Examiner(options, call.thread).file(options.path);
+  if (isReportFile(options.path)) return crash::Examiner(options, call.thread).file(options.path);
   if (!call.session.runtime() || !crash::hasCrashed(call.session)) return std::nullopt;
   return crash::examineTarget(call.session, call.thread);
 }

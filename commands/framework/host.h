@@ -5,14 +5,10 @@
 #include <memory>
 
 #include "commands/output/text_writer.h"
+#include "runtime-model/process/process.h"
 #include "runtime-model/process/sources/debugger.h"
 
 namespace objc_isa {
-
-struct OpenedSource {
-  std::unique_ptr<Source> source;
-  std::filesystem::path folder;  // Where the target's file is, if it has one.
-};
 
 class Host {
 public:
@@ -26,7 +22,7 @@ public:
   virtual bool hasOwnTarget() const { return false; }
   virtual std::filesystem::path programPath() const { return {}; }
   virtual Debugger* debugger() { return nullptr; }
-  virtual OrError<OpenedSource> openOwnTarget() {
+  virtual OrError<std::unique_ptr<Process>> openOwnTarget(const FileOptions& /*options*/) {
     return Error::badInput("this command needs a target: add -t TARGET");
   }
   // A register or a variable path in the debugger's selected frame. Nothing if it is neither.
@@ -42,7 +38,5 @@ public:
   // For `batch`: the next piece of standard input, waiting if need be. Empty at its end.
   virtual std::string_view readInput() { return {}; }
 };
-
-OrError<OpenedSource> openCoreAt(const std::filesystem::path& path);
 
 }  // namespace objc_isa

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/framework/host.h"
-#include "runtime-model/objc/detection.h"
+#include "runtime-model/objc/opened_runtime.h"
 
 namespace objc_isa {
 
@@ -13,6 +13,7 @@ struct TargetOptions {
   Overrides overrides;
 
   OrError<void> checkImages() const;
+  FileOptions files() const { return {arch, {images.begin(), images.end()}}; }
   bool operator==(const TargetOptions&) const = default;
 };
 
@@ -27,28 +28,22 @@ public:
 
   // Throws SourceFailure if a file has changed since it was opened.
   static void checkIntact();
-  void close() { opened_.reset(); }
+  void close();
 
   bool hasTarget() const { return !options_.path.empty() || host_.hasOwnTarget(); }
   OrError<const Runtime*> runtime();
   // Null until runtime() has succeeded.
-  const Detection* detection() const { return opened_ && opened_->detection ? &*opened_->detection : nullptr; }
+  const Detection* detection() const { return opened_ ? &opened_->detection : nullptr; }
   // What every answer from this target should be read with.
-  std::vector<std::string> caveats() const;
+  std::vector<std::string> caveats() const { return opened_ ? opened_->caveats() : std::vector<std::string>(); }
 
 private:
-  struct Opened {
-    std::optional<Process> process;
-    std::optional<Detection> detection;
-    std::optional<Runtime> runtime;
-    std::optional<Error> error;
-  };
-
-  OrError<void> open(Opened& opened);
+  OrError<void> open();
 
   Host& host_;
   TargetOptions options_;
-  std::unique_ptr<Opened> opened_;
+  std::unique_ptr<OpenedRuntime> opened_;
+  std::optional<Error> error_;
 };
 
 }  // namespace objc_isa

@@ -1,5 +1,9 @@
 #include "runtime-model/process/process.h"
 
+#include <cstdlib>
+
+#include "runtime-model/process/sources/formats.h"
+
 namespace objc_isa {
 namespace {
 
@@ -36,6 +40,19 @@ Process::Process(std::unique_ptr<Source> source, SearchPaths paths, ProgressList
   sharedCache_ = SharedCache::locate({*this, images_, dyld_, files_, wordSize});
   if (sharedCache_) cacheRange_ = sharedCache_->range();
   imageFiles_.emplace(images_, files_);
+}
+
+OrError<std::unique_ptr<Process>> Process::open(const std::filesystem::path& path, const FileOptions& options,
+                                                ProgressListener listener) {
+  return open(TRY(openSource(path, options)), options, std::move(listener),
+              path.has_parent_path() ? path.parent_path() : ".");
+}
+
+std::unique_ptr<Process> Process::open(std::unique_ptr<Source> source, const FileOptions& options,
+                                       ProgressListener listener, std::filesystem::path beside) {
+  const char* home = std::getenv("HOME");  // NOLINT(concurrency-mt-unsafe): never set by us.
+  SearchPaths paths{options.images, std::move(beside), home != nullptr ? home : ""};
+  return std::make_unique<Process>(std::move(source), std::move(paths), std::move(listener));
 }
 
 Chunk Process::chunkAt(Address address, uint64_t wanted) const {

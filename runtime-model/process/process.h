@@ -22,6 +22,11 @@ enum class Absence : uint8_t {
 class Process final : public Memory {
 public:
   Process(std::unique_ptr<Source> source, SearchPaths paths, ProgressListener listener = {});
+  // A file of any format. Files for its gaps are also sought beside it.
+  static OrError<std::unique_ptr<Process>> open(const std::filesystem::path& path, const FileOptions& options = {},
+                                                ProgressListener listener = {});
+  static std::unique_ptr<Process> open(std::unique_ptr<Source> source, const FileOptions& options,
+                                       ProgressListener listener, std::filesystem::path beside = {});
 
   const Source& source() const { return *source_; }
   bool hasRun() const { return hasRun_; }

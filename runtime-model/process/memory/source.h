@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <stdexcept>
@@ -59,6 +60,11 @@ struct ExternalSymbol {
 struct KnownPlace {
   Address image;       // The header's address.
   std::string symbol;  // Without the underscore, and empty unless one starts exactly there.
+};
+
+struct FileOptions {
+  std::string arch;                           // Of a universal file.
+  std::vector<std::filesystem::path> images;  // Files and folders that may supply what the source lacks.
 };
 
 struct SourceInfo {

@@ -148,7 +148,9 @@ private:
 
 }  // namespace
 
-OrError<std::unique_ptr<Source>> openCore(const std::filesystem::path& path) {
+bool isCore(Bytes start) { return macho::parsePrefix(start).value_or(macho::Prefix{}).kind == macho::FileKind::Core; }
+
+OrError<std::unique_ptr<Source>> openCore(const std::filesystem::path& path, const FileOptions& /*options*/) {
   MappedFile file = TRY(MappedFile::open(path, MappedFile::Access::MappingAndCopy));
   auto header = macho::parseHeader(file.bytes());
   if (!header || header->kind != macho::FileKind::Core) {

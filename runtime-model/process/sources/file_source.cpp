@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "runtime-model/process/images/shared_cache.h"
-#include "runtime-model/process/sources/core_file.h"
+#include "runtime-model/process/sources/load_plan.h"
 #include "runtime-model/process/sources/loaded_binary.h"
 
 namespace objc_isa {
@@ -160,16 +160,9 @@ private:
   std::deque<ExternalSymbol> externals_;
 };
 
-bool isCore(const std::filesystem::path& path) {
-  const auto file = MappedFile::open(path);
-  const auto prefix = file ? macho::parsePrefix(file->bytes()) : std::nullopt;
-  return prefix && prefix->kind == macho::FileKind::Core;
-}
-
 }  // namespace
 
-OrError<std::unique_ptr<Source>> openAnyFile(const std::filesystem::path& path, const FileOptions& options) {
-  if (isCore(path)) return openCore(path);
+OrError<std::unique_ptr<Source>> openBinaryOrBundle(const std::filesystem::path& path, const FileOptions& options) {
   return std::unique_ptr<Source>(std::make_unique<FileSource>(TRY(planLoad(path, options))));
 }
 
@@ -182,6 +175,12 @@ OrError<std::unique_ptr<Source>> openAlone(const BinaryFile& binary) {
   plan.cpu = header->cpu;
   plan.images.push_back({file.path().string(), BinaryFile{file, slice, std::move(*header)}, {}, false});
   return std::unique_ptr<Source>(std::make_unique<FileSource>(std::move(plan)));
+}
+
+OrError<std::unique_ptr<Source>> openSharedCacheFile(const std::filesystem::path& path, const FileOptions& options) {
+  const auto cache = openCache(path);
+  if (!cache) return Error::badInput("{} is not a shared cache", path.string());
+  return std::unique_ptr<Source>(std::make_unique<FileSource>(TRY(planCache(*cache, options.arch))));
 }
 
 }  // namespace objc_isa

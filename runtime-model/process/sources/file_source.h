@@ -2,14 +2,16 @@
 // The first binary keeps the addresses that it was linked with, and the others follow it.
 #pragma once
 
+#include <memory>
+
+#include "runtime-model/process/images/file_finder.h"
 #include "runtime-model/process/memory/source.h"
-#include "runtime-model/process/sources/load_plan.h"
 
 namespace objc_isa {
 
-// A core too: the content decides.
-OrError<std::unique_ptr<Source>> openAnyFile(const std::filesystem::path& path, const FileOptions& options);
 // One slice, whatever it holds, without the libraries that it links.
 OrError<std::unique_ptr<Source>> openAlone(const BinaryFile& binary);
+OrError<std::unique_ptr<Source>> openBinaryOrBundle(const std::filesystem::path& path, const FileOptions& options);
+OrError<std::unique_ptr<Source>> openSharedCacheFile(const std::filesystem::path& path, const FileOptions& options);
 
 }  // namespace objc_isa

@@ -140,6 +140,8 @@ private:
   std::set<std::string> seen_;
 };
 
+}  // namespace
+
 OrError<LoadPlan> planCache(const CacheFile& cache, std::string_view arch) {
   const std::string path = cache.file.path().string();
   if (!arch.empty() && arch != cache.header.arch())
@@ -154,10 +156,7 @@ OrError<LoadPlan> planCache(const CacheFile& cache, std::string_view arch) {
   return plan;
 }
 
-}  // namespace
-
 OrError<LoadPlan> planLoad(const fs::path& path, const FileOptions& options) {
-  if (const auto cache = openCache(path)) return planCache(*cache, options.arch);
   const Bundle bundle = TRY(openBundle(path, options.arch));
   BinaryFile main = TRY(openSlice(bundle.binary, options.arch));
   LoadPlan plan{describeBinary(main.header), main.header.cpu, {}, std::nullopt, {}};

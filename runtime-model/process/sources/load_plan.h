@@ -5,13 +5,9 @@
 #include <string>
 
 #include "runtime-model/process/images/file_finder.h"
+#include "runtime-model/process/memory/source.h"
 
 namespace objc_isa {
-
-struct FileOptions {
-  std::string arch;
-  std::vector<std::filesystem::path> images;
-};
 
 struct PlannedImage {
   std::string path;
@@ -28,6 +24,7 @@ struct LoadPlan {
   std::vector<std::string> warnings;
 };
 
+OrError<LoadPlan> planCache(const CacheFile& cache, std::string_view arch);
 OrError<LoadPlan> planLoad(const std::filesystem::path& path, const FileOptions& options);
 
 }  // namespace objc_isa
