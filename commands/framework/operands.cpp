@@ -17,15 +17,15 @@ bool startsAsNumber(std::string_view operand) {
 
 OrError<uint64_t> registerOperand(const Invocation& call, std::string_view operand) {
   if (auto value = call.session.host().frameValue(operand)) return *value;
-  const Source& source = TRY(call.session.runtime())->process().source();
-  const size_t threads = source.info().threadCount;
+  const Process& process = TRY(call.session.runtime())->process();
+  const size_t threads = process.threads().size();
   const size_t thread = call.thread.value_or(1);
   if (threads == 0) return Error::badInput("the target has no threads, so it has no register {}", operand);
   if (thread == 0 || thread > threads)
     return Error::badInput("the core has {}, counted from 1", counted(threads, "thread"));
   if (!call.thread && threads > 1)
     call.reply.note(fmt::format("registers are those of thread 1 of {}; --thread chooses another", threads));
-  if (const auto value = source.registerValue(thread - 1, operand.substr(1))) return *value;
+  if (const auto value = process.threads()[thread - 1].registerValue(operand.substr(1))) return *value;
   return Error::badInput("the target has no register {}", operand);
 }
 

@@ -16,7 +16,7 @@ Frame frameOf(const Symbol& symbol) {
 
 void readState(const Runtime& runtime, size_t thread, std::span<const std::string_view> names, CrashRecord& record) {
   for (const std::string_view name : names) {
-    if (const auto value = runtime.process().source().registerValue(thread, name))
+    if (const auto value = runtime.process().threads()[thread].registerValue(name))
       record.registers[std::string(name)].value = *value;
   }
 }
@@ -104,13 +104,14 @@ std::string abortMessages(const Runtime& runtime) {
 }  // namespace
 
 std::optional<size_t> crashedThread(const Runtime& runtime) {
-  const SourceInfo& info = runtime.process().source().info();
+  const Process& process = runtime.process();
+  if (const auto exception = process.exception()) return exception->thread;
   // A debugger selects the thread that stopped, or the one that the user means.
-  if (info.selectedThread && glanceAt(runtime, *info.selectedThread).exception != Exception::Unstated)
-    return info.selectedThread;
+  const std::optional<size_t> selected = process.selectedThread();
+  if (selected && glanceAt(runtime, *selected).exception != Exception::Unstated) return selected;
   std::optional<size_t> doubtful;
-  for (size_t thread = 0; thread < info.threadCount; ++thread) {
-    runtime.process().progress("Looking for the crashed thread", thread, info.threadCount);
+  for (size_t thread = 0; thread < process.threads().size(); ++thread) {
+    process.progress("Looking for the crashed thread", thread, process.threads().size());
     const CrashRecord record = glanceAt(runtime, thread);
     if (record.exception == Exception::Unstated) continue;
     // A partial core may merely lack the page of a fault that was served.
