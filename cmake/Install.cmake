@@ -20,12 +20,13 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 
 # The library: find_package(objc-isa), then link objc-isa::objc-isa.
+target_sources(objc-isa-analysis PRIVATE library/process.cpp)
+target_include_directories(objc-isa-analysis PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/library>")
 set_target_properties(objc-isa-analysis PROPERTIES EXPORT_NAME objc-isa)
 get_property(layers GLOBAL PROPERTY OBJC_ISA_LAYERS)
 list(REMOVE_ITEM layers objc-isa-commands)
-install(TARGETS ${layers} EXPORT objc-isa
-        ARCHIVE DESTINATION lib INCLUDES DESTINATION include/objc-isa)
-install(DIRECTORY decoder runtime-model DESTINATION include/objc-isa FILES_MATCHING PATTERN "*.h")
+install(TARGETS ${layers} EXPORT objc-isa ARCHIVE DESTINATION lib INCLUDES DESTINATION include)
+install(DIRECTORY library/objc-isa DESTINATION include)
 install(EXPORT objc-isa NAMESPACE objc-isa:: FILE objc-isa-targets.cmake DESTINATION lib/cmake/objc-isa)
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/objc-isa-config-version.cmake" COMPATIBILITY SameMinorVersion)
 install(FILES packaging/objc-isa-config.cmake "${PROJECT_BINARY_DIR}/objc-isa-config-version.cmake"

@@ -1,11 +1,8 @@
-#include "runtime-model/objc/class_index.h"
-#include "runtime-model/objc/detection.h"
-#include "runtime-model/process/sources/core_file.h"
+#include <objc-isa/process.h>
+
+#include <iostream>
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
-  auto core = objc_isa::openCore(argv[argc - 1]);
-  if (!core) return 2;
-  const objc_isa::Process process(std::move(*core), {});
-  const auto found = objc_isa::detectRuntime(process, {});
-  if (found) fmt::print("{} classes\n", objc_isa::Runtime(process, found->abi).classes().all().classes.size());
+  const auto process = objc_isa::api::Process::open(argv[argc - 1]);
+  std::cout << process.classes().size() << " classes\n";
 }

@@ -73,6 +73,12 @@ class Installed(Case):
         call("cmake", "-S", source, "-B", build, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.prefix}")
         call("cmake", "--build", build)
         self.assertEqual(call(build / "class-count", S.core), f"{len(S.truth['classes'])} classes\n")
+        son, pc = S.objects["son"], S.truth["thread"]["pc"]
+        send = next(s for s in S.answerable("sends") if s["receiver"] == son and s["outcome"] == "method")
+        self.assertEqual(
+            call(build / "explain-send", S.core, son, send["selector"]),
+            f"an instance of Son runs {send['imp']} from {pc}\n",
+        )
 
     def test_the_man_page_and_the_completions(self):
         self.assertIn("install\\-lldb", (self.prefix / "share/man/man1/objc-isa.1").read_text())
