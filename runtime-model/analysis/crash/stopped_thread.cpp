@@ -3,16 +3,11 @@
 #include "decoder/arch/architecture.h"
 #include "decoder/arch/registers.h"
 #include "decoder/reports/messages.h"
+#include "runtime-model/analysis/crash/backtrace.h"
 #include "runtime-model/analysis/crash/site.h"
-#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa::crash {
 namespace {
-
-Frame frameOf(const Symbol& symbol) {
-  return {std::string(symbol.image != nullptr ? symbol.image->name() : ""), std::string(symbol.name),
-          symbol.name.empty() ? std::nullopt : std::optional(symbol.offset()), symbol.address};
-}
 
 void readState(const Runtime& runtime, size_t thread, std::span<const std::string_view> names, CrashRecord& record) {
   for (const std::string_view name : names) {
@@ -57,30 +52,6 @@ CrashRecord glanceAt(const Runtime& runtime, size_t thread) {
     }
   }
   return record;
-}
-
-void walkStack(const Runtime& runtime, CrashRecord& record) {
-  const Abi& abi = runtime.abi();
-  const auto held = [&](std::string_view name) {
-    return abi.strip(record.value(canonicalRegister(abi.variant.cpu, name)).value_or(0));
-  };
-  const auto add = [&](Address address) {
-    if (address && address != record.frames.back().address)
-      record.frames.push_back(frameOf(runtime.symbols().returnedTo(address)));
-  };
-  // The runtime's fast paths, and a bad jump, have made no frame of their own.
-  const Site site = siteOf(record.frames.front());
-  const std::string_view link = architectureOf(abi.variant.cpu)->linkRegister;
-  if (site != Site::Outside && site != Site::OtherRuntime && site != Site::PoolPop)
-    add(link.empty() ? runtime.pointer(held("sp"), "").valueOr({}) : held(link));
-  // A frame record is two 64-bit slots, on arm64_32 too.
-  for (Address frame = held("fp"); frame && record.frames.size() < kMaxFrames;) {
-    const Address next = runtime.pointer(frame, "a frame").valueOr({});
-    const Address caller = runtime.pointer(frame + 8, "a frame").valueOr({});
-    if (!caller) break;
-    add(caller);
-    frame = next > frame ? next : Address();
-  }
 }
 
 // crashreporter_annotations_t has 64-bit fields: version, message, signature_string, backtrace, message2.
@@ -128,7 +99,9 @@ CrashRecord recordOfThread(const Runtime& runtime, size_t thread) {
   readState(runtime, thread, generalRegisters(runtime.abi().variant.cpu), record);
   const Bytes code = clamp(runtime.process().readSome(record.frames.front().address, 16), 0, 16);
   record.instruction.assign(code.begin(), code.end());
-  walkStack(runtime, record);
+  record.frames.clear();
+  for (const StackFrame& frame : backtrace(runtime, runtime.process().threads().at(thread), kMaxFrames))
+    record.frames.push_back(frameOf(frame.code));
   // This reads every image's header, so it is left out where no message could change the verdict.
   if (record.exception == Exception::Abort || record.exception == Exception::Trap ||
       record.exception == Exception::Unstated || anySymbolHas(record.frames, "bad_cache")) {

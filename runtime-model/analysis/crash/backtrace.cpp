@@ -1,0 +1,66 @@
+#include "runtime-model/analysis/crash/backtrace.h"
+
+#include "decoder/arch/architecture.h"
+#include "runtime-model/analysis/crash/site.h"
+
+namespace objc_isa::crash {
+namespace {
+
+// Two 64-bit slots, on arm64_32 too: the caller's record, and where to return.
+constexpr uint64_t kFrameRecordSize = 16;
+
+bool isInCode(const Symbol& symbol) {
+  const macho::Segment* segment = symbol.image != nullptr ? segmentAt(*symbol.image, symbol.address) : nullptr;
+  return segment != nullptr && segment->executable;
+}
+
+// The runtime's fast paths, stubs and the target of a bad jump.
+bool neverMakesFrame(const Symbol& top) {
+  const Site site = siteOf(frameOf(top));
+  const macho::Section* section = top.image != nullptr ? sectionAt(*top.image, top.address) : nullptr;
+  return (site != Site::Outside && site != Site::OtherRuntime && site != Site::PoolPop) ||
+         (section != nullptr && section->name.ends_with("stubs"));
+}
+
+// The caller of a function that has no frame record, or none yet. The chain alone would skip it.
+std::optional<Symbol> unrecordedCaller(const Runtime& runtime, const Thread& thread, const Symbol& top) {
+  const std::string_view link = architectureOf(runtime.abi().variant.cpu)->linkRegister;
+  const bool isAtEntry = top.start == top.address;
+  if (link.empty() && !isAtEntry && !neverMakesFrame(top)) return std::nullopt;
+  const Address held = runtime.abi().strip(thread.registerValue(link.empty() ? "sp" : link).value_or(0));
+  const Address address = link.empty() ? runtime.pointer(held, "").valueOr({}) : held;
+  if (!address || address == top.address) return std::nullopt;
+  const Symbol caller = runtime.symbols().returnedTo(address);
+  // Once a function has made a call of its own, the link register points back into it.
+  if (top.start && caller.start == top.start && !isAtEntry) return std::nullopt;
+  return neverMakesFrame(top) || (top.start && isInCode(caller)) ? std::optional(caller) : std::nullopt;
+}
+
+}  // namespace
+
+Frame frameOf(const Symbol& symbol) {
+  return {std::string(symbol.image != nullptr ? symbol.image->name() : ""), std::string(symbol.name),
+          symbol.name.empty() ? std::nullopt : std::optional(symbol.offset()), symbol.address};
+}
+
+std::vector<StackFrame> backtrace(const Runtime& runtime, const Thread& thread, size_t limit) {
+  const auto pc = architectureOf(runtime.abi().variant.cpu) != nullptr ? thread.registerValue("pc") : std::nullopt;
+  if (!pc) return {};
+  std::vector<StackFrame> frames{{runtime.symbols().containing(runtime.abi().strip(*pc)), {}}};
+  Address record = runtime.abi().strip(thread.registerValue("fp").value_or(0));
+  const auto returnOf = [&](Address at) { return at ? runtime.pointer(at + 8, "a frame").valueOr({}) : Address(); };
+  if (const auto caller = unrecordedCaller(runtime, thread, frames.front().code);
+      caller && caller->address != returnOf(record) && limit > 1)
+    frames.push_back({*caller, {}});
+
+  for (Address caller; frames.size() < limit && (caller = returnOf(record));) {
+    if (frames.size() % 1024 == 0) runtime.process().progress("Walking the stack", frames.size(), limit);
+    frames.back().end = record + kFrameRecordSize;
+    frames.push_back({runtime.symbols().returnedTo(caller), {}});
+    const Address next = runtime.pointer(record, "a frame").valueOr({});
+    record = next > record ? next : Address();
+  }
+  return frames;
+}
+
+}  // namespace objc_isa::crash
