@@ -4,22 +4,9 @@
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
-namespace {
-
-// A symbol has no size, so a word further on than this is not put down to it.
-constexpr uint64_t kGlobalReach = 64;
-
-}  // namespace
 
 std::string nameGlobal(const Runtime& runtime, Address address) {
-  const Image* image = runtime.process().imageContaining(address);
-  if (image == nullptr) return "";
-  for (uint64_t back = 0; back < kGlobalReach; back += runtime.abi().wordSize) {
-    const std::string_view symbol = runtime.symbols().nameAt(*image, address - back);
-    if (!symbol.empty())
-      return fmt::format("{}{} in {}", symbol, back == 0 ? "" : fmt::format("+{}", back), image->name());
-  }
-  return fmt::format("{}+{:#x}", image->name(), address - image->address());
+  return runtime.symbols().containing(address).place();
 }
 
 std::string nameAssociationKey(const Runtime& runtime, Address key) {

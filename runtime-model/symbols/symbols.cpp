@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "decoder/swift/demangle.h"
+
 namespace objc_isa {
 namespace {
 
@@ -27,10 +29,18 @@ const macho::Section* sectionAt(const Image& image, Address address) {
   return partAt(image, &macho::Header::sections, address);
 }
 
-std::string readableSymbol(std::string_view name) { return std::string(name); }
+std::string readableSymbol(std::string_view name) { return swift::demangleSymbol(name).value_or(std::string(name)); }
 
 std::string Symbol::label() const {
-  return name.empty() || offset() == 0 ? readableSymbol(name) : fmt::format("{} + {}", readableSymbol(name), offset());
+  if (name.empty() || offset() == 0) return readableSymbol(name);
+  const macho::Segment* segment = segmentAt(*image, start);
+  return fmt::format("{}{}{}", readableSymbol(name), segment != nullptr && segment->executable ? " + " : "+", offset());
+}
+
+std::string Symbol::place() const {
+  if (image == nullptr) return "";
+  if (name.empty()) return fmt::format("{}+{:#x}", image->name(), address - image->address());
+  return fmt::format("{} in {}", label(), image->name());
 }
 
 Symbol Symbols::containing(Address address) const {

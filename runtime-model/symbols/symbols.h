@@ -18,8 +18,10 @@ struct Symbol {
   std::string_view origin;  // The provider's name.
 
   uint64_t offset() const { return address - start; }
-  // "-[FeedModel fire] + 41", or empty.
+  // "-[FeedModel fire] + 41", "sharedCache+8", or empty.
   std::string label() const;
+  // The label "in Notes", or else "Notes+0x1234". Empty outside every image.
+  std::string place() const;
 };
 
 // The one place where a mangled name becomes what people read.
