@@ -39,6 +39,9 @@ struct Architecture {
   std::optional<MemoryOperand> (*memoryOperand)(Bytes code) = nullptr;
   // Carries out the instruction, if it is one that calls and stubs are made of.
   std::optional<BranchStep> (*stepBranch)(Address pc, Bytes code, const BranchMachine& machine) = nullptr;
+  // Each searches the code that lies at `start`. A branch is a direct call or jump.
+  std::vector<Branch> (*findBranches)(Address start, Bytes code, Range into) = nullptr;
+  std::vector<AddressUse> (*findUses)(Address start, Bytes code, Address target) = nullptr;
 
   RegisterUse messenger, fastPath;
   std::vector<BucketUse> buckets;

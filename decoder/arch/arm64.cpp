@@ -78,6 +78,61 @@ std::optional<MemoryOperand> armOperand(Bytes code) {
   return std::nullopt;
 }
 
+std::vector<Branch> armBranches(Address start, Bytes code, Range into) {
+  std::vector<Branch> found;
+  for (size_t at = 0; at + 4 <= code.size(); at += 4) {
+    const auto word = load<uint32_t>(code, at);
+    const Address to = (start + at).offsetBy(BitField{0, 26}.signedOf(word) * 4);
+    if ((word & 0x7c000000) == 0x14000000 && into.contains(to)) found.push_back({start + at, to});
+  }
+  return found;
+}
+
+// A bit for each general register that the instruction leaves with another value. A reload from the stack does not
+// count, since the code after an early return still has what was there before it.
+uint32_t overwrittenBy(uint32_t word) {
+  constexpr uint32_t kCallerSaved = 0x3ffff;
+  const auto bit = [&](unsigned shift) { return uint32_t{1} << BitField{shift, 5}.of(word); };
+  if ((word & 0xfc000000) == 0x94000000 || (word & 0xfefff000) == 0xd63f0000) return kCallerSaved;  // bl, blr
+  if ((word & 0x1c000000) == 0x14000000 || (word & 0x0e000000) == 0x0e000000) return 0;  // Branches, and vectors.
+  if ((word & 0x1fe00000) == 0x1a400000) return 0;                                       // ccmp
+  if ((word & 0x0a000000) != 0x08000000) return bit(0);                                  // Arithmetic.
+  if (BitField{26, 1}.isSet(word)) return 0;                                             // A vector's load or store.
+  if ((word & 0x3b000000) == 0x18000000) return bit(0);                                  // ldr, literal
+  const bool isPair = (word & 0x38000000) == 0x28000000;
+  if (BitField{22, isPair ? 1U : 2U}.of(word) == 0 || (isPair && bit(5) == 1U << 31)) return 0;
+  return bit(0) | (isPair ? bit(10) : 0);
+}
+
+// An address is a page from adrp and an offset in a later ldr or add, unless the linker found it near enough for one.
+std::vector<AddressUse> armUses(Address start, Bytes code, Address target) {
+  const Address page = target.alignedDown(4096);
+  std::vector<AddressUse> found;
+  std::array<Address, 32> since;
+  uint32_t holders = 0;
+  for (size_t at = 0; at + 4 <= code.size(); at += 4) {
+    const auto word = load<uint32_t>(code, at);
+    const Address pc = start + at;
+    const int64_t near = BitField{5, 19}.signedOf(word) * 4;
+    const int64_t distance = near + static_cast<int64_t>(BitField{29, 2}.of(word));
+    const bool isLiteral = (word & 0xbf000000) == 0x18000000 && pc.offsetBy(near) == target;
+    if (isLiteral || ((word & 0x9f000000) == 0x10000000 && pc.offsetBy(distance) == target)) found.push_back({pc, pc});
+    if (holders != 0) {
+      const uint64_t base = BitField{5, 5}.of(word);
+      const bool isLoad = (word & 0xbfc00000) == 0xb9400000;
+      const bool hasOffset = BitField{10, 12}.of(word) << (isLoad ? word >> 30 : 0) == target - page;
+      if ((isLoad || (word & 0x7fc00000) == 0x11000000) && hasOffset && ((holders >> base) & 1) != 0)
+        found.push_back({pc, since.at(base)});
+      holders &= ~overwrittenBy(word);
+    }
+    if ((word & 0x9f000000) == 0x90000000 && pc.alignedDown(4096).offsetBy(distance * 4096) == page) {
+      holders |= uint32_t{1} << (word & 31);
+      since.at(word & 31) = pc;
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 Architecture arm64Architecture(Cpu cpu) {
@@ -90,6 +145,8 @@ Architecture arm64Architecture(Cpu cpu) {
   arch.unsignedBits = 39;
   arch.memoryOperand = armOperand;
   arch.stepBranch = stepArm64;
+  arch.findBranches = armBranches;
+  arch.findUses = armUses;
   arch.messenger = {{"x16", "x9"}, {"x14", "x13"}};
   arch.fastPath = {{"x17", "x2", "x3", "x16", "x8", "x9", "x10", "x11"}, {"x16", "x8", "x9"}};
   arch.buckets = {{"x13", "x16", ""}, {"x12", "x9", "x13"}, {"x12", "x16", ""}};

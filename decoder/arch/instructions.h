@@ -1,9 +1,10 @@
-// Just enough of an instruction set to follow a call through the linker's stubs to where it lands, and to tell
-// which register a faulting load went through.
+// Just enough of an instruction set to follow a call through the linker's stubs to where it lands, to tell which
+// register a faulting load went through, and to find the code that uses an address.
 #pragma once
 
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "decoder/support/address.h"
 #include "decoder/support/bytes.h"
@@ -36,6 +37,16 @@ struct BranchStep {
   static std::optional<BranchStep> to(BranchMachine::Word target, Address returnAddress) {
     return target ? std::optional(BranchStep{*target, returnAddress}) : std::nullopt;
   }
+};
+
+struct Branch {
+  Address from, to;
+};
+
+// An instruction that loads from an address, or computes it.
+struct AddressUse {
+  Address at;
+  Address since;  // The first of the instructions that make up the address.
 };
 
 constexpr size_t kLongestBranch = 8;

@@ -60,6 +60,29 @@ std::optional<MemoryOperand> intelOperand(Bytes bytes) {
   return MemoryOperand{kByEncoding.at(base + ((rex & 1) * 8)), *displacement};
 }
 
+// Instructions have no fixed length, so every offset is tried. It takes four matching bytes to be misled.
+Address reachedFrom(Address start, Bytes code, size_t at) { return (start + at + 4).offsetBy(load<int32_t>(code, at)); }
+
+std::vector<Branch> intelBranches(Address start, Bytes code, Range into) {
+  std::vector<Branch> found;
+  for (size_t at = 1; at + 4 <= code.size(); ++at) {
+    if ((code[at - 1] & 0xfe) == 0xe8 && into.contains(reachedFrom(start, code, at)))
+      found.push_back({start + at - 1, reachedFrom(start, code, at)});
+  }
+  return found;
+}
+
+std::vector<AddressUse> intelUses(Address start, Bytes code, Address target) {
+  std::vector<AddressUse> found;
+  for (size_t at = 3; at + 4 <= code.size(); ++at) {
+    if (reachedFrom(start, code, at) != target || (code[at - 1] & 0xc7) != 0x05) continue;
+    const bool hasRex = code[at - 2] != 0xff && (code[at - 3] & 0xf8) == 0x48;
+    const Address instruction = start + at - (hasRex ? 3 : 2);
+    found.push_back({instruction, instruction});
+  }
+  return found;
+}
+
 }  // namespace
 
 Architecture intelArchitecture() {
@@ -71,6 +94,8 @@ Architecture intelArchitecture() {
   arch.exceptionState = {"trapno", "err", "faultvaddr"};
   arch.memoryOperand = intelOperand;
   arch.stepBranch = stepIntel;
+  arch.findBranches = intelBranches;
+  arch.findUses = intelUses;
   arch.messenger = {{"r10", "r11"}, {}};
   arch.fastPath = {{"rdx", "rcx", "rax", "rsi", "r8", "r9", "r10", "r11"}, {"rax", "rcx"}};
   arch.buckets = {{"r11", "r10", ""}, {"r10", "r11", ""}};
