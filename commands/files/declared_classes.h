@@ -16,14 +16,17 @@ public:
 
 private:
   struct Named {
-    size_t first = 0;
+    size_t lastIvar = 0;
     unsigned count = 0;
   };
+  struct LinkedIvar {
+    std::string_view name;
+    size_t previous = 0;  // In its class, or else the last of the superclass. 0 ends the chain.
+  };
 
-  // Classes are numbered from 1, and come after their superclasses.
-  std::vector<size_t> superclasses_{0};
   std::unordered_map<std::string_view, Named> classes_;
-  std::unordered_map<std::string_view, std::vector<size_t>> ivarOwners_;
+  std::vector<LinkedIvar> ivars_{{}};
+  Named* current_ = nullptr;
 };
 
 }  // namespace objc_isa

@@ -16,14 +16,32 @@ constexpr auto kReservedWords = std::to_array<std::string_view>(
      "int",    "long",   "register", "restrict", "return", "short",    "signed",   "sizeof",   "static",
      "struct", "switch", "typedef",  "typeof",   "union",  "unsigned", "void",     "volatile", "while"});
 
-bool startsWithDigit(std::string_view name) { return !name.empty() && name.front() >= '0' && name.front() <= '9'; }
+constexpr size_t kLongestReservedWord = 8;
 
-// Past ASCII, whatever is written as it is passes for a letter.
-bool isWord(std::string_view name) {
-  if (name.empty() || startsWithDigit(name)) return false;
-  if (std::ranges::all_of(name, isIdentifierLetter)) return true;
-  return std::ranges::all_of(name, [](char letter) { return isIdentifierLetter(letter) || (letter & 0x80) != 0; }) &&
-         escaped(name) == name;
+enum Sort : uint8_t { kDigit = 1, kColon = 2, kLetter = 4, kPastAscii = 8, kOther = 16 };
+
+constexpr auto kSorts = [] {
+  std::array<uint8_t, 256> sorts{};
+  for (unsigned byte = 0; byte < sorts.size(); ++byte) {
+    sorts[byte] = byte < 0x80 ? kOther : kPastAscii;
+    if ((byte | 0x20) - 'a' < 26 || byte == '_' || byte == '$') sorts[byte] = kLetter;
+    if (byte - '0' < 10) sorts[byte] = kDigit;
+  }
+  sorts[':'] = kColon;
+  return sorts;
+}();
+
+// Whether it is words and colons, with none of the `unwanted`. Past ASCII, whatever is written as it is passes for a
+// letter. A dump runs this over every selector, so the loop has no branch.
+bool isWords(std::string_view name, unsigned unwanted) {
+  unsigned seen = 0;
+  unsigned digitsFirst = 0;
+  for (unsigned previous = kColon; const uint8_t byte : name) {
+    digitsFirst |= kSorts[byte] & (previous / kColon);
+    seen |= previous = kSorts[byte];
+  }
+  return seen != 0 && (seen & (kOther | unwanted)) == 0 && (digitsFirst & kDigit) == 0 &&
+         ((seen & kPastAscii) == 0 || escaped(name) == name);
 }
 
 // "NSView<A><B>", "<A>" or nothing.
@@ -40,22 +58,15 @@ bool isObjectName(std::string_view name) {
 
 }  // namespace
 
-bool isIdentifierLetter(char letter) {
-  return static_cast<unsigned char>((letter | 0x20) - 'a') < 26 || static_cast<unsigned char>(letter - '0') < 10 ||
-         letter == '_' || letter == '$';
+bool isIdentifierLetter(char letter) { return (kSorts[static_cast<uint8_t>(letter)] & (kLetter | kDigit)) != 0; }
+
+bool isIdentifier(std::string_view name) {
+  return isWords(name, kColon) &&
+         (name.size() > kLongestReservedWord || name.front() < 'a' || std::ranges::count(kReservedWords, name) == 0);
 }
 
-bool isIdentifier(std::string_view name) { return isWord(name) && std::ranges::count(kReservedWords, name) == 0; }
-
-// A part may be a keyword, and any but the last may be empty.
-bool isSelectorName(std::string_view selector) {
-  if (!selector.ends_with(':')) return isWord(selector);
-  for (size_t colon = 0; !selector.empty(); selector.remove_prefix(colon + 1)) {
-    colon = selector.find(':');
-    if (colon != 0 && !isWord(selector.substr(0, colon))) return false;
-  }
-  return true;
-}
+// A part may be a keyword.
+bool isSelectorName(std::string_view selector) { return isWords(selector, selector.ends_with(':') ? 0 : kColon); }
 
 std::string identifierFor(std::string_view name) {
   std::string result(name);

@@ -28,9 +28,9 @@ struct Parameter {
   Kind kind;
   std::string_view name;  // "RECEIVER", "--super", "-o,--output"
   std::string_view help;
-  std::string_view valueName = "";  // NOLINT(readability-redundant-string-init): lets a table leave it out.
-  ValueType type = ValueType::Text;
-  std::string_view fallback = "";  // NOLINT(readability-redundant-string-init). The value if it is left out.
+  std::string_view valueName;
+  ValueType type;
+  std::string_view fallback;  // The value if it is left out.
 
   static constexpr Parameter required(std::string_view name, ValueType type, std::string_view help) {
     return {Kind::Required, name, help, name, type, {}};
