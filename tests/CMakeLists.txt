@@ -2,8 +2,14 @@ find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
-add_executable(unit-tests ${unit_sources})
-target_link_libraries(unit-tests PRIVATE objc-isa-commands GTest::gtest_main)
+file(GLOB model_sources CONFIGURE_DEPENDS unit/model/*.cpp)
+add_executable(unit-tests ${unit_sources} ${model_sources})
+# The model's tests include none of the product's headers, so in a unit of their own they are seldom rebuilt.
+set_target_properties(unit-tests PROPERTIES UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${unit_sources} PROPERTIES UNITY_GROUP decoders)
+list(FILTER model_sources EXCLUDE REGEX "fake_source.cpp$")
+set_source_files_properties(${model_sources} PROPERTIES UNITY_GROUP model)
+target_link_libraries(unit-tests PRIVATE rapidjson objc-isa-commands GTest::gtest_main)
 include(GoogleTest)
 gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST)
 
