@@ -24,7 +24,8 @@ std::string_view symbolAt(const Runtime& runtime, Address address) {
 
 class Viewer {
 public:
-  Viewer(const Runtime& runtime, ObjectView& view) : runtime_(runtime), view_(view), object_(view.identity) {}
+  Viewer(const Runtime& runtime, ObjectView& view, Pointees pointees)
+      : runtime_(runtime), view_(view), object_(view.identity), describes_(pointees == Pointees::Described) {}
 
   void readInstance() {
     const ObjectReader& reader = readerFor(*object_.cls);
@@ -47,7 +48,8 @@ private:
 
   HeldObject hold(std::string name, uint64_t word, Ownership ownership) {
     view_.held.push_back(word);
-    return {std::move(name), objectAddress(runtime_.abi(), word), ownership, summarize(runtime_, word)};
+    return {std::move(name), objectAddress(runtime_.abi(), word), ownership,
+            describes_ ? summarize(runtime_, word) : ""};
   }
 
   void addContents(const ObjectReader& reader) {
@@ -101,7 +103,8 @@ private:
       break;
     case TypedValue::Kind::Selector:
     case TypedValue::Kind::CString:
-      value.description = runtime_.process().string(address, "").valueOr("").substr(0, kShownCharacters);
+      if (describes_)
+        value.description = runtime_.process().string(address, "").valueOr("").substr(0, kShownCharacters);
       break;
     case TypedValue::Kind::Pointer: value.description = symbolAt(runtime_, address); break;
     default: return;
@@ -136,18 +139,19 @@ private:
   const Runtime& runtime_;
   ObjectView& view_;
   const Identity& object_;
+  bool describes_;
 };
 
-ObjectView viewObject(const Runtime& runtime, uint64_t word) {
+}  // namespace
+
+ObjectView viewObject(const Runtime& runtime, uint64_t word, Pointees pointees) {
   ObjectView view;
   const Identity& object = view.identity = identify(runtime, word);
   if (object.isa) view.count = RetainCount::of(*object.isa);
   if (object.cls) view.image = runtime.classes().imageOf(object.kind == ObjectKind::Class ? *object.self : *object.cls);
-  if (object.kind == ObjectKind::Instance) Viewer(runtime, view).readInstance();
+  if (object.kind == ObjectKind::Instance) Viewer(runtime, view, pointees).readInstance();
   return view;
 }
-
-}  // namespace
 
 bool isKvoSubclass(std::string_view className) {
   return className.starts_with("NSKVONotifying_") || className.starts_with("..NSKVONotifying_");

@@ -48,6 +48,11 @@ struct ObjectView {
 
 bool isKvoSubclass(std::string_view className);
 
+// To describe an object or a C string is to read it, and it may have been freed.
+enum class Pointees : bool { Unread, Described };
+
+ObjectView viewObject(const Runtime& runtime, uint64_t word, Pointees pointees = Pointees::Described);
+
 // The object, then what it leads to within `depth` references, nearest first. At most `limit` in all.
 std::vector<ObjectView> viewObjects(const Runtime& runtime, uint64_t word, uint64_t depth, size_t limit);
 

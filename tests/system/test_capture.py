@@ -42,6 +42,15 @@ class Privacy(Capturing):
         self.assertNotIn(SECRET, saved.read_bytes())
         self.assertEqual(ask(saved, "object", hex(scribbled))["kind"], "freed")
 
+    def test_a_dangling_ivar_saves_only_the_start_of_a_freed_block(self):
+        core, node = Core(S), int(S.objects["cycle_a"], 16)
+        core.write_word(node + 8, core.allocate(bytes(16) + SECRET * 2))
+        core.set_registers(x19=node)
+        saved = self.capture(self.save(core))
+        self.assertNotIn(SECRET, saved.read_bytes())
+        ivars = {ivar["name"]: ivar for ivar in ask(saved, "object", hex(node))["ivars"]}
+        self.assertEqual(ivars["next"]["description"], "not an object")
+
     def test_a_free_list_cookie_is_still_seen_without_the_rest_of_its_page(self):
         core = Core(S)
         blocks = [core.allocate(bytes(96)) for _ in range(4)]

@@ -20,10 +20,11 @@ class Holed(Core):
 
 
 class OverACable(Case):
-    def test_lldb_reads_just_what_was_saved(self):
+    def test_words_that_lead_nowhere_cost_no_trip_and_lldb_reads_just_what_was_saved(self):
         core, path = Core(S), self.folder / "saved.core"
         unreached, stub = core.allocate(core.read(SON, 32)), Stub(core)
         attached(stub, NATIVE, f"objc-isa capture {path}")
+        self.assertLess(stub.packets["commands"], 150)
         reads = (f"memory read -s8 -c1 -fx {address:#x}" for address in (SON, unreached))
         output = lldb(*reads, arguments=["--core", path])
         self.assertIn(f"{SON:#x}: {core.word(SON):#018x}", output)

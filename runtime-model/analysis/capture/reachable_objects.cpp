@@ -13,8 +13,10 @@ namespace {
 
 constexpr uint64_t kDeepestStack = 8 << 20;
 constexpr uint64_t kRedZone = 128;
-// How much is kept of a buffer that an object points to, such as a collection's storage.
+// How much is kept of a buffer that an object points to and no reader knows.
 constexpr uint64_t kBufferKept = 1024;
+// Damaged collections can all share one large buffer.
+constexpr uint64_t kMostSlotsFollowed = 1 << 24;
 
 class Reach {
 public:
@@ -48,18 +50,38 @@ public:
       pending_.pop_back();
       const Identity object = identify(original_, address.value());
       process_.readSome(address);
-      if (object.kind == ObjectKind::Instance || object.self) viewObjects(runtime_, address.value(), 0, 1);
-      if (object.kind == ObjectKind::Instance && object.cls) {
-        scanObject({address, alignUp(object.cls->ro().instanceSize, runtime_.abi().wordSize)});
+      if (object.kind == ObjectKind::Instance || object.self) {
+        addObject(viewObject(runtime_, address.value(), Pointees::Unread));
       } else if (object.kind == ObjectKind::Freed) {
         sharesFreeListCookie(runtime_, address, runtime_.word(address, "").valueOr(0));
-      } else if (!object.self && !addPool(address) && isFromObject) {
+      } else if (!addPool(address) && isFromObject) {
         scan({address, kBufferKept}, false);
       }
     }
   }
 
 private:
+  // A collection's storage is kept only as far as its reader reads it: the other slots are stale.
+  void addObject(const ObjectView& view) {
+    const Identity& object = view.identity;
+    if (object.kind != ObjectKind::Instance || !object.cls) return;
+    const ObjectReader& reader = readerFor(*object.cls);
+    Holdings holdings;
+    const auto read = reader.addHoldings(object.address, slotsRead_ < kMostSlotsFollowed ? UINT64_MAX : 0, holdings);
+    slotsRead_ += holdings.slotsRead;
+    for (const uint64_t word : view.held) addReference(word);
+    for (const Reference& reference : holdings.references) addReference(reference.word);
+    if (!read || !reader.hasContents())
+      holdings.opaque.push_back({object.address, alignUp(object.cls->ro().instanceSize, runtime_.abi().wordSize)});
+    for (const Range& range : holdings.opaque) scanObject(range);
+  }
+
+  // If it leads to no object it dangles, so it is not taken for a buffer when the object's words are scanned.
+  void addReference(uint64_t word) {
+    add(word, false);
+    seen_.insert(runtime_.abi().strip(word) + 1);
+  }
+
   // An object may point to a C string or a selector, and any word to an object.
   void add(uint64_t word, bool isFromObject) {
     const Address address = runtime_.abi().strip(word);
@@ -126,7 +148,8 @@ private:
   const Process& process_;
   const RecordingSource& source_;
   std::map<Address, Address> largeObjects_;  // The starts and ends of what they have covered, merged.
-  std::unordered_set<Address> seen_;
+  uint64_t slotsRead_ = 0;
+  std::unordered_set<Address> seen_;  // Plus 1 where an object points to it.
   std::unordered_set<Address> poolPages_;
   std::vector<std::pair<Address, bool>> pending_;
 };

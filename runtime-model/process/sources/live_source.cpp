@@ -132,7 +132,8 @@ private:
     for (int attempt = 0; attempt < 2 && !has(address); ++attempt) {
       pages_.erase(page);
       memo_.shortReads.erase(page);
-      fetch(page, page + kSmallestPage);
+      // A capture holds parts of pages.
+      fetch(attempt != 0 && info_.coverage != Coverage::Everything ? address : page, page + kSmallestPage);
     }
     if (has(address) || info_.coverage != Coverage::Everything) return;
     lost_.insert(page);
@@ -175,7 +176,7 @@ private:
     bytes.shrink_to_fit();
     kept_ += bytes.size();
     for (uint64_t offset = 0; offset < bytes.size(); offset += kSmallestPage)
-      pages_.try_emplace(start + offset, Chunk{start, bytes});
+      pages_.try_emplace((start + offset).alignedDown(kSmallestPage), Chunk{start, bytes});
   }
 
   Debugger& debugger_;
