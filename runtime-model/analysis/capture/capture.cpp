@@ -8,7 +8,6 @@
 #include "runtime-model/analysis/capture/reachable_objects.h"
 #include "runtime-model/analysis/crash/diagnosis.h"
 #include "runtime-model/analysis/crash/stopped_thread.h"
-#include "runtime-model/analysis/dispatch/method_search.h"
 #include "runtime-model/analysis/dispatch/stopped_send.h"
 #include "runtime-model/objc/local_symbols.h"
 #include "runtime-model/objects/sweep.h"
@@ -21,22 +20,25 @@ constexpr uint64_t kCopiedAtOnce = 1 << 20;
 
 using SavedSymbols = std::multimap<Address, std::string>;
 
-// They may have come from files that only this machine has.
-SavedSymbols libobjcSymbols(const Runtime& runtime) {
+// A name that is worked out from the runtime's metadata is worked out again from the file.
+void keepSymbol(const Runtime& runtime, const Image* image, Address start, SavedSymbols& symbols) {
+  if (const std::string_view name = image != nullptr ? runtime.symbols().nameAt(*image, start) : ""; !name.empty())
+    symbols.emplace(start, fmt::format("_{}", name));
+}
+
+// What the analyses read depends on these, which may have come from files that only this machine has.
+SavedSymbols guidingSymbols(const Runtime& runtime) {
   SavedSymbols symbols;
+  for (const Thread& thread : runtime.process().threads()) {
+    const Symbol top = runtime.symbols().containing(runtime.abi().strip(thread.registerValue("pc").value_or(0)));
+    keepSymbol(runtime, top.image, top.start, symbols);
+  }
   const Image* libobjc = runtime.libobjc().image();
   for (const std::string_view name : kLibobjcLocalSymbols) {
     if (const auto address = libobjc != nullptr ? runtime.symbols().find(*libobjc, name) : std::nullopt)
       symbols.emplace(*address, name);
   }
   return symbols;
-}
-
-void readThread(const Runtime& runtime, size_t thread) {
-  crash::diagnose(crash::recordOfThread(runtime, thread), &runtime);
-  const auto stopped = findStoppedSend(
-      runtime, [&](std::string_view name) { return runtime.process().source().registerValue(thread, name); });
-  if (stopped) predict(runtime, stopped->send);
 }
 
 std::vector<Range> recordReads(const Runtime& runtime, SavedSymbols& symbols, Captured& captured) {
@@ -49,16 +51,18 @@ std::vector<Range> recordReads(const Runtime& runtime, SavedSymbols& symbols, Ca
   const Runtime recording(process, runtime.abi());
   const std::vector<Address> imps = rehearseRuntime(recording);
   readReachableObjects(runtime, recording, source);
-  for (size_t thread = 0; thread < original.source().info().threadCount; ++thread) {
-    readThread(recording, thread);
-    for (const crash::Frame& frame : crash::recordOfThread(runtime, thread).frames) {
-      if (!frame.symbol.empty() && frame.offset) symbols.emplace(frame.address - *frame.offset, "_" + frame.symbol);
+  for (const Thread& thread : process.threads()) {
+    const crash::CrashRecord record = crash::recordOfThread(recording, thread.index);
+    crash::diagnose(record, &recording);
+    if (const auto stopped = findStoppedSend(recording, thread.registerValue)) predict(recording, stopped->send);
+    for (size_t index = 1; index < record.frames.size(); ++index) {
+      const Symbol caller = runtime.symbols().returnedTo(record.frames[index].address);
+      keepSymbol(runtime, caller.image, caller.start, symbols);
     }
   }
   for (size_t index = 0; index < imps.size(); ++index) {
     if (index % 1024 == 0) original.progress("Naming methods", index, imps.size());
-    if (const std::string_view name = locateCode(runtime, imps[index]).symbol; !name.empty())
-      symbols.emplace(imps[index], fmt::format("_{}", name));
+    keepSymbol(runtime, original.imageContaining(imps[index]), imps[index], symbols);
   }
   captured.unreadableBytes = source.unreadableBytes();
   return source.lent();
@@ -169,7 +173,7 @@ OrError<Captured> capture(const Runtime& runtime, CaptureScope scope, const std:
                            process.source().info().description);
   }
 
-  SavedSymbols symbols = libobjcSymbols(runtime);
+  SavedSymbols symbols = guidingSymbols(runtime);
   Captured captured{.threads = process.source().info().threadCount};
   std::vector<Range> ranges = recordReads(runtime, symbols, captured);
   if (scope == CaptureScope::WholeHeap) addWritableMemory(process, regions, ranges, captured);
