@@ -40,3 +40,10 @@ tools=${XDG_CACHE_HOME:-$HOME/.cache}/objc-isa
 conda_tool() {
   [[ -d $tools/$1/conda-meta ]] || micromamba create --quiet --yes --prefix "$tools/$1" --channel conda-forge "${@:2}"
 }
+
+# debian_tool NAME PACKAGE...: Debian's packages unpacked under $tools, where installing them would remove others.
+debian_tool() {
+  [[ ! -d $tools/$1/usr ]] || return 0
+  mkdir -p "$tools/$1"
+  (cd "$tools/$1" && apt-get download "${@:2}" && for deb in *.deb; do dpkg --extract "$deb" . && rm "$deb"; done)
+}

@@ -3,6 +3,7 @@
 //   VERB LENGTH LENGTH...\n  then the fields, end to end
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <optional>
 #include <string>

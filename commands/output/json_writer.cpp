@@ -7,20 +7,17 @@
 #include "commands/output/escape.h"
 
 namespace objc_isa {
-namespace {
-
-// NOLINTBEGIN(readability-identifier-naming): RapidJSON's names.
-struct Stream {
-  using Ch = char;
-  void Put(char letter) const { buffer->bytes().push_back(letter); }
-  void Flush() {}
-  Buffer* buffer;
-};
-// NOLINTEND(readability-identifier-naming)
-
-}  // namespace
 
 struct JsonWriter::State {
+  // NOLINTBEGIN(readability-identifier-naming): RapidJSON's names.
+  struct Stream {
+    using Ch = char;
+    void Put(char letter) const { buffer->bytes().push_back(letter); }
+    void Flush() {}
+    Buffer* buffer;
+  };
+  // NOLINTEND(readability-identifier-naming)
+
   explicit State(Buffer& buffer) : stream{&buffer}, writer(stream) {}
 
   // RapidJSON places the punctuation. It would also copy the text a byte at a time, to no purpose.

@@ -51,13 +51,6 @@ void TextWriter::endLine() {
   buffer_.flushIfFull();
 }
 
-void TextWriter::writeLine(Style style, fmt::string_view text, fmt::format_args args) {
-  fmt::memory_buffer formatted;
-  fmt::vformat_to(fmt::appender(formatted), text, args);
-  write({formatted.data(), formatted.size()}, style);
-  endLine();
-}
-
 void TextWriter::heading(std::string_view title) {
   endLine();
   write(title, Style::Strong);

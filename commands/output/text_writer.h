@@ -28,17 +28,18 @@ public:
 
   template <class... Args>
   void line(Style style, fmt::format_string<Args...> text, Args&&... args) {
-    writeLine(style, text, fmt::make_format_args(args...));
+    fmt::memory_buffer formatted;
+    fmt::format_to(fmt::appender(formatted), text, std::forward<Args>(args)...);
+    write({formatted.data(), formatted.size()}, style);
+    endLine();
   }
   template <class... Args>
   void line(fmt::format_string<Args...> text, Args&&... args) {
-    writeLine(Style::Plain, text, fmt::make_format_args(args...));
+    line(Style::Plain, text, std::forward<Args>(args)...);
   }
   void heading(std::string_view title);
 
 private:
-  void writeLine(Style style, fmt::string_view text, fmt::format_args args);
-
   Buffer& buffer_;
   Screen screen_;
 };
