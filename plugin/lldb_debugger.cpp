@@ -3,7 +3,9 @@
 #include <dlfcn.h>
 #include <lldb/API/SBAddress.h>
 #include <lldb/API/SBBreakpoint.h>
+#include <lldb/API/SBBroadcaster.h>
 #include <lldb/API/SBError.h>
+#include <lldb/API/SBEvent.h>
 #include <lldb/API/SBFile.h>
 #include <lldb/API/SBFileSpec.h>
 #include <lldb/API/SBFrame.h>
@@ -17,6 +19,8 @@
 
 #include <array>
 #include <cstring>
+
+#include "lldb_variables.h"
 
 namespace objc_isa {
 namespace {
@@ -54,7 +58,11 @@ LldbDebugger::LldbDebugger(const lldb::SBDebugger& debugger)
 DebuggerState LldbDebugger::state() {
   DebuggerState state;
   const lldb::StateType now = process_.GetState();
-  if (now == lldb::eStateInvalid || now == lldb::eStateExited || now == lldb::eStateDetached) return state;
+  if (now == lldb::eStateInvalid || now == lldb::eStateExited || now == lldb::eStateDetached) {
+    state.triple = textOf(target_.GetTriple());
+    state.binary = pathOf(target_.GetExecutable());
+    return state;
+  }
   state.process =
       lldb::SBDebugger::StateIsStoppedState(now) ? DebuggerState::Process::Stopped : DebuggerState::Process::Running;
   state.triple = textOf(target_.GetTriple());
@@ -131,11 +139,8 @@ std::optional<uint64_t> LldbDebugger::registerValue(std::optional<size_t> thread
   return wordIn(frame.FindRegister(std::string(name).c_str()));
 }
 
-// A dynamic type or a synthetic child could make LLDB run code in the process.
-std::optional<uint64_t> LldbDebugger::variableValue(std::string_view path) {
-  lldb::SBFrame frame = process_.GetSelectedThread().GetSelectedFrame();
-  return wordIn(
-      frame.GetValueForVariablePath(std::string(path).c_str(), lldb::eNoDynamicValues).GetNonSyntheticValue());
+std::optional<Variable> LldbDebugger::variable(std::string_view path) {
+  return findVariable(target_, process_.GetSelectedThread().GetSelectedFrame(), std::string(path));
 }
 
 std::string LldbDebugger::runTo(std::span<const Address> addresses) {
@@ -153,9 +158,16 @@ std::string LldbDebugger::runTo(std::span<const Address> addresses) {
     debugger_.SetAsync(false);
     if (const lldb::SBError error = process_.Continue(); error.Fail()) problem = textOf(error.GetCString());
     debugger_.SetAsync(wasAsync);
+    hasResumed_ = hasResumed_ || problem.empty();
   }
   for (const lldb::break_id_t breakpoint : breakpoints) target_.BreakpointDelete(breakpoint);
   return problem;
+}
+
+// To wait for a stop is to take its event, which an IDE's listener then never gets. So the last is sent again.
+void LldbDebugger::announceStop() {
+  if (!hasResumed_ || !debugger_.GetAsync()) return;
+  process_.GetBroadcaster().BroadcastEvent(process_.GetStopEventForStopID(process_.GetStopID()));
 }
 
 bool LldbDebugger::isInterrupted() { return debugger_.InterruptRequested(); }

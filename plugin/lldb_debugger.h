@@ -20,15 +20,19 @@ public:
   std::optional<Extent> extentAt(Address address) override;
   std::optional<size_t> read(Address address, std::span<uint8_t> into) override;
   std::optional<uint64_t> registerValue(std::optional<size_t> thread, std::string_view name) override;
-  std::optional<uint64_t> variableValue(std::string_view path) override;
+  std::optional<Variable> variable(std::string_view path) override;
   std::string runTo(std::span<const Address> addresses) override;
   bool isInterrupted() override;
   void showStatus(std::string_view text) override;
+
+  // Once the command has done with the process.
+  void announceStop();
 
 private:
   lldb::SBDebugger debugger_;
   lldb::SBTarget target_;
   lldb::SBProcess process_;
+  bool hasResumed_ = false;
 };
 
 }  // namespace objc_isa

@@ -25,6 +25,61 @@ def _word(value: lldb.SBValue) -> Fields:
     return [word if value.IsValid() and error.Success() else ""]
 
 
+def _first_field(value: lldb.SBValue) -> lldb.SBValue:
+    return value.GetChildAtIndex(0, lldb.eNoDynamicValues, False).GetNonSyntheticValue()
+
+
+def _property(owner: lldb.SBValue, name: str) -> lldb.SBValue:
+    for _ in range(64):
+        found = owner.GetChildMemberWithName(name, lldb.eNoDynamicValues)
+        owner = owner.GetChildAtIndex(0, lldb.eNoDynamicValues, False)
+        if found.IsValid() or "." not in (owner.GetName() or ""):
+            break
+    return found
+
+
+def _swift_variable(shown: lldb.SBValue) -> Fields:
+    value, error = shown.GetNonSyntheticValue(), lldb.SBError()
+    data = value.GetData()
+    if not data.GetByteSize():
+        return []
+    word = data.GetAddress(error, 0)
+    is_optional = (value.GetTypeName() or "").startswith("Swift.Optional<")
+    if is_optional and _first_field(value).GetName() == "object":
+        return ["weak", word, 0]
+    value = _first_field(value) if is_optional else value
+    if value.GetType().GetTypeFlags() & lldb.eTypeInstanceIsPointer:
+        return ["weak" if is_optional and word and shown.GetValueAsUnsigned() != word else "word", word, 0]
+    field = _first_field(value).GetName()
+    if field == "payload_data_0":
+        return ["existential", word, data.GetAddress(error, 3 * data.GetAddressByteSize())]
+    is_word = field in ("object", "_rawValue") or (field == "_value" and not is_optional)
+    return ["word" if is_word and error.Success() else "value", word, 0]
+
+
+def _variable(target: lldb.SBTarget, frame: lldb.SBFrame, path: str) -> Fields:
+    """The steps of lldb_variables.cpp, which gives the reasons."""
+    is_swift = frame.GuessLanguage() == lldb.eLanguageTypeSwift
+    root, *steps = path.split(".") if is_swift else [path]
+    value = frame.GetValueForVariablePath(root, lldb.eNoDynamicValues)
+    if not value.IsValid() and root.startswith("$"):
+        value = frame.FindValue(root, lldb.eValueTypeConstResult, lldb.eNoDynamicValues)
+    elif not value.IsValid():
+        value = target.FindFirstGlobalVariable(root).GetStaticValue()
+    for step in steps:
+        name, bracket, subscript = step.partition("[")
+        value = _property(value, name)
+        value = value.GetValueForExpressionPath(bracket + subscript) if bracket else value
+    if not value.IsValid():
+        found = target.FindSymbols(path, lldb.eSymbolTypeData)
+        address = found.GetContextAtIndex(0).GetSymbol().GetStartAddress().GetLoadAddress(target)
+        return ["indirect", address, 0] if found.GetSize() == 1 else []
+    if is_swift:
+        return _swift_variable(value)
+    (word,) = _word(value.GetNonSyntheticValue())
+    return [] if word == "" else ["word", word, 0]
+
+
 class Process:
     """The questions of runtime-model/process/sources/debugger.h, with every argument as text."""
 
@@ -32,11 +87,13 @@ class Process:
         self._debugger = debugger
         self._target = debugger.GetSelectedTarget()
         self._process = self._target.GetProcess()
+        self._has_resumed = False
 
     def state(self) -> Fields:
         process, now = self._process, self._process.GetState()
         if now in (lldb.eStateInvalid, lldb.eStateExited, lldb.eStateDetached):
-            return ["none", "", "", "", 0, 0, 0, ""]
+            binary = self._target.GetExecutable().fullpath or ""
+            return ["none", self._target.GetTriple() or "", "", "", 0, 0, 0, "", binary]
         threads = [thread.GetThreadID() for thread in process]
         selected = process.GetSelectedThread().GetThreadID()
         is_core = (process.GetPluginName() or "").endswith("-core")
@@ -49,6 +106,7 @@ class Process:
             threads.index(selected) if selected in threads else 0,
             int(is_core),
             (process.GetCoreFile().fullpath or "") if is_core and hasattr(process, "GetCoreFile") else "",
+            "",
         ]
 
     def images(self) -> Fields:
@@ -109,9 +167,8 @@ class Process:
             return _word(self._process.GetThreadAtIndex(int(thread)).GetFrameAtIndex(0).FindRegister(name))
         return _word(self._process.GetSelectedThread().GetSelectedFrame().FindRegister(name))
 
-    def variable_value(self, path: str) -> Fields:
-        frame = self._process.GetSelectedThread().GetSelectedFrame()
-        return _word(frame.GetValueForVariablePath(path, lldb.eNoDynamicValues).GetNonSyntheticValue())
+    def variable(self, path: str) -> Fields:
+        return _variable(self._target, self._process.GetSelectedThread().GetSelectedFrame(), path)
 
     def run_to(self, *addresses: str) -> Fields:
         breakpoints = [self._target.BreakpointCreateByAddress(int(address)) for address in addresses]
@@ -124,11 +181,17 @@ class Process:
                 return ["a breakpoint cannot be set there"]
             self._debugger.SetAsync(False)
             error = self._process.Continue()
+            self._has_resumed |= error.Success()
             return [error.GetCString() if error.Fail() else ""]
         finally:
             self._debugger.SetAsync(was_async)
             for identifier in identifiers:
                 self._target.BreakpointDelete(identifier)
+
+    def announce_stop(self) -> None:
+        if self._has_resumed and self._debugger.GetAsync():
+            event = self._process.GetStopEventForStopID(self._process.GetStopID())
+            self._process.GetBroadcaster().BroadcastEvent(event)
 
     def is_interrupted(self) -> Fields:
         return [int(self._debugger.InterruptRequested())]
@@ -181,6 +244,8 @@ class Tool:
                 self._child.wait()
             self._child = None
             raise
+        finally:
+            process.announce_stop()
 
 
 TOOL = Tool()
@@ -284,8 +349,10 @@ def __lldb_init_module(debugger: lldb.SBDebugger, _: object) -> None:
         globals()[class_name] = type(
             class_name, (base,), dict(name=name, summary=summary, usage=usage, options=options)
         )
+        # LLDB would otherwise hide that an IDE is listening, which `step` has to know.
         debugger.HandleCommand(
-            f"command script add --overwrite {flag} --class {__name__}.{class_name} objc-isa {name}"
+            f"command script add --overwrite --synchronicity current {flag} "
+            f"--class {__name__}.{class_name} objc-isa {name}"
         )
     if not any(
         has("isa")

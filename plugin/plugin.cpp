@@ -24,7 +24,8 @@ public:
     std::vector<std::string> words{name_};
     for (; arguments != nullptr && *arguments != nullptr; ++arguments) words.emplace_back(*arguments);
     LldbDebugger lldb(debugger);
-    const DebuggerAnswer answer = runInDebugger(lldb, *memo_, consoleOf(debugger), std::move(words));
+    const DebuggerAnswer answer = runInDebugger(lldb, *memo_, consoleOf(debugger), words);
+    lldb.announceStop();
     if (!answer.output.empty()) result.PutCString(answer.output.c_str());
     result.SetStatus(lldb::eReturnStatusSuccessFinishResult);
     if (!answer.error.empty()) result.SetError(answer.error.c_str());

@@ -1,5 +1,6 @@
 #include "commands/debugger/debugger_host.h"
 
+#include "commands/debugger/variables.h"
 #include "commands/framework/command_table.h"
 #include "commands/framework/interpreter.h"
 #include "commands/output/escape.h"
@@ -12,6 +13,19 @@ namespace {
 
 constexpr size_t kMostCompletions = 1000;
 
+// LLDB splits a pasted <UIView: 0x104e08f30; layer = <CALayer: 0x600000c>> at its spaces.
+std::vector<std::string> withDescriptionsJoined(const std::vector<std::string>& words) {
+  std::vector<std::string> joined;
+  ptrdiff_t depth = 0;
+  for (const std::string& word : words) {
+    const bool continues = depth > 0 && !word.starts_with("--");
+    (continues ? joined.back().append(" ") : joined.emplace_back()).append(word);
+    if (!continues) depth = 0;
+    if (continues || word.starts_with('<')) depth += std::ranges::count(word, '<') - std::ranges::count(word, '>');
+  }
+  return joined;
+}
+
 class DebuggerHost final : public Host {
 public:
   DebuggerHost(Debugger* debugger, DebuggerMemo& memo, Console console)
@@ -23,6 +37,7 @@ public:
 
   bool isShell() const override { return false; }
   bool hasOwnTarget() const override { return state_.process != DebuggerState::Process::None; }
+  std::vector<std::string>* usualImages() override { return &memo_.usualImages; }
   Debugger* debugger() override { return debugger_; }
   Screen screen() const override { return screen_; }
   void writeOutput(std::string_view text) override { answer_.output += text; }
@@ -30,6 +45,7 @@ public:
 
   // A core is read directly where it can be: LLDB does not say what a partial one lacks, or fill its gaps.
   OrError<std::unique_ptr<Process>> openOwnTarget(const FileOptions& options) override {
+    if (!state_.binary.empty() && state_.triple.find("-apple-") != std::string::npos) return openBinary(options);
     if (!hasOwnTarget()) return Error::badInput("there is no process: run or attach to one, or open a core");
     if (state_.process == DebuggerState::Process::Running)
       return Error::badInput("the process is running: stop it first");
@@ -47,11 +63,14 @@ public:
       const auto cpu = cpuOfTriple(state_.triple);
       const std::string_view name = operand.substr(1);
       if (const auto value = debugger_->registerValue({}, cpu ? canonicalRegister(*cpu, name) : name)) return *value;
-      return Error::badInput("the selected frame has no register {}, or has lost its value", operand);
     }
-    if (const auto value = debugger_->variableValue(operand)) return *value;
-    if (operand == "self" || operand == "_cmd" || operand.find("->") != std::string_view::npos ||
-        operand.find_first_of("[*&( ") != std::string_view::npos) {
+    if (state_.process == DebuggerState::Process::Stopped) {
+      if (auto value = variableOperand(*debugger_, state_.triple, operand)) return value;
+    }
+    if (operand.starts_with('$'))
+      return Error::badInput("the selected frame has no register or result {}, or has lost its value", operand);
+    if (operand == "self" || operand.starts_with("self.") || operand == "_cmd" ||
+        operand.find("->") != std::string_view::npos || operand.find_first_of("[*&(= ") != std::string_view::npos) {
       return Error::notFound("the selected frame has no variable {}; objc-isa never evaluates an expression", operand);
     }
     return std::nullopt;
@@ -66,9 +85,9 @@ public:
     meter_.update(task, done, total);
   }
 
-  DebuggerAnswer run(std::vector<std::string> words) {
+  DebuggerAnswer run(const std::vector<std::string>& words) {
     try {
-      Interpreter(*this).run(std::move(words));
+      Interpreter(*this).run(withDescriptionsJoined(words));
     } catch (const std::exception& error) {
       answer_ = {"", error.what()};
     }
@@ -77,6 +96,15 @@ public:
   }
 
 private:
+  // The slice that LLDB chose, unless it has another name for that.
+  OrError<std::unique_ptr<Process>> openBinary(const FileOptions& options) {
+    FileOptions chosen = options;
+    if (chosen.arch.empty()) chosen.arch = state_.triple.substr(0, state_.triple.find('-'));
+    const auto listener = std::bind_front(&Host::progress, this);
+    if (auto process = Process::open(state_.binary, chosen, listener)) return process;
+    return Process::open(state_.binary, options, listener);
+  }
+
   Debugger* debugger_;
   DebuggerMemo& memo_;
   Screen screen_;
@@ -106,9 +134,10 @@ Console consoleFor(bool isTerminal, bool usesColour, size_t width) {
   return {{usesColour ? Colour::On : Colour::Off, width}, ProgressMeter::Display::Terminal};
 }
 
-DebuggerAnswer runInDebugger(Debugger& debugger, DebuggerMemo& memo, Console console, std::vector<std::string> words) {
+DebuggerAnswer runInDebugger(Debugger& debugger, DebuggerMemo& memo, Console console,
+                             const std::vector<std::string>& words) {
   try {
-    return DebuggerHost(&debugger, memo, console).run(std::move(words));
+    return DebuggerHost(&debugger, memo, console).run(words);
   } catch (const std::exception& error) {
     return {"", error.what()};
   }

@@ -22,7 +22,8 @@ struct DebuggerAnswer {
 };
 
 // Never throws: an exception that escaped would abort LLDB.
-DebuggerAnswer runInDebugger(Debugger& debugger, DebuggerMemo& memo, Console console, std::vector<std::string> words);
+DebuggerAnswer runInDebugger(Debugger& debugger, DebuggerMemo& memo, Console console,
+                             const std::vector<std::string>& words);
 
 // The names of the loaded classes that start with `prefix`.
 std::vector<std::string> completeClassName(Debugger& debugger, DebuggerMemo& memo, std::string_view prefix);

@@ -22,9 +22,9 @@ public:
   explicit PipeDebugger(PipeChannel& channel) : channel_(channel) {}
 
   DebuggerState state() override {
-    const Fields answer = ask("state", {}, 8);
-    DebuggerState state{DebuggerState::Process::None, answer[1],           answer[2],        answer[3],
-                        numberIn(answer[4]),          numberIn(answer[5]), answer[6] == "1", answer[7]};
+    const Fields answer = ask("state", {}, 9);
+    DebuggerState state{DebuggerState::Process::None, answer[1],        answer[2], answer[3], numberIn(answer[4]),
+                        numberIn(answer[5]),          answer[6] == "1", answer[7], answer[8]};
     if (answer[0] == "running") state.process = DebuggerState::Process::Running;
     if (answer[0] == "stopped") state.process = DebuggerState::Process::Stopped;
     return state;
@@ -78,8 +78,15 @@ public:
     return parseDigits(ask("register_value", {thread ? fieldOf(*thread) : "", std::string(name)}, 1)[0]);
   }
 
-  std::optional<uint64_t> variableValue(std::string_view path) override {
-    return parseDigits(ask("variable_value", {std::string(path)}, 1)[0]);
+  std::optional<Variable> variable(std::string_view path) override {
+    const Fields answer = ask("variable", {std::string(path)});
+    if (answer.size() != 3) return std::nullopt;
+    Variable found{Variable::Form::Value, numberIn(answer[1]), numberIn(answer[2])};
+    if (answer[0] == "word") found.form = Variable::Form::Word;
+    if (answer[0] == "indirect") found.form = Variable::Form::Indirect;
+    if (answer[0] == "weak") found.form = Variable::Form::Weak;
+    if (answer[0] == "existential") found.form = Variable::Form::Existential;
+    return found;
   }
 
   std::string runTo(std::span<const Address> addresses) override {

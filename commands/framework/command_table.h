@@ -27,6 +27,7 @@
   ROW(Files, kDumpCommand)        \
   ROW(Files, kCaptureCommand)     \
   ROW(Setup, kDoctorCommand)      \
+  ROW(Setup, kSetCommand)         \
   ROW(Setup, kBatchCommand)       \
   ROW(Setup, kInstallLldbCommand) \
   ROW(Setup, kGenerateCommand)

@@ -20,6 +20,8 @@ public:
   // A shell names its target with -t, and has `batch`. A debugger has a target of its own.
   virtual bool isShell() const = 0;
   virtual bool hasOwnTarget() const { return false; }
+  // What `set` keeps from one command to the next. Null in a shell.
+  virtual std::vector<std::string>* usualImages() { return nullptr; }
   virtual std::filesystem::path programPath() const { return {}; }
   virtual Debugger* debugger() { return nullptr; }
   virtual OrError<std::unique_ptr<Process>> openOwnTarget(const FileOptions& /*options*/) {

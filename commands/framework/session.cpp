@@ -29,9 +29,11 @@ void Session::checkIntact() {
 
 OrError<void> Session::open() {
   TRY(options_.checkImages());
-  auto process = TRY(options_.path.empty()
-                         ? host_.openOwnTarget(options_.files())
-                         : Process::open(options_.path, options_.files(), std::bind_front(&Host::progress, &host_)));
+  FileOptions files = options_.files();
+  if (const auto* usual = host_.usualImages()) files.images.insert(files.images.end(), usual->begin(), usual->end());
+  auto process =
+      TRY(options_.path.empty() ? host_.openOwnTarget(files)
+                                : Process::open(options_.path, files, std::bind_front(&Host::progress, &host_)));
   opened_ = TRY(OpenedRuntime::in(std::move(process), options_.overrides));
   return {};
 }

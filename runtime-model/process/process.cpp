@@ -37,7 +37,7 @@ Process::Process(std::unique_ptr<Source> source, SearchPaths paths, ProgressList
     dyld_ = searchForDyldInfos(*this, *source_, wordSize);
     if (dyld_) images_ = ImageList(*this, readImageArray(*this, *dyld_));
   }
-  sharedCache_ = SharedCache::locate({*this, images_, dyld_, files_, wordSize});
+  sharedCache_ = SharedCache::locate({*this, images_, dyld_, files_, wordSize, source_->info().isRemote});
   if (sharedCache_) cacheRange_ = sharedCache_->range();
   imageFiles_.emplace(images_, files_);
 }

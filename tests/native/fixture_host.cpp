@@ -16,6 +16,10 @@ struct Controller {
   void* view;
 };
 
+void* mainView = nullptr;
+// Defined below, and so without debug information.
+extern void* undescribedView;
+
 // Where the stand-in messenger jumps.
 void* nextImplementation = nullptr;
 
@@ -33,6 +37,13 @@ callSite:
   call *%rdx
   pop %rbp
   ret
+
+  .data
+  .globl undescribedView
+  .type undescribedView, @object
+undescribedView:
+  .quad 0
+  .text
 )");
 }
 
@@ -72,6 +83,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   place(Address(argument(2)), messengerCode());
 
   Controller controller{pointerTo(argument(3))};
+  mainView = undescribedView = controller.view;
   method(&controller);
   for (void* implementation : {reinterpret_cast<void*>(anotherMethod), pointerTo(argument(5))}) {
     // The second time, the debugger stops in the fixture's method and goes no further.

@@ -5,6 +5,7 @@ import unittest
 
 from support.case import Case
 from support.core import Core
+from support.dap import Ide
 from support.debugger import answers, both_ways, lldb
 from support.product import BUILD, snapshot
 
@@ -29,7 +30,7 @@ def add_dyld(core):
 
 @unittest.skipUnless(HOST.exists(), "fixture-host runs on x86_64 Linux")
 class OnAProcess(Case):
-    def debug(self, *commands):
+    def host_arguments(self):
         """The host sends `walk` to a Son twice, and makes it a Father in between."""
         core = Core(S)
         add_dyld(core)
@@ -37,8 +38,13 @@ class OnAProcess(Case):
         father = next(o["isa_word"] for o in S.truth["objects"] if o["label"] == "father")
         self.imp = walk["imp"]
         words = [self.save(core), MESSENGER, walk["receiver"], walk["selector_address"], self.imp, father]
+        return list(map(str, words))
+
+    def debug(self, *commands):
         commands = [f"objc-isa {c[1:]} --json" if c.startswith(":") else c for c in commands]
-        self.output = lldb(self.load, *commands, "process kill", arguments=[HOST, "--", *map(str, words)])
+        self.output = lldb(
+            self.load, *commands, "process kill", arguments=[HOST, "--", *self.host_arguments()]
+        )
         return answers(self.output)
 
     def test_variable_paths_and_self(self):
@@ -46,6 +52,47 @@ class OnAProcess(Case):
         self.assertEqual(view["class"], "Son")
         self.assertNotEqual(default["address"], view["address"])
         self.assertEqual(default["kind"], "invalid")
+
+    def test_results_globals_and_pasted_descriptions(self):
+        son = S.objects["son"]
+        *found, refused, after = self.debug(
+            "breakpoint set -n method",
+            "run",
+            "expression self->view",
+            ":object $0",
+            ":object mainView",
+            ":object undescribedView",
+            f":object <Son: {son}>",
+            f":object <Son: {son}; frame = (0 0; 1 1); layer = <CALayer: 0x10>>",
+            ":object mainView=0",
+            ":object mainView",
+        )
+        self.assertEqual([answer.get("address") for answer in (*found, after)], [son] * 6)
+        self.assertIn("error", refused)
+
+    def test_an_ide_hears_where_step_stopped(self):
+        ide = Ide()
+        self.addCleanup(ide.close)
+        ide.launch(HOST, self.host_arguments(), self.load, "breakpoint set -n callSite")
+        _, call_site = ide.next_stop()
+        self.assertIn("did not hold", ide.type("objc-isa step"))
+        thread, returned_to = ide.next_stop()
+        self.assertEqual(returned_to, call_site + 2)
+
+        ide.request("continue", threadId=thread)
+        self.assertEqual(ide.next_stop()[1], call_site)
+        self.assertIn("prediction held", ide.type("objc-isa step"))
+        self.assertEqual(ide.next_stop()[1], int(self.imp, 16))
+
+    def test_an_ide_hears_that_the_process_ended_during_step(self):
+        ide = Ide()
+        self.addCleanup(ide.close)
+        ide.launch(HOST, self.host_arguments(), self.load, "breakpoint set -n callSite")
+        _, call_site = ide.next_stop()
+        ide.type("breakpoint disable")
+        ide.type(f"memory write -s 2 {call_site} 0x9090")  # Nothing is sent now.
+        self.assertIn("the process ended", ide.type("objc-isa step -[Son walk]"))
+        self.assertEqual(ide.wait_for(event="exited")["exitCode"], 0)
 
     def test_the_stop_is_explained_and_is_never_stale(self):
         at_call, inside, later = self.debug(

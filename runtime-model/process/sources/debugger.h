@@ -22,6 +22,7 @@ struct DebuggerState {
   size_t selectedThread = 0;
   bool isCore = false;
   std::string coreFile;  // Empty where the debugger will not say.
+  std::string binary;    // The target's file, if there is no process.
 };
 
 struct DebuggedImage {
@@ -34,6 +35,21 @@ struct DebuggedImage {
 struct Extent {
   Range range;
   bool isReadable = false;
+};
+
+// As the debugger finds it, before any read of ours.
+struct Variable {
+  enum class Form : uint8_t {
+    Word,
+    Indirect,     // `word` is its address.
+    Weak,         // Swift's weak storage.
+    Existential,  // Swift's container, with the `metadata` of what it holds.
+    Value,        // A Swift struct or enum.
+  };
+
+  Form form = Form::Word;
+  uint64_t word = 0;
+  uint64_t metadata = 0;
 };
 
 class Debugger {
@@ -56,7 +72,7 @@ public:
 
   // In a thread's newest frame, or else in the selected frame. Absent if there is no such value.
   virtual std::optional<uint64_t> registerValue(std::optional<size_t> thread, std::string_view name) = 0;
-  virtual std::optional<uint64_t> variableValue(std::string_view path) = 0;
+  virtual std::optional<Variable> variable(std::string_view path) = 0;
 
   // Resumes with a one-shot breakpoint for the selected thread at each address, until the process
   // stops for any reason, and removes them. Gives what went wrong, or else nothing.

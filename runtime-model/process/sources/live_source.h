@@ -26,6 +26,7 @@ struct StopMemo {
 struct DebuggerMemo {
   StopMemo atStop;
   std::map<std::string, FileStamp> cores;  // By DebuggerState::identity.
+  std::vector<std::string> usualImages;    // From `set`.
 };
 
 // Its reads throw SourceFailure once the link is lost.
