@@ -15,7 +15,10 @@ add_library(objc-isa-plugin SHARED lldb_debugger.cpp lldb_variables.cpp plugin.c
 set_target_properties(objc-isa-plugin PROPERTIES OUTPUT_NAME objc-isa)
 target_link_libraries(objc-isa-plugin PRIVATE objc-isa-commands lldb-sdk ${CMAKE_DL_LIBS})
 if(APPLE)
-  target_link_options(objc-isa-plugin PRIVATE LINKER:-undefined,dynamic_lookup LINKER:-bind_at_load)
+  target_link_options(objc-isa-plugin PRIVATE LINKER:-undefined,dynamic_lookup)
+  if(NOT CMAKE_CROSSCOMPILING)  # zig's linker lacks the option.
+    target_link_options(objc-isa-plugin PRIVATE LINKER:-bind_at_load)
+  endif()
 else()
   target_link_options(objc-isa-plugin PRIVATE LINKER:-z,now
                       "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -20,21 +20,17 @@ class Ide:
         threading.Thread(target=self.listen, daemon=True).start()
 
     def close(self):
-        self.send("disconnect", terminateDebuggee=True)
-        try:
-            self.adapter.stdin.close()
-            self.adapter.wait(30)
-        finally:
-            self.adapter.kill()
+        # Asked to disconnect, an older lldb-dap may hang. The debugged process ends with it.
+        self.adapter.kill()
+        self.adapter.wait()
+        self.adapter.stdin.close()
 
     def listen(self):
-        with self.adapter.stdout as stream:
+        with self.adapter.stdout as stream, contextlib.suppress(ValueError, IndexError):
             while header := stream.readline():
                 if header.startswith(b"Content-Length:"):
                     stream.readline()
-                    # lldb-dap may end in the middle of a message once it is told to disconnect.
-                    with contextlib.suppress(ValueError):
-                        self.arrived.put(json.loads(stream.read(int(header.split()[1]))))
+                    self.arrived.put(json.loads(stream.read(int(header.split()[1]))))
 
     def send(self, command, **arguments):
         self.sequence += 1
@@ -63,7 +59,7 @@ class Ide:
 
     def type(self, command):
         """In the debug console."""
-        return self.request("evaluate", expression=f"`{command}", context="repl")["result"]
+        return self.request("evaluate", expression=command, context="repl")["result"]
 
     def next_stop(self):
         """The thread and the pc that the IDE shows once it hears of a stop."""

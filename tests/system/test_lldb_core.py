@@ -74,7 +74,7 @@ class Completion(Case):
             line for line in output.splitlines() if line.startswith("found:")
         )
         self.assertIn("dispatch", commands)
-        self.assertEqual("--raw" in options, version >= 19)
+        self.assertEqual("--raw" in options, version >= 19 or "Swift version" in output)
         self.assertEqual("UntouchedChild" in classes, version >= 20)
         self.assertEqual(len(rest), 2)
 

@@ -75,13 +75,13 @@ class OnAProcess(Case):
         self.addCleanup(ide.close)
         ide.launch(HOST, self.host_arguments(), self.load, "breakpoint set -n callSite")
         _, call_site = ide.next_stop()
-        self.assertIn("did not hold", ide.type("objc-isa step"))
+        self.assertIn("did not hold", ide.type("isa step"))
         thread, returned_to = ide.next_stop()
         self.assertEqual(returned_to, call_site + 2)
 
         ide.request("continue", threadId=thread)
         self.assertEqual(ide.next_stop()[1], call_site)
-        self.assertIn("prediction held", ide.type("objc-isa step"))
+        self.assertIn("prediction held", ide.type("isa step"))
         self.assertEqual(ide.next_stop()[1], int(self.imp, 16))
 
     def test_an_ide_hears_that_the_process_ended_during_step(self):
@@ -91,7 +91,7 @@ class OnAProcess(Case):
         _, call_site = ide.next_stop()
         ide.type("breakpoint disable")
         ide.type(f"memory write -s 2 {call_site} 0x9090")  # Nothing is sent now.
-        self.assertIn("the process ended", ide.type("objc-isa step -[Son walk]"))
+        self.assertIn("the process ended", ide.type("isa step -[Son walk]"))
         self.assertEqual(ide.wait_for(event="exited")["exitCode"], 0)
 
     def test_the_stop_is_explained_and_is_never_stale(self):

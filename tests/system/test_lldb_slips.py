@@ -34,7 +34,7 @@ class Slips(Case):
             self.assertEqual(ask(S.core, "object", pasted)["address"], son)
         self.assertIn("write $x0", ask(S.core, "object", "x0")["error"])
         self.assertIn("-[Class selector]", ask(S.core, "dispatch", "[Son", "speak]")["error"])
-        self.assertIn("--thread abc", ask(S.core, "info", "--thread", "abc")["error"])
+        self.assertIn("--thread 'abc'", ask(S.core, "info", "--thread", "abc")["error"])
         self.assert_noted(ask(S.folder / "Scenario", "object", son), "never run")
 
     def test_what_cannot_be_done_names_the_way(self):

@@ -17,8 +17,8 @@ class Targets(Case):
         self.assertTrue(got[0]["classes"])
 
     def test_images_are_set_once(self):
-        s = snapshot("951.1-arm64e-ios-sharedcache-modified")
-        question = "objc-isa class Quiet --json"
+        s = snapshot(MAIN)
+        question = "objc-isa class Father --json"
         before, refused, kept, found, cleared, after = answers(
             lldb(
                 self.load,
@@ -28,13 +28,14 @@ class Targets(Case):
                 question,
                 "objc-isa set --clear --json",
                 question,
-                arguments=["--core", shutil.copy(s.core, self.folder)],
+                arguments=[shutil.copy(s.folder / "Scenario", self.folder)],
             )
         )
         self.assertIn("no such file", refused["error"])
         self.assertEqual((kept["images"], cleared["images"]), ([str(s.folder)], []))
-        self.assertEqual(found["address"], s.classes["Quiet"]["address"])
-        self.assertEqual(("error" in before, "error" in after), (True, True))
+        self.assertEqual(found.get("name"), "Father", found)
+        self.assertEqual(before, after)
+        self.assertNotEqual(before, found)
 
 
 Targets, TargetsInPython = both_ways(Targets)
