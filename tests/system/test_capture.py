@@ -88,6 +88,20 @@ class Answers(Capturing):
         for got, want in known:
             self.assertEqual(got, want)
 
+    def test_a_saved_symbol_counts_only_inside_its_image(self):
+        core, host = Core(S), S.objects["association_host"]
+        zeros = core.allocate(bytes(32))
+        saved = self.capture(S.core, "--heap")
+        data = bytearray(saved.read_bytes())
+        note = struct.unpack_from("<Q", data, data.index(b"objc-isa capture") + 16)[0]
+        ranges, symbols = struct.unpack_from("<II", data, note + 8)
+        entries = range(note + 20 + 16 * ranges, note + 20 + 16 * (ranges + symbols), 16)
+        name = data.index(b"__ZN4objc19AssociationsManager", entries.stop) - entries.stop
+        entry = next(at for at in entries if struct.unpack_from("<I", data, at)[0] == name)
+        struct.pack_into("<Q", data, entry + 8, zeros)
+        saved.write_bytes(data)
+        self.assertNotEqual(ask(saved, "object", host)["associations"], [])
+
     def test_the_pools_that_a_stack_has_open_are_kept(self):
         got, want = (ask(core, "pools")["entries"] for core in (self.capture(S.core), S.core))
         self.assertTrue(want)

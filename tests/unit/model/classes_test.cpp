@@ -123,6 +123,18 @@ TEST(Lineage, ACycleOfAnyLengthListsEachClassOnce) {
   }
 }
 
+// A future class is realized on the heap, with the metaclass of the twin in the image that it replaces.
+TEST(Lineage, AnUnrealizedClassInheritsFromTheFutureClassAndNotItsTwin) {
+  Process process;
+  const Class twin = process.addClass("Father", &process.root, State::Compiled);
+  process.namedClasses.pop_back();
+  const Class future = process.addClass("Father", &process.root, State::MadeAtRunTime);
+  process.put(future.address, twin.meta.address);
+  process.setMethods(future, "Future", {"work"});
+  const Word object = process.addObject(process.addClass("Son", &twin, State::Compiled));
+  process.expect("dispatch " + hex(object) + " work", "imp=" + hex(process.imp("Future work")));
+}
+
 TEST(Lineage, ASuperclassThatSwiftHasYetToSetIsUnknown) {
   Process process;
   const Class cls = process.addClass("Lazy", &process.root, State::Compiled);

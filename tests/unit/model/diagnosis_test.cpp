@@ -268,6 +268,13 @@ TEST(Diagnosis, DeepInTheRuntimeOnlyTheStackSpeaks) {
   });
 }
 
+TEST(Diagnosis, AClassWordCanBearTheMarkOfFree) {
+  const auto marked = [](Word cls, const std::string& mark) {
+    return Fault{kSend, 32, cls + 0x10, {{"x0", kReceiver}, {"x16", cls}}, "cause=freed-object; evidence~" + mark};
+  };
+  expectDiagnoses("ARM-64", {marked(0x555555555550, "over freed memory"), marked(0x5dddddddddd8, "given back")});
+}
+
 TEST(Diagnosis, AReceiverThatNeverWasAnObject) {
   const auto sent = [](Word receiver, const std::string& verdict) {
     return Fault{kSend, 8, receiver, {{"x0", receiver}}, "cause=bad-pointer; verdict~" + verdict};

@@ -14,8 +14,8 @@ constexpr Word kHasSidetableRc = Word{1} << 55;
 
 TEST(Identity, TheFirstWordSaysWhyItIsNoObject) {
   const std::vector<std::pair<Word, std::string>> words{
-      {0x5555555555555555, "kind=freed; reason~0x55"},
-      {0xaaaaaaaaaaaaaaaa, "kind=invalid; reason~0xaa"},
+      {0x5555555555555555, "kind=freed; reason~over freed memory"},
+      {0xaaaaaaaaaaaaaaaa, "kind=invalid; reason~over new memory"},
       {0, "kind=invalid; reason~zero"},
       {0xdead0000, "kind=invalid; reason~leads to no class"},
   };
