@@ -66,18 +66,10 @@ public:
   }
 
   OrError<std::variant<Call, Help>> parse(Words words, SharedOptions& options) {
-    std::ranges::reverse(words);
-    try {
-      app_.parse(std::move(words));
-    } catch (const CLI::ParseError& error) {
-      return Error::badInput("{}", error.what());
-    }
-    for (size_t index = 0; index < options_.size(); ++index) {
-      if (options_[index] != nullptr) TRY(arguments_.set(index, options_[index]->results()));
-    }
+    Words rest = TRY(takeOptions(std::move(words)));
     if (arguments_["-h,--help"]) return {Help{helpFor(command_, isShell_)}};
     if (command_.takesTarget()) TRY(options.take(arguments_, isShell_));
-    Words operands = TRY(operandsAmong(app_.remaining()));
+    Words operands = TRY(operandsAmong(std::move(rest)));
     if (isShell_ && options.target.path.empty() && endsInTarget(operands)) {
       options.target.path = expandHome(operands.back());
       operands.pop_back();
@@ -92,6 +84,21 @@ private:
     if (parameter.kind == Parameter::Kind::Flag) return app_.add_flag(name);
     CLI::Option* option = app_.add_option(name)->type_name(std::string(parameter.valueName));
     return parameter.kind == Parameter::Kind::RepeatedOption ? option->take_all() : option;
+  }
+
+  // Gives the other words. Most lines of a batch have no option, and are spared the parser.
+  OrError<Words> takeOptions(Words words) {
+    const bool hasOption = std::ranges::any_of(words, [](const std::string& word) { return word.starts_with('-'); });
+    try {
+      if (hasOption) app_.parse(Words(words.rbegin(), words.rend()));
+    } catch (const CLI::ParseError& error) {
+      return Error::badInput("{}", error.what());
+    }
+    for (size_t index = 0; index < options_.size(); ++index) {
+      if (options_[index] != nullptr)
+        TRY(arguments_.set(index, hasOption ? options_[index]->results() : std::span<const std::string>()));
+    }
+    return hasOption ? app_.remaining() : std::move(words);
   }
 
   // `objc-isa verify app.core`: a last operand that is a file is the target, unless the command takes a path there.
