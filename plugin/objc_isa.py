@@ -240,7 +240,7 @@ class Tool:
             return arguments
         except BaseException:
             if self._child:
-                self._child.kill()
+                self._child.terminate()  # Which lets it remove a file that it has half written.
                 self._child.wait()
             self._child = None
             raise
@@ -295,14 +295,16 @@ class ParsedCommand(RawCommand):
 
     def get_options_definition(self) -> dict[str, object]:
         definitions: dict[str, object] = {}
-        for number, (names, value_name, text) in enumerate(self.options, 1):
+        for number, (names, value, choices, text) in enumerate(self.options, 1):
             *short, long = (name.lstrip("-") for name in names.split(","))
             # An unprintable letter stands for none.
             definition: dict[str, object] = {"help": text, "short_option": short[0] if short else chr(number)}
-            if value_name in ("PATH", "FILE", "DIR"):
+            if value == "path":
                 definition.update(value_type=lldb.eArgTypeFilename, completion_type=lldb.eDiskFileCompletion)
-            elif value_name:
+            elif value:
                 definition.update(value_type=lldb.eArgTypeValue)
+            if choices:
+                definition.update(enum_values=[[choice, ""] for choice in choices.split()])
             definitions[long] = definition
         return definitions
 
@@ -327,7 +329,7 @@ class ParsedCommand(RawCommand):
         self, words: list[str], index: int, cursor: int
     ) -> dict[str, object] | None:
         word = words[index][:cursor] if index < len(words) else ""
-        values = TOOL.request(self._debugger, "complete", [word])
+        values = TOOL.request(self._debugger, "complete", [self.name, *words[:index], word])
         return {"values": values} if values else None
 
 
@@ -336,14 +338,16 @@ def __lldb_init_module(debugger: lldb.SBDebugger, _: object) -> None:
     interpreter.HandleCommand("help command script add", ignored)
     can_parse = "--parsed" in ignored.GetOutput()
 
-    summary, *rest = TOOL.request(debugger, "describe")
-    debugger.HandleCommand(f'command container add --overwrite --help "{summary}" objc-isa')
+    summary, jobs, *rest = TOOL.request(debugger, "describe")
+    debugger.HandleCommand(
+        f'command container add --overwrite --help "{summary}" --long-help "{jobs}" objc-isa'
+    )
     while rest:
-        name, summary, usage, count, *rest = rest
-        options = [rest[at : at + 3] for at in range(0, 3 * int(count), 3)]
-        del rest[: 3 * int(count)]
+        name, summary, usage, takes_method, count, *rest = rest
+        options = [rest[at : at + 4] for at in range(0, 4 * int(count), 4)]
+        del rest[: 4 * int(count)]
         # LLDB's parser would take -[Son for a wrong option, and it crashes completing a command with none.
-        is_parsed = can_parse and options and "-[Class" not in usage
+        is_parsed = can_parse and options and not takes_method
         base, flag = (ParsedCommand, "--parsed") if is_parsed else (RawCommand, "")
         class_name = name.replace("-", "_").capitalize() + "Command"
         globals()[class_name] = type(

@@ -5,6 +5,7 @@
 
 #include "commands/debugger/debugger_host.h"
 #include "commands/framework/command_table.h"
+#include "commands/framework/help.h"
 #include "lldb_debugger.h"
 
 namespace objc_isa {
@@ -40,8 +41,9 @@ private:
 bool registerCommands(lldb::SBDebugger& debugger) {
   lldb::SBCommandInterpreter interpreter = debugger.GetCommandInterpreter();
   lldb::SBCommand root = interpreter.AddMultiwordCommand("objc-isa", kProductSummary);
+  root.SetHelpLong(jobsInBrief().c_str());
   const auto memo = std::make_shared<DebuggerMemo>();
-  for (const CommandDescription& command : describeCommands()) {
+  for (const DebuggerCommand& command : debuggerCommands()) {
     // LLDB takes ownership, and prints the last argument after "Syntax: ".
     root.AddCommand(command.name.c_str(), new Subcommand(command.name, memo), command.summary.c_str(),
                     command.usage.c_str());

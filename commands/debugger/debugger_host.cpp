@@ -1,17 +1,11 @@
 #include "commands/debugger/debugger_host.h"
 
 #include "commands/debugger/variables.h"
-#include "commands/framework/command_table.h"
 #include "commands/framework/interpreter.h"
-#include "commands/output/escape.h"
 #include "decoder/arch/registers.h"
-#include "decoder/swift/swift_name.h"
-#include "runtime-model/objc/class_index.h"
 
 namespace objc_isa {
 namespace {
-
-constexpr size_t kMostCompletions = 1000;
 
 // LLDB splits a pasted <UIView: 0x104e08f30; layer = <CALayer: 0x600000c>> at its spaces.
 std::vector<std::string> withDescriptionsJoined(const std::vector<std::string>& words) {
@@ -114,19 +108,6 @@ private:
   DebuggerAnswer answer_;
 };
 
-// A Tab must not read a hundred thousand classes over a cable, so the shared cache's are left out there.
-std::vector<std::string> namesStartingWith(const Runtime& runtime, std::string_view prefix) {
-  const ClassIndex& index = runtime.classes();
-  std::vector<std::string> names;
-  for (const ListedClass& listed : (runtime.process().source().info().isRemote ? index.local() : index.all()).classes) {
-    std::string name = readableName(listed.name);
-    if (!name.empty() && name.starts_with(prefix) && isPrintableAscii(name)) names.push_back(std::move(name));
-  }
-  std::ranges::sort(names);
-  names.resize(std::min(names.size(), kMostCompletions));
-  return names;
-}
-
 }  // namespace
 
 Console consoleFor(bool isTerminal, bool usesColour, size_t width) {
@@ -143,23 +124,13 @@ DebuggerAnswer runInDebugger(Debugger& debugger, DebuggerMemo& memo, Console con
   }
 }
 
-std::vector<std::string> completeClassName(Debugger& debugger, DebuggerMemo& memo, std::string_view prefix) {
+std::vector<Completion> completeInDebugger(Debugger& debugger, DebuggerMemo& memo, std::span<const std::string> words) {
   try {
     DebuggerHost host(&debugger, memo, {});
-    Session session(host);
-    const auto runtime = session.runtime();
-    return runtime ? namesStartingWith(**runtime, prefix) : std::vector<std::string>();
+    return complete(host, words);
   } catch (const std::exception&) {
     return {};
   }
-}
-
-std::vector<CommandDescription> describeCommands() {
-  DebuggerMemo memo;
-  const DebuggerHost host(nullptr, memo, {});
-  std::vector<CommandDescription> commands = CommandLine(host).describe();
-  commands.push_back({"help", "List the commands, or explain one", "", "objc-isa help [COMMAND]", {}, {}, {}});
-  return commands;
 }
 
 }  // namespace objc_isa

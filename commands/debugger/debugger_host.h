@@ -1,7 +1,7 @@
 // One command inside a debugger, however the debugger is reached.
 #pragma once
 
-#include "commands/framework/description.h"
+#include "commands/framework/completion.h"
 #include "commands/framework/progress_meter.h"
 #include "commands/output/text_writer.h"
 #include "runtime-model/process/sources/live_source.h"
@@ -25,9 +25,6 @@ struct DebuggerAnswer {
 DebuggerAnswer runInDebugger(Debugger& debugger, DebuggerMemo& memo, Console console,
                              const std::vector<std::string>& words);
 
-// The names of the loaded classes that start with `prefix`.
-std::vector<std::string> completeClassName(Debugger& debugger, DebuggerMemo& memo, std::string_view prefix);
-
-std::vector<CommandDescription> describeCommands();
+std::vector<Completion> completeInDebugger(Debugger& debugger, DebuggerMemo& memo, std::span<const std::string> words);
 
 }  // namespace objc_isa

@@ -6,6 +6,7 @@
 
 #include "commands/debugger/debugger_host.h"
 #include "commands/framework/command_table.h"
+#include "commands/framework/help.h"
 #include "decoder/support/number.h"
 
 namespace objc_isa {
@@ -110,13 +111,19 @@ private:
   PipeChannel& channel_;
 };
 
-// The product's summary, then for each command its name, summary, help, count of options and options.
+// The product's summary and jobs, then for each command its name, summary, help, whether an operand may start with a
+// dash, its count of options, and for each of those its names, its sort of value, its choices and its help.
 Fields describe() {
-  Fields fields{kProductSummary};
-  for (const CommandDescription& command : describeCommands()) {
-    fields.insert(fields.end(), {command.name, command.summary, command.usage, fieldOf(command.options().size())});
-    for (const auto& option : command.options())
-      fields.insert(fields.end(), {fmt::format("{}", fmt::join(option.names, ",")), option.valueName, option.help});
+  Fields fields{kProductSummary, jobsInBrief()};
+  for (auto& [name, summary, usage, options] : debuggerCommands()) {
+    const bool takesMethod = std::ranges::count(options, ValueType::Receiver, &Parameter::type) != 0;
+    std::erase_if(options, std::mem_fn(&Parameter::isOperand));
+    fields.insert(fields.end(), {name, summary, usage, takesMethod ? "1" : "", fieldOf(options.size())});
+    for (const Parameter& option : options) {
+      const char* value = option.type == ValueType::Path ? "path" : "value";
+      fields.insert(fields.end(), {std::string(option.name), option.kind == Parameter::Kind::Flag ? "" : value,
+                                   fmt::format("{}", fmt::join(option.choices(), " ")), option.explanation()});
+    }
   }
   return fields;
 }
@@ -124,7 +131,11 @@ Fields describe() {
 Fields serve(const Message& request, Debugger& debugger, DebuggerMemo& memo) {
   const Fields& fields = request.fields;
   if (request.verb == "describe") return describe();
-  if (request.verb == "complete" && fields.size() == 1) return completeClassName(debugger, memo, fields[0]);
+  if (request.verb == "complete" && !fields.empty()) {
+    Fields words;
+    for (const Completion& each : completeInDebugger(debugger, memo, fields)) words.push_back(each.word);
+    return words;
+  }
   if (request.verb != "run" || fields.size() < 3) return {"", "objc_isa.py and objc-isa are from different releases"};
   const Console console = consoleFor(fields[0] == "1", fields[1] == "1", numberIn(fields[2]));
   DebuggerAnswer answer = runInDebugger(debugger, memo, console, {fields.begin() + 3, fields.end()});

@@ -134,19 +134,6 @@ private:
 CommandLine::CommandLine(const Host& host) : isShell_(host.isShell()) {}
 CommandLine::~CommandLine() = default;
 
-std::vector<CommandDescription> CommandLine::describe() const {
-  std::vector<CommandDescription> commands;
-  for (const auto& [name, summary, usage, parameters] : debuggerCommands()) {
-    if (name == "help") continue;
-    CommandDescription& command = commands.emplace_back(CommandDescription{name, summary, "", usage, {}, {}, {}});
-    for (const Parameter& each : parameters) {
-      if (!each.isOperand())
-        command.ownOptions.push_back({each.spellings(), std::string(each.valueName), each.explanation()});
-    }
-  }
-  return commands;
-}
-
 OrError<std::variant<CommandLine::Call, CommandLine::Help>> CommandLine::answerWithoutCommand(
     const Words& words) const {
   const auto has = [&](std::string_view word) { return std::ranges::find(words, word) != words.end(); };

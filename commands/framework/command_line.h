@@ -4,7 +4,6 @@
 #include <map>
 #include <variant>
 
-#include "commands/framework/description.h"
 #include "commands/framework/shared_options.h"
 
 namespace objc_isa {
@@ -26,7 +25,6 @@ public:
 
   // What the words say is laid over `options`.
   OrError<std::variant<Call, Help>> parse(std::vector<std::string> words, SharedOptions& options);
-  std::vector<CommandDescription> describe() const;
 
 private:
   class Parser;

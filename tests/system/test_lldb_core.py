@@ -39,6 +39,7 @@ class OnACore(Case):
         )
         for phrase in (
             "Predict which code",
+            "Sends    dispatch, ",
             "--super CLASS",
             "--raw",
             "CLASS is required",
