@@ -17,8 +17,7 @@ struct CensusRow {
 
 std::vector<CensusRow> rowsOf(const Census& census, const std::function<bool(std::string_view)>& isWanted) {
   std::vector<CensusRow> rows;
-  for (const auto& [cls, count] : census.classes) {
-    const uint64_t bytes = count * alignUp(std::max<uint64_t>(cls.size, 1), kMallocQuantum);
+  for (const auto& [cls, count, bytes] : census.classes) {
     if (isWanted(cls.ref.name)) rows.push_back({cls.ref, count, bytes, 0, 0});
   }
   return rows;
@@ -111,7 +110,7 @@ void noteBasis(Reply& reply, const Heap& heap, const Census& census) {
   reply.note(
       fmt::format("counted by their isas in {} KB of heap, not from malloc's records; left out: {} marked as "
                   "deallocating or freed",
-                  heap.sweep.swept().bytes / 1024, census.dead));
+                  heap.survey()->scanned.bytes / 1024, census.dead));
   if (census.raw != 0) {
     reply.note(fmt::format("{} have a raw isa, which a stray class pointer or a freed object can imitate", census.raw));
   }
@@ -135,18 +134,22 @@ OrError<Status> runHeap(const Invocation& call) {
   std::vector<CensusRow> rows = rowsOf(census, classPattern(call));
   if (earlierRuntime != nullptr) {
     const Heap before(*earlierRuntime);
+    rows = changesBetween(rowsOf(takeCensus(before), classPattern(call)), rows);
     for (const auto& notes : {gapsIn(before), earlier.caveats()}) {
       for (const std::string& note : notes) call.reply.note(fmt::format("in {}, {}", *earlierPath, note));
     }
-    rows = changesBetween(rowsOf(takeCensus(before), classPattern(call)), rows);
   }
   std::erase_if(rows, [&](const CensusRow& row) {
     return (earlierPath ? static_cast<uint64_t>(std::abs(row.countChange)) : row.count) < least;
   });
   sortRows(rows, order);
 
-  CensusReport report{census, heap.sweep.swept(), earlierPath.has_value(),
-                      {},     rows.size(),        firstOf(rows, limit, call.reply, "classes")};
+  CensusReport report{census,
+                      heap.survey()->scanned,
+                      earlierPath.has_value(),
+                      {},
+                      rows.size(),
+                      firstOf(rows, limit, call.reply, "classes")};
   for (const CensusRow& row : rows) {
     report.total.count += row.count;
     report.total.bytes += row.bytes;

@@ -8,7 +8,7 @@ OrError<const Runtime*> runtimeWithHeap(Session& session) {
   const Runtime* runtime = TRY(session.runtime());
   if (!runtime->process().hasRun())
     return Error::notFound("a file that has never run has no heap; open a core instead");
-  if (!MemoryMap::of(runtime->process()).heap.empty()) return runtime;
+  if (!runtime->memo<MemoryMap>().heap.empty()) return runtime;
   if (runtime->process().source().info().isRemote)
     return Error::notFound("this LLDB lists no heap; for a core, run objc-isa in a shell with -t");
   if (const auto& warnings = runtime->process().source().info().warnings; !warnings.empty())

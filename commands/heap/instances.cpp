@@ -23,7 +23,7 @@ OrError<Status> runInstances(const Invocation& call) {
     return descent.includes(cls.superclass);
   });
   call.reply.noteAll(gapsIn(heap));
-  if (std::ranges::any_of(instances, &Instance::isRaw))
+  if (std::ranges::any_of(instances, [](const Instance& each) { return each.kind == HeapBlock::Kind::Raw; }))
     call.reply.note("some have a raw isa, which a stray class pointer or a freed object can imitate");
   const std::span<const Instance> shown = firstOf(instances, limit, call.reply, "instances");
 

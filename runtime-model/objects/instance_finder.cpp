@@ -2,14 +2,10 @@
 
 #include <algorithm>
 
-#include "runtime-model/objc/class_index.h"
-#include "runtime-model/objc/tables/retain_count.h"
-#include "runtime-model/objects/shape.h"
-
 namespace objc_isa {
 namespace {
 
-constexpr uint32_t kLargestInstance = 1U << 30;
+constexpr uint32_t kMostHeapClasses = 0xffffff;
 
 // An indexed isa holds the class's place in objc_indexed_classes.
 std::unordered_map<Address, uint64_t> indexedKeys(const Runtime& runtime) {
@@ -25,68 +21,28 @@ std::unordered_map<Address, uint64_t> indexedKeys(const Runtime& runtime) {
   return keys;
 }
 
-// A bit for each of an instance's first quanta that starts with a number, where no class pointer belongs.
-uint64_t numericQuanta(const Class& cls) {
-  uint64_t quanta = 0;
-  for (const auto& [ivar, owner] : Shape::of(cls).ivars) {
-    const bool isNumber =
-        ivar.type.size() == 1 && std::string_view("cCsSiIlLqQfdB").find(ivar.type) != std::string::npos;
-    const uint64_t quantum = ivar.offset / kMallocQuantum;
-    if (isNumber && ivar.offset % kMallocQuantum == 0 && quantum < 64) quanta |= uint64_t{1} << quantum;
-  }
-  return quanta;
-}
-
 }  // namespace
 
-InstanceFinder::InstanceFinder(const Runtime& runtime) : wordSize_(runtime.abi().wordSize) {
+InstanceFinder::InstanceFinder(const Runtime& runtime)
+    : wordSize_(runtime.abi().wordSize), known_(HeapClasses::of(runtime)) {
   const IsaLayout& layout = runtime.abi().isa;
-  const bool isAllRaw = layout.form == IsaLayout::Form::Raw;
-  const uint64_t addressBits = layout.form == IsaLayout::Form::Packed ? layout.classMask : ~uint64_t{3};
   const std::unordered_map<Address, uint64_t> indexed = indexedKeys(runtime);
-  const ClassListing& listing = runtime.classes().inUse();
-  if (!listing.faults.empty()) fault_ = listing.faults.front();
   std::vector<KnownIsa> isas;
-  uint64_t done = 0;
-  for (const ListedClass& listed : listing.classes) {
-    if (done++ % 1024 == 0) runtime.process().progress("Reading classes", done, listing.classes.size());
-    const auto cls = Class::read(runtime, listed.address);
-    if (cls ? !cls->isRealized() : !listed.address) continue;
-    // A damaged list entry with a stray bit would pass for the isa of the class that it once was.
-    if ((listed.address.value() & ~addressBits) != 0) continue;
-    const auto index = static_cast<uint32_t>(classes_.size());
-    const bool allowsRaw = cls ? allowsRawIsa(*cls) : isAllRaw;
-    classes_.push_back({{listed.address, listed.name}, Address(), 0});
-    numericQuanta_.push_back(cls && allowsRaw ? numericQuanta(*cls) : 0);
-    if (cls) describe(*cls, classes_.back());
-
-    const uint32_t size = classes_.back().size;
-    if (allowsRaw) isas.push_back({listed.address.value(), true, index, size});
-    if (!isAllRaw && !layout.index.exists()) isas.push_back({listed.address.value(), false, index, size});
-    if (const auto key = indexed.find(listed.address); key != indexed.end())
-      isas.push_back({key->second, false, index, size});
+  for (uint32_t index = 0; index < std::min<size_t>(known_.classes.size(), kMostHeapClasses); ++index) {
+    const HeapClass& cls = known_.classes[index];
+    lookBack_ = std::clamp(alignUp(cls.size, kMallocQuantum), lookBack_, kLookBack);
+    if (cls.allowsRawIsa) isas.push_back({cls.ref.address.value(), true, index, cls.size});
+    if (layout.form == IsaLayout::Form::Packed) isas.push_back({cls.ref.address.value(), false, index, cls.size});
+    if (const auto key = indexed.find(cls.ref.address); key != indexed.end())
+      isas.push_back({key->second, false, index, cls.size});
   }
   table_.emplace(layout, wordSize_, isas);
-  std::ranges::sort(runtimeStructures_, {}, &Range::start);
-}
-
-void InstanceFinder::describe(const Class& cls, HeapClass& described) {
-  const Runtime& runtime = cls.runtime();
-  const auto size = static_cast<uint32_t>(alignUp(std::min(cls.ro().instanceSize, kLargestInstance), wordSize_));
-  described = {cls.ref(), cls.superclass(), size};
-  lookBack_ = std::clamp(alignUp(size, kMallocQuantum), lookBack_, kLookBack);
-
-  // These link to subclasses and siblings. A root metaclass's sibling is a class.
-  const uint64_t rwSize = ClassRwOffsets(runtime.abi()).size;
-  runtimeStructures_.push_back({cls.rw().address, rwSize});
-  if (const auto meta = cls.isRoot() ? Class::read(runtime, cls.isa()) : cls; meta && meta->isMeta())
-    runtimeStructures_.push_back({meta->rw().address, rwSize});
 }
 
 // The start of the first that ends past `address`.
 Address InstanceFinder::structureFrom(Address address) const {
-  const auto structure = std::ranges::upper_bound(runtimeStructures_, address, {}, &Range::end);
-  return structure != runtimeStructures_.end() ? structure->start : Address(UINT64_MAX);
+  const auto structure = std::ranges::upper_bound(known_.runtimeStructures, address, {}, &Range::end);
+  return structure != known_.runtimeStructures.end() ? structure->start : Address(UINT64_MAX);
 }
 
 // Whether a raw isa is better explained as a pointer to the class that something else holds.
@@ -95,13 +51,61 @@ bool InstanceFinder::isClassPointer(Position position, Address start, Bytes byte
   if (address < position.lastEnd) {
     // Where the two cannot both be instances, it is unknown which one is, so neither hides the other.
     const uint64_t quantum = (position.last->instanceSize - (position.lastEnd - address)) / kMallocQuantum;
-    if (quantum >= 64 || ((numericQuanta_[position.last->cls] >> quantum) & 1) == 0) return true;
+    if (quantum >= 64 || ((known_.classes[position.last->cls].numericQuanta >> quantum) & 1) == 0) return true;
   }
   if (address >= position.structure) return true;
   // A bucket of one of the runtime's sets of classes, between two empty ones.
   const uint64_t empty = lowBits(8 * wordSize_);
   return offset != 0 && loadWord(bytes, offset - wordSize_, wordSize_) == empty &&
          loadWord(bytes, offset + wordSize_, wordSize_) == empty;
+}
+
+[[gnu::always_inline]] inline HeapBlock::Kind InstanceFinder::kindOf(const IsaTable::Probe& probe, uint32_t cls,
+                                                                     Bytes quantum) const {
+  using Kind = HeapBlock::Kind;
+  const auto word = load<uint64_t>(quantum);
+  if ((word & 1) != 0) return probe.isDeallocating(word) ? Kind::Dead : Kind::Packed;
+  const auto test = known_.classes[cls].test;
+  const Vitality vitality = test != nullptr ? test(load<uint64_t>(quantum, 8)) : Vitality::Live;
+  if (vitality == Vitality::Live) return Kind::Raw;
+  return vitality == Vitality::Dead ? Kind::Dead : Kind::Buffer;
+}
+
+// Every instruction here shows in the time of a scan.
+void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, std::vector<HeapBlock>& found) const {
+  const IsaTable::Probe probe = table_->probe();
+  Position now = position;
+  for (size_t block = 0; block < bytes.size(); block += IsaFilter::kBlockSize) {
+    for (uint64_t passed = table_->filter().pass(bytes.subspan(block)); passed != 0; passed &= passed - 1) {
+      const size_t offset = block + (kMallocQuantum * std::countr_zero(passed));
+      const Address address = start + offset;
+      const auto word = load<uint64_t>(bytes, offset);
+      const bool isRaw = (word & 1) == 0;
+      const IsaTable::Entry* entry = isRaw ? probe.findRaw(word) : probe.findPacked(word);
+      if (entry == nullptr) continue;
+      if (isRaw && (address < now.lastEnd || address >= now.structure ||
+                    load<uint32_t>(bytes, offset + wordSize_) == UINT32_MAX)) [[unlikely]] {
+        now.structure = structureFrom(address);
+        if (isClassPointer(now, start, bytes, offset)) continue;
+      }
+      const HeapBlock::Kind kind = kindOf(probe, entry->cls, bytes.subspan(offset));
+      if (kind == HeapBlock::Kind::Buffer) continue;
+      const auto quanta = static_cast<uint32_t>((std::max(entry->instanceSize, 1U) + 15) / kMallocQuantum);
+      found.push_back({address, quanta, entry->cls & kMostHeapClasses, kind});
+      if (kind != HeapBlock::Kind::Dead) now = {address + entry->instanceSize, entry, now.structure};
+    }
+  }
+  position = now;
+}
+
+void InstanceFinder::scan(const Piece& piece, std::vector<HeapBlock>& found) const {
+  const Bytes before = piece.before.last(std::min<size_t>(piece.before.size(), lookBack_));
+  const Address from = piece.start - before.size();
+  Position position{Address(), nullptr, structureFrom(from)};
+  const size_t count = found.size();
+  scanBytes(from, before, position, found);
+  found.resize(count);
+  scanBytes(piece.start, piece.bytes, position, found);
 }
 
 }  // namespace objc_isa

@@ -33,10 +33,10 @@ std::map<Address, size_t> threadsByStackPointer(const Source& source) {
 
 }  // namespace
 
-MemoryMap MemoryMap::of(const Process& process) {
+MemoryMap::MemoryMap(const Runtime& runtime) {
+  const Process& process = runtime.process();
   const std::map<Address, size_t> threads = threadsByStackPointer(process.source());
   const std::vector<Region> regions = process.source().regions();
-  MemoryMap map;
   Address reached;
   uint64_t done = 0;
   for (const Region& region : regions) {
@@ -46,22 +46,21 @@ MemoryMap MemoryMap::of(const Process& process) {
     reached = region.range.end();
     while (const uint64_t size = start < reached ? imagePart(process, {start, reached - start}) : 0) {
       const bool isLeftOut = process.source().info().isRemote && process.inSharedCache(start);
-      if (!isLeftOut) map.globals.push_back({start, size});
-      map.lacksCachedGlobals |= isLeftOut;
+      if (!isLeftOut) globals.push_back({start, size});
+      lacksCachedGlobals |= isLeftOut;
       start = start + size;
     }
     if (start == reached) continue;
 
     auto thread = threads.lower_bound(start);
-    if (thread == threads.end() || thread->first >= reached) map.heap.push_back({start, reached - start});
+    if (thread == threads.end() || thread->first >= reached) heap.push_back({start, reached - start});
     while (thread != threads.end() && thread->first < reached) {
       const auto [pointer, index] = *thread++;
       const Address from = pointer - std::min(kRedZone, pointer - start);
       start = thread == threads.end() ? reached : std::min(reached, thread->first);
-      map.stacks.push_back({index, {from, start - from}});
+      stacks.push_back({index, {from, start - from}});
     }
   }
-  return map;
 }
 
 std::vector<Range> MemoryMap::stackRanges() const {

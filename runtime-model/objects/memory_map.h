@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "runtime-model/process/process.h"
+#include "runtime-model/objc/runtime.h"
 
 namespace objc_isa {
 
@@ -19,7 +19,8 @@ struct MemoryMap {
   std::vector<ThreadStack> stacks;
   bool lacksCachedGlobals = false;
 
-  static MemoryMap of(const Process& process);
+  // Runtime::memo keeps one for each stop.
+  explicit MemoryMap(const Runtime& runtime);
 
   std::vector<Range> stackRanges() const;
 };

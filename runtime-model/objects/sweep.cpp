@@ -1,9 +1,6 @@
 #include "runtime-model/objects/sweep.h"
 
 #include <algorithm>
-#include <atomic>
-#include <future>
-#include <thread>
 
 #include "decoder/objc/word_filters.h"
 #include "decoder/support/bit_field.h"
@@ -51,29 +48,12 @@ Sweep::Sweep(const Process& process, std::span<const Range> ranges) : process_(p
   }
 }
 
-size_t Sweep::workers() const {
-  return std::clamp<size_t>(std::thread::hardware_concurrency(), 1, 1 + (swept_.bytes / kPieceSize));
-}
-
 void Sweep::run(const std::function<void(size_t, size_t)>& work) const {
-  std::atomic<size_t> next = 0;
-  const auto drain = [&](size_t worker) {
-    for (size_t index = next++; index < pieces_.size(); index = next++) {
-      if (worker == 0) process_.progress("Scanning memory", index, pieces_.size());
-      faultIn(pieces_[index].bytes);
-      work(worker, index);
-    }
-  };
-  // A future waits for its thread as it is destroyed, so none outlives an interruption.
-  std::vector<std::future<void>> others;
-  try {
-    for (size_t worker = 1; worker < workers(); ++worker) others.push_back(std::async(drain, worker));
-    drain(0);
-  } catch (...) {
-    next = pieces_.size();
-    throw;
-  }
-  for (std::future<void>& other : others) other.get();
+  runTasks(process_, "Scanning memory", 1 + (swept_.bytes / kPieceSize), pieces_.size(),
+           [&](size_t worker, size_t index) {
+             faultIn(pieces_[index].bytes);
+             work(worker, index);
+           });
 }
 
 }  // namespace objc_isa

@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "runtime-model/process/process.h"
+#include "runtime-model/process/workers.h"
 
 namespace objc_isa {
 
@@ -26,7 +26,6 @@ public:
 
   const std::vector<Piece>& pieces() const { return pieces_; }
   const Swept& swept() const { return swept_; }
-  size_t workers() const;
 
   // Calls `work(worker, index of a piece)` once for each piece.
   void run(const std::function<void(size_t, size_t)>& work) const;
@@ -36,15 +35,7 @@ public:
   std::vector<Item> collect(Find find) const {
     std::vector<std::vector<Item>> found(pieces_.size());
     run([&](size_t /*worker*/, size_t index) { find(pieces_[index], found[index]); });
-    size_t count = 0;
-    for (const std::vector<Item>& items : found) count += items.size();
-    std::vector<Item> all;
-    all.reserve(count);
-    for (std::vector<Item>& items : found) {
-      all.insert(all.end(), items.begin(), items.end());
-      items = std::vector<Item>();
-    }
-    return all;
+    return joined(std::move(found));
   }
 
 private:

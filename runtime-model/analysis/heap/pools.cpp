@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "runtime-model/analysis/heap/census.h"
 #include "runtime-model/objc/tables/retain_count.h"
+#include "runtime-model/objects/heap.h"
 
 namespace objc_isa {
 namespace {
@@ -77,7 +77,7 @@ std::vector<PoolPage> readPages(const Runtime& runtime, std::vector<Address> sta
 
 Pools findPools(const Runtime& runtime) {
   const Process& process = runtime.process();
-  const MemoryMap map = MemoryMap::of(process);
+  const MemoryMap& map = runtime.memo<MemoryMap>();
   const Sweep sweep(process, map.heap);
   const auto starts = sweep.collect<Address>([&](const Piece& piece, std::vector<Address>& found) {
     for (uint64_t at = (0 - piece.start.value()) % kSmallestPage; at < piece.bytes.size(); at += kSmallestPage) {
@@ -87,7 +87,7 @@ Pools findPools(const Runtime& runtime) {
   });
 
   Pools pools;
-  pools.notes = gapsIn(process, sweep.swept());
+  pools.notes = gapsIn(process, {false, sweep.swept()});
   std::vector<PoolPage> pages = readPages(runtime, starts, pools);
   if (runtime.abi().heap.holdsBackNewestAutorelease)
     pools.notes.emplace_back("a thread's newest autorelease may still wait in thread-specific data, which is not read");

@@ -34,7 +34,7 @@ std::string nameAssociation(const Runtime& runtime, const Reference& reference) 
 }  // namespace
 
 References::References(const Heap& heap)
-    : heap_(heap), associations_(allAssociations(heap.runtime)), readers_(heap.finder.classes().size()) {}
+    : heap_(heap), associations_(allAssociations(heap.runtime)), readers_(heap.classes().size()) {}
 
 const ObjectReader* References::readerOf(const Instance& instance) {
   const ObjectReader*& reader = readers_[instance.cls];
@@ -46,7 +46,7 @@ const ObjectReader* References::readerOf(const Instance& instance) {
 
 const std::vector<Reference>& References::of(const Instance& instance, Reading reading) {
   holdings_.clear();
-  const bool isSpent = reading == Reading::First && slotsRead_ > std::max(heap_.sweep.swept().bytes, kFewestSlots);
+  const bool isSpent = reading == Reading::First && slotsRead_ > std::max(heap_.sweep().swept().bytes, kFewestSlots);
   if (const ObjectReader* reader = readerOf(instance)) {
     if (isSpent && reader->hasContents())
       fault_ = Fault::unsupported(instance.address, "the collection", "is past the limit on slots that are read");

@@ -40,11 +40,11 @@ Referrers::Referrers(const Heap& heap, Address object)
     : heap_(heap),
       object_(object),
       references_(heap),
-      globals_(heap.runtime.process(), heap.map.globals),
-      stacks_(heap.runtime.process(), heap.map.stackRanges()) {
+      globals_(heap.runtime.process(), heap.map().globals),
+      stacks_(heap.runtime.process(), heap.map().stackRanges()) {
   addWordsIn(globals_, HeapLink::Kind::Global);
   addWordsIn(stacks_, HeapLink::Kind::Stack);
-  addWordsIn(heap.sweep, HeapLink::Kind::Heap);
+  addWordsIn(heap.sweep(), HeapLink::Kind::Heap);
   std::ranges::sort(links_, {}, &HeapLink::slot);
   explainByNeighbours();
   explainByTables();
@@ -115,11 +115,15 @@ void Referrers::explainByNeighbours() {
     if (windows.empty() || windows.back().end() < start) windows.push_back({start, 0});
     windows.back().size = end - windows.back().start;
   }
-  explainBy(heap_.finder.list(
-      Sweep(heap_.runtime.process(), overlapOf(windows, heap_.map.heap)), [&](const Instance& instance) {
-        const auto link = std::ranges::lower_bound(links_, instance.address, {}, &HeapLink::slot);
-        return link != links_.end() && link->slot - instance.address < heap_.classOf(instance).size;
-      }));
+  const Sweep sweep(heap_.runtime.process(), overlapOf(windows, heap_.map().heap));
+  explainBy(sweep.collect<Instance>([&](const Piece& piece, std::vector<Instance>& holders) {
+    heap_.finder.scan(piece, holders);
+    std::erase_if(holders, [&](const Instance& holder) {
+      const auto link = std::ranges::lower_bound(links_, holder.address, {}, &HeapLink::slot);
+      return !holder.isInstance() || link == links_.end() || link->slot - holder.address >= heap_.classOf(holder).size;
+    });
+    holders.shrink_to_fit();
+  }));
 }
 
 void Referrers::explainByTables() {
@@ -140,9 +144,9 @@ void Referrers::explainByTables() {
 void Referrers::nameRoot(HeapLink& link) const {
   if (link.kind == HeapLink::Kind::Global) link.name = nameGlobal(heap_.runtime, link.slot);
   if (link.kind != HeapLink::Kind::Stack) return;
-  const auto stack = std::ranges::upper_bound(heap_.map.stacks, link.slot, {},
+  const auto stack = std::ranges::upper_bound(heap_.map().stacks, link.slot, {},
                                               [](const ThreadStack& each) { return each.range.end(); });
-  if (stack != heap_.map.stacks.end()) link.name = threadName(stack->thread);
+  if (stack != heap_.map().stacks.end()) link.name = threadName(stack->thread);
 }
 
 std::vector<HeapLink> Referrers::poolLinks() {
@@ -226,7 +230,7 @@ std::vector<HeapLink> Referrers::pathFromRoot(Unmanaged unmanaged) {
 std::vector<std::string> Referrers::gaps() const {
   std::vector<std::string> gaps = references_.gaps();
   gaps.insert(gaps.end(), gaps_.begin(), gaps_.end());
-  if (heap_.map.lacksCachedGlobals) gaps.emplace_back("the globals of the shared cache are not searched on a device");
+  if (heap_.map().lacksCachedGlobals) gaps.emplace_back("the globals of the shared cache are not searched on a device");
   return gaps;
 }
 

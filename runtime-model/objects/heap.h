@@ -1,0 +1,49 @@
+// What every question about the whole heap starts from: its blocks in use, and the class of each that is an instance.
+#pragma once
+
+#include "runtime-model/objects/instance_finder.h"
+#include "runtime-model/objects/memory_map.h"
+
+namespace objc_isa {
+
+// What a listing of the blocks rested on.
+struct Survey {
+  bool isExact = false;  // malloc's records gave every block, buffers included. Otherwise it is an estimate.
+  Swept scanned;
+};
+
+class Heap {
+public:
+  explicit Heap(const Runtime& of) : runtime(of), finder(of) {}
+
+  const MemoryMap& map() const { return runtime.memo<MemoryMap>(); }
+  // Every byte of map().heap, free blocks included. On a device, the first call reads it all.
+  const Sweep& sweep() const { return sweep_ ? *sweep_ : sweep_.emplace(runtime.process(), map().heap); }
+  const std::vector<HeapClass>& classes() const { return finder.known().classes; }
+  const HeapClass& classOf(const HeapBlock& block) const { return classes()[block.cls]; }
+
+  // Gives each block once, on up to mostWorkers() threads, in ascending runs that come in any order.
+  void forEachBlock(const std::function<void(size_t worker, std::span<const HeapBlock>)>& visit) const;
+  // Ascending. `keep` runs on any thread.
+  std::vector<HeapBlock> blocksWhere(const std::function<bool(const HeapBlock&)>& keep) const;
+  // The live instances of the classes that `wanted` accepts, ascending. It reads nothing if there is no such class.
+  std::vector<Instance> instancesWhere(const std::function<bool(const HeapClass&)>& wanted) const;
+
+  // Of the last listing. Absent before the first.
+  const std::optional<Survey>& survey() const { return survey_; }
+  // The parts of map().heap, ascending, for which the last listing had no zone's records.
+  std::vector<Range> unaccounted() const { return map().heap; }
+
+  const Runtime& runtime;
+  const InstanceFinder finder;
+
+private:
+  mutable std::optional<Sweep> sweep_;
+  mutable std::optional<Survey> survey_;
+};
+
+// Why a listing may have missed something, one sentence each.
+std::vector<std::string> gapsIn(const Process& process, const Survey& survey);
+std::vector<std::string> gapsIn(const Heap& heap);
+
+}  // namespace objc_isa

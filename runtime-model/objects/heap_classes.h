@@ -1,0 +1,30 @@
+// The classes that can have instances on the heap, and how to know those instances.
+#pragma once
+
+#include "runtime-model/objc/class.h"
+
+namespace objc_isa {
+
+enum class Vitality : uint8_t { Live, Dead, NoInstance };
+
+struct HeapClass {
+  ClassRef ref;
+  Address superclass;
+  uint32_t size = 0;  // Of an instance. 0 if the class cannot be read.
+  bool allowsRawIsa = false;
+  // A bit for each of an instance's first quanta that starts with a number, where no class pointer belongs.
+  uint64_t numericQuanta = 0;
+  // A further test of an instance with a raw isa, by the 8 bytes at +8. It runs on any thread.
+  Vitality (*test)(uint64_t secondWord) = nullptr;
+};
+
+struct HeapClasses {
+  std::vector<HeapClass> classes;
+  std::optional<Fault> fault;            // Why some are unknown, so that their instances are missed.
+  std::vector<Range> runtimeStructures;  // Ascending. They point to classes, and are no instances.
+
+  // A class that is in none of the runtime's lists is added here.
+  static HeapClasses of(const Runtime& runtime);
+};
+
+}  // namespace objc_isa
