@@ -15,8 +15,6 @@ Identity& verdict(Identity& identity, ObjectKind kind, std::string reason) {
   return identity;
 }
 
-bool isFilledWith(const Abi& abi, uint64_t word, uint64_t fill) { return word == (fill & lowBits(abi.wordSize * 8)); }
-
 // Stray memory can read as a class. It does not also have a name and a metaclass, or a place in an index.
 Result<Class> readPlausibleClass(const Runtime& runtime, Address address) {
   const Class cls = TRY(Class::read(runtime, address));
@@ -73,15 +71,10 @@ bool pointsNowhere(const Runtime& runtime, const Identity& identity, const Isa& 
 // The class decides the verdict: objc_msgSend ignores the isa's other bits.
 void judgeWithoutClass(const Runtime& runtime, Identity& identity, const Isa& isa, const Fault& fault) {
   const Process& process = runtime.process();
-  if (isFilledWith(runtime.abi(), isa.word, kScribbleFreed)) {
-    verdict(identity, ObjectKind::Freed, "it is filled with 0x55, which MallocScribble writes over freed memory");
-  } else if (isFilledWith(runtime.abi(), isa.word, kScribbleNew)) {
+  if (isFilledWith(isa.word, runtime.abi().wordSize, kScribbleNew)) {
     verdict(identity, ObjectKind::Invalid, "it is filled with 0xaa, which MallocScribble writes over new memory");
   } else if (isa.word == 0) {
     verdict(identity, ObjectKind::Invalid, "its first word is zero: it was freed, or never held an object");
-  } else if (sharesFreeListCookie(runtime, identity.address, isa.word)) {
-    verdict(identity, ObjectKind::Freed,
-            "by all appearances: it starts, as other blocks in its page do, with malloc's free-list cookie");
   } else if (isa.defect != nullptr) {
     verdict(identity, ObjectKind::Invalid, fmt::format("its first word, {:#x}, is no isa: {}", isa.word, isa.defect));
   } else if (process.isDamage(fault) || pointsNowhere(runtime, identity, isa)) {
@@ -129,24 +122,13 @@ void identifyInMemory(const Runtime& runtime, Identity& identity, uint64_t isaWo
   }
 }
 
-}  // namespace
-
-bool sharesFreeListCookie(const Runtime& runtime, Address address, uint64_t word) {
-  const uint64_t cookie = word ^ address.value();
-  // A row of pointers to a row of objects has a constant XOR too, but each of those leads to memory.
-  const bool isNano = (cookie & ~kNanoCookieMask) == 0 && (cookie >> 32) != 0;
-  if (runtime.abi().wordSize != 8 || !address.isAligned(kMallocQuantum)) return false;
-  if ((cookie >> 47) == 0 && !(isNano && runtime.process().readSome(Address(word)).empty())) return false;
-  const Address page = address.alignedDown(kSmallestPage);
-  unsigned blocks = 0;
-  Chunk chunk;
-  // The search wants no byte, and reads only the words that match, so that a capture keeps those and not the page.
-  for (Address at = page; at - page < kSmallestPage; at = at + kMallocQuantum) {
-    if (!chunk.contains(at)) chunk = runtime.process().source().chunkAt(at, 0);
-    if (tryLoad<uint64_t>(chunk.bytes, at - chunk.start) == (cookie ^ at.value()) && runtime.word(at, "")) ++blocks;
-  }
-  return blocks >= 3;
+void judgeByBlock(const Runtime& runtime, Identity& identity) {
+  const bool mayBeMarked = identity.isa && !identity.cls && !identity.self;
+  identity.allocation = blockAt(runtime, identity.address, mayBeMarked ? Marks::Consulted : Marks::Ignored);
+  if (identity.allocation.isFree()) verdict(identity, ObjectKind::Freed, identity.allocation.mark);
 }
+
+}  // namespace
 
 Identity identify(const Runtime& runtime, uint64_t word) {
   Identity identity;
@@ -168,6 +150,7 @@ Identity identify(const Runtime& runtime, uint64_t word) {
       verdict(identity, isUnmapped ? ObjectKind::Invalid : ObjectKind::Unknown,
               isUnmapped ? "nothing is mapped there" : runtime.process().explain(isaWord.failure()));
     }
+    judgeByBlock(runtime, identity);
   }
   return identity;
 }

@@ -3,6 +3,7 @@
 
 #include "decoder/objc/foundation_payload.h"
 #include "runtime-model/objc/class.h"
+#include "runtime-model/objects/liveness.h"
 
 namespace objc_isa {
 
@@ -14,6 +15,7 @@ struct Identity {
   Address address;     // Without the bits that the CPU ignores.
   std::string reason;  // Why it is freed, invalid or unknown, or what is unknown about it.
 
+  Allocation allocation;
   std::optional<Isa> isa;
   std::optional<TaggedPointer> tagged;
   std::optional<FoundationValue> value;
@@ -30,8 +32,5 @@ Identity anyInstanceOf(const Class& cls);
 
 // "an instance of Son", "the metaclass of Son", "nil".
 std::string describe(const Identity& identity);
-
-// The nano and xzone allocators start each free block with one secret XORed with the block's address.
-bool sharesFreeListCookie(const Runtime& runtime, Address address, uint64_t word);
 
 }  // namespace objc_isa

@@ -53,7 +53,7 @@ public:
       if (object.kind == ObjectKind::Instance || object.self) {
         addObject(viewObject(runtime_, address.value(), Pointees::Unread));
       } else if (object.kind == ObjectKind::Freed) {
-        sharesFreeListCookie(runtime_, address, runtime_.word(address, "").valueOr(0));
+        blockAt(runtime_, address);
       } else if (!addPool(address) && isFromObject) {
         scan({address, kBufferKept}, false);
       }

@@ -1,6 +1,7 @@
 #include "runtime-model/analysis/crash/memory_findings.h"
 
 #include "decoder/arch/registers.h"
+#include "decoder/malloc/malloc_marks.h"
 #include "decoder/reports/scanner.h"
 #include "runtime-model/analysis/crash/site.h"
 #include "runtime-model/analysis/dispatch/cache_view.h"
@@ -82,7 +83,7 @@ ReceiverFindings inspectReceiver(const Runtime& runtime, uint64_t receiver) {
   if (identity.kind == ObjectKind::Freed || identity.kind == ObjectKind::Invalid) {
     found.isInvalid = identity.isa.has_value();
     found.isUnmapped = !identity.tagged && runtime.process().readSome(identity.address).empty();
-    if (identity.isa && sharesFreeListCookie(runtime, identity.address, identity.isa->word))
+    if (identity.allocation.isFree() && !isFill(identity.isa->word, kScribbleFreed))
       found.freed = "its address XOR a cookie, like the free blocks round it";
     // An isa with all of the runtime's marks, to a class whose header is there: it is the class that is broken.
     const Abi& abi = runtime.abi();

@@ -13,25 +13,7 @@ constexpr uint64_t kPoolMagic = 0xa1a1a1a1;
 constexpr uint64_t kPoolScribble = 0xa3a3a3a3a3a3a3a3;
 constexpr uint64_t kPoolEntryMask = 0x0f00ffffffffffff;
 
-// An isa mask keeps at least these bits.
-bool isFill(uint64_t word, uint64_t fill) { return ((word ^ fill) & 0xfffffff8) == 0; }
-
 }  // namespace
-
-std::optional<std::string> freedSignature(uint64_t word, bool isMasked, std::optional<uint64_t> block) {
-  if (word == 0) return "zero, as free() leaves it";
-  if (isFill(word, kScribbleFreed)) return "0x55, which MallocScribble writes over freed memory";
-  if (isFill(word, kScribbleReturned)) return "0xdd, which MallocScribble writes over memory given back to the system";
-  // Up to macOS 10.13. An isa mask takes off both of its ends, and a real class's address can end as it then does.
-  const bool isOldGuard = isMasked ? (word & 0xfff8) == 0xbea8 : (word & ~kNanoCookieMask) == 0xbadd00000000bead;
-  if (isOldGuard) return "the nano allocator's guard word for a free block";
-  if (block && word != *block && ((word ^ *block) & 0xffff) == 0) return "the nano allocator's mark for a free block";
-  // A link is rotated right by 4, with a checksum in the top 4 bits. On arm64e from macOS 13 it is signed instead.
-  const uint64_t link = word << 4;
-  if (link == 0 || (block && (link >> 32) != 0 && (link >> 32) == (*block >> 32)))
-    return "a link in the tiny allocator's free list";
-  return std::nullopt;
-}
 
 std::optional<std::string> neverAnObject(const CrashRecord& record, uint64_t pointer) {
   const uint64_t wordSize = record.wordSize();

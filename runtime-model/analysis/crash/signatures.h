@@ -6,9 +6,6 @@
 
 namespace objc_isa::crash {
 
-// What free() leaves in the first word of the block at `block`.
-std::optional<std::string> freedSignature(uint64_t word, bool isMasked, std::optional<uint64_t> block);
-
 // Why no object can ever have been at this address.
 std::optional<std::string> neverAnObject(const CrashRecord& record, uint64_t pointer);
 
