@@ -55,14 +55,27 @@ void sortRows(std::vector<CensusRow>& rows, std::string_view order) {
 
 struct CensusReport {
   const Census& census;
-  Swept swept;
+  const Survey& survey;
   bool isDiff = false;
   CensusRow total;
   size_t classCount = 0;
   std::span<const CensusRow> rows;
 };
 
-void writeCensusJson(JsonWriter& json, const CensusReport& report) {
+void writeSurveyJson(JsonWriter& json, const Process& process, const Survey& survey) {
+  json.field("basis", survey.isExact ? "allocator" : "scan");
+  for (const auto& [name, amount] : {std::pair{"blocks", survey.blocks}, {"block_bytes", survey.blockBytes}}) {
+    survey.isExact ? json.count(name, amount) : json.field(name, std::nullopt);
+    if (!survey.isExact && amount != 0) json.count(fmt::format("{}_at_least", name), amount);
+  }
+  json.count("scanned_bytes", survey.scanned.bytes);
+  json.objects("damage", survey.damage, [&](const Fault& fault) {
+    json.field("address", fault.address);
+    json.field("reason", process.explain(fault));
+  });
+}
+
+void writeCensusJson(JsonWriter& json, const Process& process, const CensusReport& report) {
   const auto writeAmounts = [&](const CensusRow& row) {
     json.count("count", row.count);
     json.count("bytes", row.bytes);
@@ -71,7 +84,7 @@ void writeCensusJson(JsonWriter& json, const CensusReport& report) {
     json.integer("bytes_change", row.bytesChange);
   };
   writeAmounts(report.total);
-  json.count("scanned_bytes", report.swept.bytes);
+  writeSurveyJson(json, process, report.survey);
   json.count("raw_isas", report.census.raw);
   json.count("dead", report.census.dead);
   json.objects("classes", report.rows, [&](const CensusRow& row) {
@@ -103,15 +116,17 @@ void writeCensusText(TextWriter& text, const CensusReport& report) {
     }
   }
   if (!report.rows.empty()) table.write(text);
+  if (report.isDiff || report.survey.blocks == 0) return;
+  text.line("{} {} in {}; {} of them, in {}, are no instances",
+            report.survey.isExact ? "malloc has" : "malloc has at least", counted(report.survey.blocks, "block"),
+            counted(report.survey.blockBytes, "byte"), report.census.buffers,
+            counted(report.census.bufferBytes, "byte"));
 }
 
 void noteBasis(Reply& reply, const Heap& heap, const Census& census) {
-  reply.noteAll(gapsIn(heap));
-  reply.note(
-      fmt::format("counted by their isas in {} KB of heap, not from malloc's records; left out: {} marked as "
-                  "deallocating or freed",
-                  heap.survey()->scanned.bytes / 1024, census.dead));
-  if (census.raw != 0) {
+  reply.noteAll(notesOnCount(heap));
+  if (census.dead != 0) reply.note(fmt::format("left out: {} marked as deallocating", census.dead));
+  if (census.raw != 0 && !heap.survey()->isExact) {
     reply.note(fmt::format("{} have a raw isa, which a stray class pointer or a freed object can imitate", census.raw));
   }
 }
@@ -135,7 +150,7 @@ OrError<Status> runHeap(const Invocation& call) {
   if (earlierRuntime != nullptr) {
     const Heap before(*earlierRuntime);
     rows = changesBetween(rowsOf(takeCensus(before), classPattern(call)), rows);
-    for (const auto& notes : {gapsIn(before), earlier.caveats()}) {
+    for (const auto& notes : {notesOnCount(before), earlier.caveats()}) {
       for (const std::string& note : notes) call.reply.note(fmt::format("in {}, {}", *earlierPath, note));
     }
   }
@@ -144,19 +159,16 @@ OrError<Status> runHeap(const Invocation& call) {
   });
   sortRows(rows, order);
 
-  CensusReport report{census,
-                      heap.survey()->scanned,
-                      earlierPath.has_value(),
-                      {},
-                      rows.size(),
-                      firstOf(rows, limit, call.reply, "classes")};
+  CensusReport report{census, *heap.survey(), earlierPath.has_value(),
+                      {},     rows.size(),    firstOf(rows, limit, call.reply, "classes")};
   for (const CensusRow& row : rows) {
     report.total.count += row.count;
     report.total.bytes += row.bytes;
     report.total.countChange += row.countChange;
     report.total.bytesChange += row.bytesChange;
   }
-  call.reply.isJson() ? writeCensusJson(call.reply.json(), report) : writeCensusText(call.reply.text(), report);
+  call.reply.isJson() ? writeCensusJson(call.reply.json(), runtime.process(), report)
+                      : writeCensusText(call.reply.text(), report);
   return Status::Answered;
 }
 

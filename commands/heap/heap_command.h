@@ -4,6 +4,7 @@
 #include "commands/framework/command.h"
 #include "commands/framework/operands.h"
 #include "commands/output/references.h"
+#include "runtime-model/objects/heap.h"
 
 namespace objc_isa {
 
@@ -12,6 +13,9 @@ inline constexpr Parameter kUnmanagedParameter =
 
 // Refuses a target without a heap, where finding nothing would mean nothing.
 OrError<const Runtime*> runtimeWithHeap(Session& session);
+
+// After a listing: what it may have missed, and why it is an estimate if it is one.
+std::vector<std::string> notesOnCount(const Heap& heap);
 
 // The first `limit` of them, with a note if there are more.
 template <class Item>

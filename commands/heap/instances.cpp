@@ -22,14 +22,17 @@ OrError<Status> runInstances(const Invocation& call) {
     if (isExact) return cls.superclass == wanted.address && isKvoSubclass(cls.ref.name);
     return descent.includes(cls.superclass);
   });
-  call.reply.noteAll(gapsIn(heap));
-  if (std::ranges::any_of(instances, [](const Instance& each) { return each.kind == HeapBlock::Kind::Raw; }))
+  call.reply.noteAll(notesOnCount(heap));
+  const bool isExactCount = !heap.survey() || heap.survey()->isExact;
+  if (!isExactCount &&
+      std::ranges::any_of(instances, [](const Instance& each) { return each.kind == HeapBlock::Kind::Raw; }))
     call.reply.note("some have a raw isa, which a stray class pointer or a freed object can imitate");
   const std::span<const Instance> shown = firstOf(instances, limit, call.reply, "instances");
 
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();
     json.count("count", instances.size());
+    json.field("basis", isExactCount ? "allocator" : "scan");
     json.objects("instances", shown, [&](const Instance& instance) {
       json.field("address", instance.address);
       nameField(json, "class", heap.classOf(instance).ref.name);

@@ -1,6 +1,7 @@
 #include "commands/framework/command_table.h"
 #include "commands/framework/operands.h"
 #include "commands/framework/send_operands.h"
+#include "commands/objects/allocation.h"
 #include "commands/objects/object_parts.h"
 #include "commands/output/common.h"
 #include "commands/output/references.h"
@@ -37,6 +38,7 @@ void writeJson(JsonWriter& json, const ObjectView& view) {
   const bool hasClass = object.kind != ObjectKind::Invalid && object.kind != ObjectKind::Freed && object.classAddress;
   nameField(json, "class", hasClass && object.cls ? object.cls->ref().name : "");
   json.field("class_address", hasClass ? std::optional(object.classAddress) : std::nullopt);
+  writeAllocation(json, view);
   if (object.self) nameField(json, "name", object.self->ref().name);
   if (object.isa) json.field("isa", Address(object.isa->word));
   if (object.isa && hasMeaningfulIsa(object)) writeIsa(json, *object.isa, view.count);
@@ -67,9 +69,10 @@ void writeVerdict(TextWriter& text, const ObjectView& view) {
 void writeText(TextWriter& text, const ObjectView& view) {
   const Identity& object = view.identity;
   writeVerdict(text, view);
-  if (isBadPointer(object)) return;
-
   Table table;
+  addAllocationRow(table, view);
+  if (isBadPointer(object)) return table.write(text);
+
   if (object.cls) {
     table.add({object.self ? "isa" : "class",
                fmt::format("{}  {}  {}", object.cls->ref().label(), object.classAddress, imageName(view.image))});

@@ -2,17 +2,40 @@
 
 #include <algorithm>
 
+#include "decoder/support/ranges.h"
+
 namespace objc_isa {
 
 void Heap::forEachBlock(const std::function<void(size_t, std::span<const HeapBlock>)>& visit) const {
-  std::vector<Padded<std::vector<HeapBlock>>> found(mostWorkers());
-  sweep().run([&](size_t worker, size_t index) {
-    found[worker].clear();
-    finder.scan(sweep().pieces()[index], found[worker]);
-    visit(worker, found[worker]);
-  });
-  survey_ = {false, sweep().swept()};
+  struct Work {
+    std::vector<HeapBlock> found;
+    std::vector<Range> unreadable;
+  };
+  std::vector<Padded<Work>> work(mostWorkers());
+  const auto recorded = [&](size_t worker, const libmalloc::ZoneMemory& memory, std::span<const Range> blocks) {
+    memory.fetchStartsOf(blocks);
+    finder.classify(memory, blocks, work[worker].found, work[worker].unreadable);
+    visit(worker, work[worker].found);
+  };
+  const auto scanned = [&](size_t worker, const Piece& piece) {
+    work[worker].found.clear();
+    finder.scan(piece, work[worker].found);
+    visit(worker, work[worker].found);
+  };
+  Survey survey = surveyHeap(runtime, {recorded, scanned});
+
+  // A block that the process itself could not read is no instance. One that only the target lacks may be.
+  for (const Work& each : work) {
+    for (const Range range : each.unreadable) {
+      if (runtime.process().isDamage(Fault::unreadable(range.start, ""))) continue;
+      survey.scanned.unreadable += range.size;
+      if (std::exchange(survey.isExact, false)) survey.doubt = "some blocks are not in the target";
+    }
+  }
+  survey_ = std::move(survey);
 }
+
+std::vector<Range> Heap::unaccounted() const { return survey_ ? without(map().heap, survey_->accounted) : map().heap; }
 
 std::vector<HeapBlock> Heap::blocksWhere(const std::function<bool(const HeapBlock&)>& keep) const {
   std::vector<std::vector<std::vector<HeapBlock>>> byWorker(mostWorkers());
@@ -25,7 +48,10 @@ std::vector<HeapBlock> Heap::blocksWhere(const std::function<bool(const HeapBloc
   });
   std::vector<std::vector<HeapBlock>> runs = joined(std::move(byWorker));
   std::ranges::sort(runs, {}, [](const std::vector<HeapBlock>& run) { return run.front().address; });
-  return joined(std::move(runs));
+  std::vector<HeapBlock> blocks = joined(std::move(runs));
+  // A damaged chunk is scanned apart from those around it.
+  if (!std::ranges::is_sorted(blocks, {}, &HeapBlock::address)) std::ranges::sort(blocks, {}, &HeapBlock::address);
+  return blocks;
 }
 
 std::vector<Instance> Heap::instancesWhere(const std::function<bool(const HeapClass&)>& wanted) const {
@@ -33,20 +59,6 @@ std::vector<Instance> Heap::instancesWhere(const std::function<bool(const HeapCl
   for (const HeapClass& cls : classes()) isWanted.push_back(wanted(cls));
   if (std::ranges::none_of(isWanted, std::identity())) return {};
   return blocksWhere([&](const HeapBlock& block) { return block.isInstance() && isWanted[block.cls]; });
-}
-
-std::vector<std::string> gapsIn(const Process& process, const Survey& survey) {
-  const Swept& swept = survey.scanned;
-  std::vector<std::string> gaps;
-  const SourceInfo& info = process.source().info();
-  if (survey.isExact) return gaps;
-  if (swept.bytes == 0) {
-    gaps.push_back(fmt::format("no heap was found in this target ({}), so nothing was searched", info.description));
-  } else if (info.coverage == Coverage::Fragments || info.lacksSomeHeap) {
-    gaps.push_back(fmt::format("this target ({}) may lack parts of the heap", info.description));
-  }
-  if (swept.unreadable != 0) gaps.push_back(fmt::format("{} bytes of memory could not be read", swept.unreadable));
-  return gaps;
 }
 
 std::vector<std::string> gapsIn(const Heap& heap) {

@@ -3,14 +3,9 @@
 
 #include "runtime-model/objects/instance_finder.h"
 #include "runtime-model/objects/memory_map.h"
+#include "runtime-model/objects/survey.h"
 
 namespace objc_isa {
-
-// What a listing of the blocks rested on.
-struct Survey {
-  bool isExact = false;  // malloc's records gave every block, buffers included. Otherwise it is an estimate.
-  Swept scanned;
-};
 
 class Heap {
 public:
@@ -32,7 +27,7 @@ public:
   // Of the last listing. Absent before the first.
   const std::optional<Survey>& survey() const { return survey_; }
   // The parts of map().heap, ascending, for which the last listing had no zone's records.
-  std::vector<Range> unaccounted() const { return map().heap; }
+  std::vector<Range> unaccounted() const;
 
   const Runtime& runtime;
   const InstanceFinder finder;
@@ -43,7 +38,6 @@ private:
 };
 
 // Why a listing may have missed something, one sentence each.
-std::vector<std::string> gapsIn(const Process& process, const Survey& survey);
 std::vector<std::string> gapsIn(const Heap& heap);
 
 }  // namespace objc_isa

@@ -4,6 +4,7 @@
 
 #include "decoder/malloc/malloc_marks.h"
 #include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/tables/retain_count.h"
 #include "runtime-model/objc/tagged_classes.h"
 
 namespace objc_isa {
@@ -122,10 +123,47 @@ void identifyInMemory(const Runtime& runtime, Identity& identity, uint64_t isaWo
   }
 }
 
+// An isa in a block in use may still be a copy of one, in a buffer or an ivar. `heap` counts none of these.
+void judgePlaceInBlock(Identity& identity) {
+  const Class& cls = *identity.cls;
+  const Range block = identity.allocation.range;
+  const std::string name = cls.ref().label();
+  if (block.end() - identity.address < cls.ro().instanceSize) {
+    verdict(identity, ObjectKind::Invalid,
+            fmt::format("its first word is an isa of {}, but its block has room for only {} of that class's {} bytes",
+                        name, block.end() - identity.address, cls.ro().instanceSize));
+  } else if (identity.address != block.start) {
+    verdict(identity, ObjectKind::Unknown,
+            fmt::format("it is {} bytes into a block, so its first word is only a copy of an isa of {}, unless the "
+                        "program built an object there",
+                        identity.address - block.start, name));
+  } else if (!identity.isa->nonpointer && !allowsRawIsa(cls)) {
+    verdict(identity, ObjectKind::Unknown,
+            fmt::format("its block starts with a plain pointer to {}, whose instances have packed isas", name));
+  }
+}
+
 void judgeByBlock(const Runtime& runtime, Identity& identity) {
+  using State = Allocation::State;
+  Allocation& allocation = identity.allocation;
+  // This spares a device the reading of the zones.
+  if (identity.self && runtime.process().imageContaining(identity.address) != nullptr) {
+    allocation.state = State::NotHeap;
+    return;
+  }
   const bool mayBeMarked = identity.isa && !identity.cls && !identity.self;
-  identity.allocation = blockAt(runtime, identity.address, mayBeMarked ? Marks::Consulted : Marks::Ignored);
-  if (identity.allocation.isFree()) verdict(identity, ObjectKind::Freed, identity.allocation.mark);
+  allocation = blockAt(runtime, identity.address, mayBeMarked ? Marks::Consulted : Marks::Ignored);
+  if (allocation.mark != nullptr) {
+    verdict(identity, ObjectKind::Freed, allocation.mark);
+  } else if (allocation.state == State::Free && identity.address.isAligned(runtime.abi().wordSize)) {
+    identity.self.reset();
+    const std::string former = identity.cls ? ", though it still has an isa of " + identity.cls->ref().label() : "";
+    verdict(identity, ObjectKind::Freed, "malloc's records say that its block is free" + former);
+  } else if (allocation.state == State::InUse && identity.kind == ObjectKind::Instance) {
+    judgePlaceInBlock(identity);
+  } else if (allocation.state == State::InUse && identity.isa && identity.isa->word == 0) {
+    identity.reason = "its first word is zero";
+  }
 }
 
 }  // namespace
@@ -138,6 +176,8 @@ Identity identify(const Runtime& runtime, uint64_t word) {
     identity.kind = ObjectKind::Nil;
   } else if (isTagged(runtime.abi().tags, word)) {
     identifyTagged(runtime, identity);
+    // Where the tag is the low bit, it may be an odd address.
+    if (identity.kind == ObjectKind::Invalid) identity.allocation = blockAt(runtime, identity.address, Marks::Ignored);
   } else {
     identity.address = Address(word & ~runtime.abi().ignoredPointerBits);
     const auto isaWord = runtime.word(identity.address, "the object");

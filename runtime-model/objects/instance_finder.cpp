@@ -71,6 +71,35 @@ bool InstanceFinder::isClassPointer(Position position, Address start, Bytes byte
   return vitality == Vitality::Dead ? Kind::Dead : Kind::Buffer;
 }
 
+void InstanceFinder::classify(const Memory& memory, std::span<const Range> blocks, std::vector<HeapBlock>& found,
+                              std::vector<Range>& unreadable) const {
+  constexpr size_t kPrefetchDistance = 24;
+  const IsaTable::Probe probe = table_->probe();
+  found.resize(blocks.size());
+  Chunk chunk;
+  for (size_t index = 0; index < blocks.size(); ++index) {
+    const auto [start, size] = blocks[index];
+    HeapBlock block{start, static_cast<uint32_t>(std::min<uint64_t>(size / kMallocQuantum, UINT32_MAX))};
+    if (!chunk.contains(start + (kMallocQuantum - 1)) || start < chunk.start) [[unlikely]]
+      chunk = {start, memory.readSome(start, kMallocQuantum)};
+    if (const Address ahead = blocks[std::min(index + kPrefetchDistance, blocks.size() - 1)].start;
+        chunk.contains(ahead))
+      __builtin_prefetch(&chunk.bytes[ahead - chunk.start]);
+
+    const Bytes quantum = chunk.bytes.subspan(start - chunk.start);
+    if (quantum.size() < kMallocQuantum) [[unlikely]] {
+      if (unreadable.empty() || unreadable.back().end() != start) unreadable.push_back({start, 0});
+      unreadable.back().size += size;
+    } else {
+      const auto word = load<uint64_t>(quantum);
+      const IsaTable::Entry* entry = (word & 1) == 0 ? probe.findRaw(word) : probe.findPacked(word);
+      if (entry != nullptr && entry->instanceSize <= size)
+        block = {start, block.quanta, entry->cls & kMostHeapClasses, kindOf(probe, entry->cls, quantum)};
+    }
+    found[index] = block;
+  }
+}
+
 // Every instruction here shows in the time of a scan.
 void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, std::vector<HeapBlock>& found) const {
   const IsaTable::Probe probe = table_->probe();

@@ -1,6 +1,7 @@
-// Tells which words of the heap start an instance. A word qualifies if it starts a malloc quantum and is an isa
-// that the runtime could have written for a realized class. A raw isa is just a class pointer, so it must also
-// be of a class that uses them, and lie outside other instances and the runtime's own structures.
+// Tells which blocks, or which words of the heap, start an instance: those with an isa that the runtime could have
+// written for a realized class. A raw isa is just a class pointer, so it must also be of a class that uses them.
+// A block must be large enough. A word must start a malloc quantum, and if it is a raw isa, lie outside other
+// instances and the runtime's own structures.
 #pragma once
 
 #include "decoder/objc/isa_table.h"
@@ -33,6 +34,9 @@ public:
   explicit InstanceFinder(const Runtime& runtime);
 
   const HeapClasses& known() const { return known_; }
+  // Gives each block its class. One whose start cannot be read is a buffer, and is added to `unreadable`. Thread-safe.
+  void classify(const Memory& memory, std::span<const Range> blocks, std::vector<HeapBlock>& found,
+                std::vector<Range>& unreadable) const;
   // Adds the instances of a piece, ascending. Thread-safe.
   void scan(const Piece& piece, std::vector<HeapBlock>& found) const;
 

@@ -32,10 +32,20 @@ const char* freeMarkAt(const Runtime& runtime, Address address) {
   return nullptr;
 }
 
+struct ZonesMemo : libmalloc::Zones {
+  explicit ZonesMemo(const Runtime& runtime) : Zones(runtime.process()) {}
+};
+
 }  // namespace
 
+const libmalloc::Zones& zonesOf(const Runtime& runtime) { return runtime.memo<ZonesMemo>(); }
+
 Allocation blockAt(const Runtime& runtime, Address address, Marks marks) {
-  return {marks == Marks::Consulted ? freeMarkAt(runtime, address) : nullptr};
+  if (runtime.process().inSharedCache(address)) return {{.state = Allocation::State::NotHeap}};
+  Allocation allocation{zonesOf(runtime).blockAt(address)};
+  if (allocation.state == Allocation::State::Unknown && marks == Marks::Consulted)
+    allocation.mark = freeMarkAt(runtime, address);
+  return allocation;
 }
 
 }  // namespace objc_isa

@@ -147,6 +147,8 @@ private:
 ObjectView viewObject(const Runtime& runtime, uint64_t word, Pointees pointees) {
   ObjectView view;
   const Identity& object = view.identity = identify(runtime, word);
+  view.zone = zonesOf(runtime).nameOf(object.allocation);
+  if (const auto& fault = object.allocation.fault) view.whyBlockIsUnknown = zonesOf(runtime).explain(*fault);
   if (object.isa) view.count = RetainCount::of(*object.isa);
   if (object.cls) view.image = runtime.classes().imageOf(object.kind == ObjectKind::Class ? *object.self : *object.cls);
   if (object.kind == ObjectKind::Instance) Viewer(runtime, view, pointees).readInstance();

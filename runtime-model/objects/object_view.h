@@ -32,6 +32,8 @@ struct WeakVariable {
 struct ObjectView {
   Identity identity;
   const Image* image = nullptr;  // Of its class.
+  std::string_view zone;         // The name of its block's.
+  std::string whyBlockIsUnknown;
   RetainCount count;
   Summary summary;
   const Image* codeImage = nullptr;

@@ -10,6 +10,7 @@
 #include "runtime-model/analysis/crash/stopped_thread.h"
 #include "runtime-model/analysis/dispatch/stopped_send.h"
 #include "runtime-model/objc/local_symbols.h"
+#include "runtime-model/objects/liveness.h"
 #include "runtime-model/objects/sweep.h"
 #include "runtime-model/symbols/symbols.h"
 
@@ -41,7 +42,15 @@ SavedSymbols guidingSymbols(const Runtime& runtime) {
   return symbols;
 }
 
-std::vector<Range> recordReads(const Runtime& runtime, SavedSymbols& symbols, Captured& captured) {
+// Some of malloc's records are read-only, and some of them and of its blocks lie in pages that were never written to.
+void readEveryBlock(const Runtime& recording) {
+  const auto readStarts = [](size_t /*worker*/, const Memory& memory, std::span<const Range> blocks) {
+    for (const Range& block : blocks) memory.readSome(block.start, kMallocQuantum);
+  };
+  zonesOf(recording).forEachBlock(readStarts, {.workers = 1});
+}
+
+std::vector<Range> recordReads(const Runtime& runtime, CaptureScope scope, SavedSymbols& symbols, Captured& captured) {
   const Process& original = runtime.process();
   const std::vector<uint8_t> note = macho::buildCaptureNote(false, {}, symbols);
   auto owned =
@@ -51,6 +60,7 @@ std::vector<Range> recordReads(const Runtime& runtime, SavedSymbols& symbols, Ca
   const Runtime recording(process, runtime.abi());
   const std::vector<Address> imps = rehearseRuntime(recording);
   readReachableObjects(runtime, recording, source);
+  if (scope == CaptureScope::WholeHeap) readEveryBlock(recording);
   for (const Thread& thread : process.threads()) {
     const crash::CrashRecord record = crash::recordOfThread(recording, thread.index);
     crash::diagnose(record, &recording);
@@ -175,7 +185,7 @@ OrError<Captured> capture(const Runtime& runtime, CaptureScope scope, const std:
 
   SavedSymbols symbols = guidingSymbols(runtime);
   Captured captured{.threads = process.source().info().threadCount};
-  std::vector<Range> ranges = recordReads(runtime, symbols, captured);
+  std::vector<Range> ranges = recordReads(runtime, scope, symbols, captured);
   if (scope == CaptureScope::WholeHeap) addWritableMemory(process, regions, ranges, captured);
   plan.memory = toSegments(std::move(ranges), regions);
   const bool hasWholeHeap =

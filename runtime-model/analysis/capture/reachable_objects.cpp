@@ -52,10 +52,13 @@ public:
       process_.readSome(address);
       if (object.kind == ObjectKind::Instance || object.self) {
         addObject(viewObject(runtime_, address.value(), Pointees::Unread));
-      } else if (object.kind == ObjectKind::Freed) {
-        blockAt(runtime_, address);
-      } else if (!addPool(address) && isFromObject) {
-        scan({address, kBufferKept}, false);
+        continue;
+      }
+      // The capture must reach the same verdict.
+      const Range block = object.allocation.range;
+      if (object.kind == ObjectKind::Freed || block.size != 0) viewObject(runtime_, address.value(), Pointees::Unread);
+      if (object.kind != ObjectKind::Freed && !addPool(address) && isFromObject) {
+        scan({address, block.contains(address) ? std::min(block.end() - address, kBufferKept) : kBufferKept}, false);
       }
     }
   }

@@ -58,6 +58,28 @@ void explainMissingMethod(const Runtime& runtime, const Identity& receiver, Diag
   }
 }
 
+// A freed block goes to the next request of its size, which is how a message reaches a stranger.
+void addReuseFindings(const Runtime& runtime, const Identity& receiver, Diagnosis& diagnosis) {
+  const Allocation& block = receiver.allocation;
+  if (receiver.kind == ObjectKind::Freed && block.state == Allocation::State::Free) {
+    return diagnosis.conclude(
+        Cause::FreedObject, Confidence::Certain,
+        fmt::format("use after free: the object that was sent {} is in a free block", *diagnosis.selector));
+  }
+  if (receiver.kind != ObjectKind::Instance || block.state != Allocation::State::InUse) return;
+  for (const std::string& name : diagnosis.candidates) {
+    for (const Address address : runtime.classes().named(name)) {
+      const auto cls = Class::read(runtime, address);
+      if (!cls || alignUp(cls->ro().instanceSize, kMallocQuantum) != block.range.size) continue;
+      diagnosis.evidence.push_back(
+          {"block", "", fmt::format("{} bytes", block.range.size),
+           fmt::format("the size of a {}, which has the method: one may have been freed, and its address reused",
+                       name)});
+      return;
+    }
+  }
+}
+
 // What the autorelease pools say of a dead receiver.
 void addPoolFindings(const Runtime& runtime, const CrashRecord& record, Diagnosis& diagnosis) {
   if (isDrainingPool(record.frames)) diagnosis.evidence.push_back({"pool", "", "", "was releasing this object"});
@@ -80,7 +102,13 @@ ReceiverFindings inspectReceiver(const Runtime& runtime, uint64_t receiver) {
   ReceiverFindings found;
   if (identity.isa) found.isaWord = identity.isa->word;
   if (identity.isa && !identity.isa->classIndex) found.classWord = identity.classAddress.value();
-  if (identity.kind == ObjectKind::Freed || identity.kind == ObjectKind::Invalid) {
+  const Allocation& block = identity.allocation;
+  if (identity.kind == ObjectKind::Freed && block.state == Allocation::State::Free) {
+    found.isInvalid = true;
+    found.isRecordedFree = true;
+    found.description = "a block that malloc's records say is free";
+    if (identity.cls) found.className = identity.cls->ref().label();
+  } else if (identity.kind == ObjectKind::Freed || identity.kind == ObjectKind::Invalid) {
     found.isInvalid = identity.isa.has_value();
     found.isUnmapped = !identity.tagged && runtime.process().readSome(identity.address).empty();
     if (identity.allocation.isFree() && !isFill(identity.isa->word, kScribbleFreed))
@@ -92,6 +120,11 @@ ReceiverFindings inspectReceiver(const Runtime& runtime, uint64_t receiver) {
         runtime.process().imageContaining(identity.classAddress) != nullptr && abi.wordSize == 8 &&
         std::ranges::count(runtime.classes().all().classes, identity.classAddress, &ListedClass::address) != 0;
     if (found.isObject) found.brokenInvariant = firstBrokenInvariant(runtime, identity.classAddress);
+    if (!found.isObject && block.state == Allocation::State::InUse) {
+      found.isReused = block.range.start == identity.address;
+      found.description = fmt::format("{} a block of {} bytes that is in use",
+                                      found.isReused ? "the start of" : "inside", block.range.size);
+    }
   } else if (identity.cls) {
     found.isObject = true;
     found.description = describe(identity);
@@ -168,6 +201,7 @@ void addMemoryFindings(const Runtime& runtime, const CrashRecord& record, Diagno
       explainMissingMethod(runtime, receiver, diagnosis);
     }
     findCandidates(runtime, *diagnosis.selector, diagnosis);
+    addReuseFindings(runtime, receiver, diagnosis);
   }
 
   if (diagnosis.cause == Cause::CorruptCache && record.fatal && diagnosis.classWord) {

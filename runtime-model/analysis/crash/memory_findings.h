@@ -10,6 +10,8 @@ struct ReceiverFindings {
   bool isObject = false;
   bool isInvalid = false;  // It is readable, and no object.
   bool isUnmapped = false;
+  bool isRecordedFree = false;  // malloc itself says so.
+  bool isReused = false;        // It starts a block in use that holds no object.
   std::string description;
   std::optional<uint64_t> isaWord, classWord;
   std::optional<std::string> className;

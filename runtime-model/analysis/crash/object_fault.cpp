@@ -35,7 +35,9 @@ public:
     if (memory_.freed) freed_ = memory_.freed;
     if (out_.receiver) impossible_ = neverAnObject(record_, *out_.receiver);
 
-    if (record_.failedTagCheck && load_.kind != Kind::Bucket) {
+    if (memory_.isRecordedFree && *out_.receiver % kMallocQuantum == 0 && site_ != Site::SuperMessenger) {
+      blameFreed(record_.exception == Exception::Unstated ? Confidence::Likely : Confidence::Certain);
+    } else if (record_.failedTagCheck && load_.kind != Kind::Bucket) {
       judgeTagFault();
     } else {
       memory_.isObject ? judgeLiveObject() : judge();
@@ -76,7 +78,7 @@ private:
     out_.conclude(Cause::FreedObject, confidence,
                   fmt::format("{}: the object was already freed {}",
                               isDrainingPool(record_.frames) ? "over-release" : "use after free", occasion()));
-    if (!freed_)
+    if (!freed_ && !memory_.isRecordedFree)
       out_.unknowns.emplace_back("whether it was freed or overwritten: its first word has no mark of free()");
   }
 
@@ -88,7 +90,9 @@ private:
     if (impossible_) return blamePointer(sureness(), *impossible_);
     if (load_.kind == Kind::Isa || memory_.isUnmapped) {
       out_.unknowns.emplace_back("whether an object was ever there: a large one's pages are unmapped when it is freed");
-      return blamePointer(site_ == Site::Unnamed ? Confidence::Possible : sureness(), "in no readable memory");
+      const bool mayHaveBeenLarge = memory_.isUnmapped && *out_.receiver % kSmallestPage == 0;
+      return blamePointer(site_ == Site::Unnamed || mayHaveBeenLarge ? Confidence::Possible : sureness(),
+                          "in no readable memory");
     }
     if (site_ == Site::SuperMessenger)
       return out_.giveUp("a send to super faulted, and such a send takes its class from the caller, not the receiver");
@@ -101,10 +105,19 @@ private:
       if (*out_.receiver % kMallocQuantum != 0 || isNearStackPointer(record_, *out_.receiver))
         return blamePointer(Confidence::Possible, "not the start of a heap block, and holds no isa");
     }
+    if (memory_.isReused) return judgeReusedBlock();
     if (load_.kind == Kind::Bucket && !freed_ && !memory_.isInvalid) return judgeBucket();
     const bool fits = load_.kind == Kind::ClassField || freed_ || memory_.isInvalid;
     const bool isText = out_.isaWord && !freed_ && asPrintableText(*out_.isaWord);
     blameFreed(fits && !isText ? sureness() : Confidence::Possible);
+  }
+
+  void judgeReusedBlock() {
+    freed_.reset();
+    out_.unknowns.emplace_back("whether it was freed and reused, or overwritten while alive, or never an object");
+    out_.conclude(
+        Cause::FreedObject, Confidence::Possible,
+        fmt::format("use after free: the address had been reused for something that is no object {}", occasion()));
   }
 
   // free() gives a block a new tag. Whatever lies there now is not the object that the sender meant.

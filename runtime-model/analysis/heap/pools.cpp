@@ -5,12 +5,16 @@
 #include <unordered_set>
 
 #include "runtime-model/objc/tables/retain_count.h"
-#include "runtime-model/objects/heap.h"
+#include "runtime-model/objects/memory_map.h"
+#include "runtime-model/objects/survey.h"
 
 namespace objc_isa {
 namespace {
 
 using PoolVerdict = PoolEntry::Verdict;
+
+// An allocator may round a page up to meet its alignment.
+constexpr uint64_t kLargestPoolBlock = 32768;
 
 // A pthread lies at the top of its own stack, but the main thread's is in an image's data.
 std::optional<size_t> threadOf(const Process& process, const MemoryMap& map, Address pthread) {
@@ -43,6 +47,26 @@ void judgeEntry(const Runtime& runtime, const SideTables& tables, uint64_t relea
     conclude(PoolVerdict::OverReleased,
              fmt::format("it will be released {} times, but its retain count is {}", releases, *isa.inlineCount));
   }
+}
+
+std::vector<Address> findPages(const Runtime& runtime, Pools& pools) {
+  const Abi& abi = runtime.abi();
+  std::vector<std::vector<Address>> found(mostWorkers());
+  const auto recorded = [&](size_t worker, const Memory& memory, std::span<const Range> blocks) {
+    for (const auto& [start, size] : blocks) {
+      const bool fits = size >= abi.heap.poolPageSize && size <= kLargestPoolBlock && start.isAligned(kSmallestPage);
+      if (fits && PoolPage::startsAt(abi, start, memory.readSome(start))) found[worker].push_back(start);
+    }
+  };
+  const auto scanned = [&](size_t worker, const Piece& piece) {
+    for (uint64_t at = (0 - piece.start.value()) % kSmallestPage; at < piece.bytes.size(); at += kSmallestPage) {
+      if (PoolPage::startsAt(abi, piece.start + at, piece.bytes.subspan(at))) found[worker].push_back(piece.start + at);
+    }
+  };
+  pools.notes = gapsIn(runtime.process(), surveyHeap(runtime, {recorded, scanned}, {abi.heap.poolPageSize}));
+  std::vector<Address> starts = joined(std::move(found));
+  std::ranges::sort(starts);
+  return starts;
 }
 
 // A page whose whole header is overwritten is still known to its parent or its child.
@@ -78,16 +102,10 @@ std::vector<PoolPage> readPages(const Runtime& runtime, std::vector<Address> sta
 Pools findPools(const Runtime& runtime) {
   const Process& process = runtime.process();
   const MemoryMap& map = runtime.memo<MemoryMap>();
-  const Sweep sweep(process, map.heap);
-  const auto starts = sweep.collect<Address>([&](const Piece& piece, std::vector<Address>& found) {
-    for (uint64_t at = (0 - piece.start.value()) % kSmallestPage; at < piece.bytes.size(); at += kSmallestPage) {
-      if (PoolPage::startsAt(runtime.abi(), piece.start + at, piece.bytes.subspan(at)))
-        found.push_back(piece.start + at);
-    }
-  });
-
   Pools pools;
-  pools.notes = gapsIn(process, {false, sweep.swept()});
+  // What a capture reads from lists no heap, so that it is not drawn into the file.
+  if (map.heap.empty()) return pools;
+  const std::vector<Address> starts = findPages(runtime, pools);
   std::vector<PoolPage> pages = readPages(runtime, starts, pools);
   if (runtime.abi().heap.holdsBackNewestAutorelease)
     pools.notes.emplace_back("a thread's newest autorelease may still wait in thread-specific data, which is not read");

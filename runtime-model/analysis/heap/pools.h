@@ -1,5 +1,5 @@
 // Every thread's autorelease pools, and whether each entry will survive its release. No exported symbol leads to
-// a pool, so the pages are found by their magic: on a device, that reads the whole heap.
+// a pool, so the pages are found by their magic, among the blocks of their size.
 #pragma once
 
 #include "runtime-model/objc/tables/pool_page.h"

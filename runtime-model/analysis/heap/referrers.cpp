@@ -4,6 +4,7 @@
 #include <atomic>
 #include <unordered_map>
 
+#include "decoder/support/ranges.h"
 #include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/tables/side_tables.h"
 #include "runtime-model/objects/global_names.h"
@@ -15,19 +16,6 @@ constexpr size_t kMaxReferrers = 1 << 20;
 
 HeapLink bareLink(HeapLink::Kind kind, Address slot, Address target) {
   return {kind, Ownership::Unknown, slot, Address(), std::nullopt, "", target};
-}
-
-// Each list is ascending and disjoint.
-std::vector<Range> overlapOf(const std::vector<Range>& some, const std::vector<Range>& others) {
-  std::vector<Range> overlap;
-  for (const Range range : some) {
-    for (auto other = std::ranges::upper_bound(others, range.start, {}, &Range::end);
-         other != others.end() && other->start < range.end(); ++other) {
-      const Address start = std::max(range.start, other->start);
-      overlap.push_back({start, std::min(range.end(), other->end()) - start});
-    }
-  }
-  return overlap;
 }
 
 std::string threadName(std::optional<size_t> thread) {

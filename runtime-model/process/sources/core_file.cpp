@@ -13,6 +13,8 @@ namespace {
 // copied instead. A command that goes on to read more is better off with the mapping.
 constexpr uint64_t kBlockSize = 4096;
 constexpr size_t kBlocksCopied = 1024;
+// A damaged size could otherwise give a walk terabytes to read.
+constexpr uint64_t kMostZeroFill = uint64_t{1} << 30;
 
 Address startOf(const macho::Segment& segment) { return segment.range.start; }
 
@@ -42,7 +44,8 @@ public:
 
   Chunk chunkAt(Address address, uint64_t wanted) const override {
     const Chunk mapped = mappedChunkAt(address);
-    if (!mapped.contains(address) || wanted > kBlockSize) return mapped;
+    if (!mapped.contains(address)) return zeroFillAt(address);
+    if (wanted > kBlockSize) return mapped;
     const Address start = std::max(mapped.start, address.alignedDown(kBlockSize));
     const Bytes part = clamp(mapped.bytes, start - mapped.start, kBlockSize);
     if (blocks_.size() >= kBlocksCopied) return mapped;
@@ -82,6 +85,15 @@ private:
     if (segment == nullptr) return {};
     return {segment->range.start,
             clamp(file_.bytes(), segment->file.offset, std::min(segment->file.size, segment->range.size))};
+  }
+
+  // A writer may leave a segment's last pages out of the file if they are all zeros.
+  Chunk zeroFillAt(Address address) const {
+    static constexpr std::array<uint8_t, 16384> kZeros{};
+    const macho::Segment* segment = segmentAt(address);
+    if (segment == nullptr || address - segment->range.start < segment->file.size) return {};
+    if (address - segment->range.start - segment->file.size >= kMostZeroFill) return {};
+    return {address, clamp(kZeros, 0, segment->range.end() - address)};
   }
 
   std::vector<macho::Segment>::const_iterator segmentAfter(Address address) const {
