@@ -41,9 +41,11 @@ target_compile_definitions(objc-isa-commands PRIVATE OBJC_ISA_VERSION="${PROJECT
 
 set(snapshots "${PROJECT_SOURCE_DIR}/fixtures/snapshots.tar.xz")
 set(crashes "${PROJECT_SOURCE_DIR}/fixtures/crashes.tar.xz")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${snapshots}" "${crashes}")
+set(allocators "${PROJECT_SOURCE_DIR}/fixtures/malloc.tar.xz")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${snapshots}" "${crashes}" "${allocators}")
 file(ARCHIVE_EXTRACT INPUT "${snapshots}" DESTINATION "${PROJECT_BINARY_DIR}/fixtures")
 file(ARCHIVE_EXTRACT INPUT "${crashes}" DESTINATION "${PROJECT_BINARY_DIR}/fixtures/crashes")
+file(ARCHIVE_EXTRACT INPUT "${allocators}" DESTINATION "${PROJECT_BINARY_DIR}/fixtures/malloc")
 file(COPY fixtures/reports DESTINATION "${PROJECT_BINARY_DIR}/fixtures")
 
 add_subdirectory(cli)

@@ -1,5 +1,6 @@
 #include "commands/framework/command_table.h"
 #include "commands/output/findings.h"
+#include "runtime-model/analysis/verify/malloc_findings.h"
 #include "runtime-model/analysis/verify/sample_checks.h"
 
 namespace objc_isa {
@@ -19,7 +20,8 @@ std::vector<std::pair<std::string_view, std::string>> systemFacts(const Runtime&
 
 OrError<Status> runDoctor(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
-  const std::vector<Finding> findings = checkUp(runtime, *call.session.detection());
+  std::vector<Finding> findings = checkUp(runtime, *call.session.detection());
+  if (runtime.process().hasRun()) findings.push_back(checkMalloc(runtime));
   const auto contradicted =
       static_cast<size_t>(std::ranges::count(findings, Standing::Contradicted, &Finding::standing));
   const auto facts = systemFacts(runtime, *call.session.detection());

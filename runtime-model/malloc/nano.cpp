@@ -86,18 +86,25 @@ private:
     // An arena is opened for the sake of a block.
     if (std::all_of(records.begin(), records.end(), std::logical_not()))
       return Fault::unsupported(recordsOf(arena), kArenaRecords, "is blank");
-    const uint64_t first = (std::max(found.wanted.start, arena) - arena) / kNanoPage;
-    for (uint64_t page = first; page < kPagesPerArena && arena + (page * kNanoPage) < found.wanted.end(); ++page) {
-      const auto record = load<uint32_t>(records, recordOffset(page));
-      const uint64_t head = kNanoHead.of(record);
-      const bool isIdle = head == 0 || head == kGuardPage || head > kFullPage;
-      const Extent::Form form = isIdle ? Extent::Form::Free : Extent::Form::Blocks;
-      found.add({.range = {arena + (page * kNanoPage), kNanoPage},
-                 .form = page == fields_.recordPage ? Extent::Form::Reserved : form,
+    const auto add = [&](uint64_t page, uint64_t count, Extent::Form form, uint32_t record) {
+      if (count == 0) return;
+      found.add({.range = {arena + (page * kNanoPage), count * kNanoPage},
+                 .form = form,
                  .blockSize = kNanoBlockSizes.at((page ^ fields_.recordPage) >> 6),
                  .state = record,
                  .zone = this});
+    };
+    const uint64_t end = std::min(((found.wanted.end() - arena - 1) / kNanoPage) + 1, kPagesPerArena);
+    uint64_t idleFrom = (std::max(found.wanted.start, arena) - arena) / kNanoPage;
+    for (uint64_t page = idleFrom; page < end; ++page) {
+      const auto record = load<uint32_t>(records, recordOffset(page));
+      const uint64_t head = kNanoHead.of(record);
+      if ((head == 0 || head == kGuardPage || head > kFullPage) && page != fields_.recordPage) continue;
+      add(idleFrom, page - idleFrom, Extent::Form::Free, 0);
+      add(page, 1, page == fields_.recordPage ? Extent::Form::Reserved : Extent::Form::Blocks, record);
+      idleFrom = page + 1;
     }
+    add(idleFrom, end - idleFrom, Extent::Form::Free, 0);
     return {};
   }
 

@@ -38,9 +38,18 @@ Result<uint64_t> Slots::follow(const FreeList& list, uint64_t head, uint64_t cou
 
 Result<void> Slots::finish(uint64_t unused) {
   if (unused > capacity_ || (isFree_ >> (capacity_ - unused)).any()) return impossibleFreeCount(chunk_);
-  for (uint64_t slot = 0; slot < capacity_ - unused; ++slot) {
-    if (!isFree_[slot]) blocks_.inUse.push_back({chunk_.range.start + (slot * chunk_.blockSize), chunk_.blockSize});
+  const size_t before = blocks_.inUse.size();
+  blocks_.inUse.resize(before + capacity_ - unused);
+  const Address start = chunk_.range.start;
+  const uint64_t size = chunk_.blockSize;
+  const std::span<Range> added = std::span(blocks_.inUse).subspan(before);
+  size_t count = 0;
+  // Without a branch, since the free ones lie at random.
+  for (uint64_t slot = 0; slot < added.size(); ++slot) {
+    added[count] = {start + (slot * size), size};
+    count += isFree_[slot] ? 0 : 1;
   }
+  blocks_.inUse.resize(before + count);
   return {};
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "decoder/support/ranges.h"
+
 namespace objc_isa {
 namespace {
 
@@ -53,7 +55,7 @@ MemoryMap::MemoryMap(const Runtime& runtime) {
     if (start == reached) continue;
 
     auto thread = threads.lower_bound(start);
-    if (thread == threads.end() || thread->first >= reached) heap.push_back({start, reached - start});
+    if (thread == threads.end() || thread->first >= reached) addHeap({start, reached - start}, region);
     while (thread != threads.end() && thread->first < reached) {
       const auto [pointer, index] = *thread++;
       const Address from = pointer - std::min(kRedZone, pointer - start);
@@ -61,6 +63,11 @@ MemoryMap::MemoryMap(const Runtime& runtime) {
       stacks.push_back({index, {from, start - from}});
     }
   }
+}
+
+void MemoryMap::addHeap(Range range, const Region& region) {
+  for (const Range part : overlapOf(region.inUse(), {range})) range.size -= heap.emplace_back(part).size;
+  lacksCleanPages |= range.size != 0;
 }
 
 std::vector<Range> MemoryMap::stackRanges() const {

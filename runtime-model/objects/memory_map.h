@@ -1,5 +1,5 @@
-// A target's writable memory, by what it is for. No allocator's own records are read, so the heap is
-// whatever is neither an image's data nor a thread's stack.
+// A target's writable memory, by what it is for. The heap here is whatever is neither an image's data nor a thread's
+// stack, whether or not malloc holds it.
 #pragma once
 
 #include <vector>
@@ -18,11 +18,15 @@ struct MemoryMap {
   std::vector<Range> globals;  // Over a cable, without the shared cache's.
   std::vector<ThreadStack> stacks;
   bool lacksCachedGlobals = false;
+  bool lacksCleanPages = false;  // On a device, the heap has only the pages that the system lists as written to.
 
   // Runtime::memo keeps one for each stop.
   explicit MemoryMap(const Runtime& runtime);
 
   std::vector<Range> stackRanges() const;
+
+private:
+  void addHeap(Range range, const Region& region);
 };
 
 }  // namespace objc_isa

@@ -72,6 +72,7 @@ Survey surveyHeap(const Runtime& runtime, const Surveyor& surveyor, libmalloc::W
   const Sweep sweep(runtime.process(), ranges);
   sweep.run([&](size_t worker, size_t index) { surveyor.scanned(worker, sweep.pieces()[index]); });
   survey.scanned = sweep.swept();
+  survey.skipsCleanPages = runtime.memo<MemoryMap>().lacksCleanPages;
   return survey;
 }
 
@@ -89,6 +90,8 @@ std::vector<std::string> gapsIn(const Process& process, const Survey& survey) {
   } else if (info.coverage == Coverage::Fragments || info.lacksSomeHeap) {
     gaps.push_back(fmt::format("this target ({}) may lack parts of the heap", info.description));
   }
+  if (survey.skipsCleanPages)
+    gaps.emplace_back("only the pages listed as written to were scanned, and the system may leave compressed ones out");
   if (survey.scanned.unreadable != 0)
     gaps.push_back(fmt::format("{} bytes of memory could not be read", survey.scanned.unreadable));
   return gaps;

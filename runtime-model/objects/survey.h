@@ -14,6 +14,7 @@ struct Survey {
   uint64_t blocks = 0;      // Those in use that the records gave,
   uint64_t blockBytes = 0;  // and their sizes.
   Swept scanned;
+  bool skipsCleanPages = false;  // The scan did.
   std::vector<Fault> damage;     // To the records and the free lists.
   std::vector<Range> accounted;  // Ascending and disjoint: what the records cover, whether in use or not.
 };

@@ -7,5 +7,14 @@ from measure import FOLDER
 
 FOLDER.mkdir(exist_ok=True)
 (FOLDER / "stamps.txt").unlink(missing_ok=True)
-for name in sys.argv[1:] or ("cores", "every_command", "extremes", "cable", "heap", "dump", "crashes"):
+for name in sys.argv[1:] or (
+    "cores",
+    "every_command",
+    "extremes",
+    "cable",
+    "heap",
+    "malloc",
+    "dump",
+    "crashes",
+):
     importlib.import_module(name).main()

@@ -66,6 +66,7 @@ SEEDS = {
     "runtime": lambda: patch_lists(300),
     "core": lambda: patch_lists(4),
     "shared-cache": lambda: patch_lists(100),
+    "malloc": lambda: patch_lists(200),
     "encoding": encodings,
     "pipe": conversations,
     "mach-o": binaries,

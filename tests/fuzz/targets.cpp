@@ -62,6 +62,19 @@ void runtimeWalk(Bytes input) {
   runOneOf(patchOneOf(folders, input) / "process.core", commands, commandChoice(input));
 }
 
+// Small cores of each allocator. The first argument is a receiver that was freed or reused.
+void mallocZones(Bytes input) {
+  const auto recorded = [](std::string_view name) { return fixture(fmt::format("malloc/objc4-951.1-{}", name)); };
+  static auto folders = copiesOf({recorded("arm64-macos-malloc-xzone-792-crash-freed-small"),
+                                  recorded("arm64-ios-malloc-xzone-792-pgm-crash-freed-guarded"),
+                                  recorded("arm64-ios-malloc-nano-374-crash-freed-large"),
+                                  recorded("x86_64-macos-malloc-nano-792-crash-reused-by-buffer"),
+                                  recorded("x86_64-macos-malloc-magazine-792-quarantine-crash-freed-quarantined")},
+                                 "process.core");
+  runOneOf(patchOneOf(folders, input) / "process.core",
+           "heap\nobject $arg1\ninstances Root\npools\ncrash\ndoctor\nrefs $arg1\ncycles\n", commandChoice(input));
+}
+
 // The load commands and the notes.
 void core(Bytes input) {
   static auto folders =
@@ -129,7 +142,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace objc_isa::fuzz;
   static const std::map<std::string_view, void (*)(objc_isa::Bytes)> targets{
       {"runtime", runtimeWalk}, {"core", core},          {"shared-cache", sharedCache}, {"encoding", typeEncoding},
-      {"mach-o", machO},        {"report", crashReport}, {"pipe", pipeProtocol},
+      {"mach-o", machO},        {"report", crashReport}, {"pipe", pipeProtocol},        {"malloc", mallocZones},
   };
   static const char* name = std::getenv("OBJC_ISA_FUZZ");  // NOLINT(concurrency-mt-unsafe)
   targets.at(name != nullptr ? name : "")({data, size});

@@ -60,6 +60,7 @@ std::vector<Range> recordReads(const Runtime& runtime, CaptureScope scope, Saved
   const Runtime recording(process, runtime.abi());
   const std::vector<Address> imps = rehearseRuntime(recording);
   readReachableObjects(runtime, recording, source);
+  for (const libmalloc::Zone* zone : zonesOf(recording).all()) zonesOf(recording).nameOf({.zone = zone});
   if (scope == CaptureScope::WholeHeap) readEveryBlock(recording);
   for (const Thread& thread : process.threads()) {
     const crash::CrashRecord record = crash::recordOfThread(recording, thread.index);

@@ -86,7 +86,9 @@ public:
     if (!pages_.contains(page) && !isLost(page) && !isKnownHole(address)) {
       const Address window = address.alignedDown(kWindowSize);
       const Address end = window + alignUp((address - window) + std::min(wanted, kLargestRead), kWindowSize);
-      fetch(pages_.contains(window) ? page : window, std::max(end, readAheadFrom(window)));
+      // A caller who asks for whole windows knows which it needs.
+      const bool isExact = address == window && wanted != 0 && wanted % kWindowSize == 0;
+      fetch(pages_.contains(window) ? page : window, isExact ? end : std::max(end, readAheadFrom(window)));
     }
     if (!has(address) && !isLost(page) && !isHole(address)) fetchAlone(address);
     return has(address) ? pages_.at(page) : Chunk{};
