@@ -13,7 +13,13 @@ public:
 
   const MemoryMap& map() const { return runtime.memo<MemoryMap>(); }
   // Every byte of map().heap, free blocks included. On a device, the first call reads it all.
-  const Sweep& sweep() const { return sweep_ ? *sweep_ : sweep_.emplace(runtime.process(), map().heap); }
+  struct LazySweep {
+    const Heap& heap;
+    const Sweep& operator()() const {
+      return heap.sweep_ ? *heap.sweep_ : heap.sweep_.emplace(heap.runtime.process(), heap.map().heap);
+    }
+    Survey swept() const { return heap.survey_.value_or(Survey{true, {}, 0, 0, {}, false, {}, {}}); }
+  } sweep{*this};
   const std::vector<HeapClass>& classes() const { return finder.known().classes; }
   const HeapClass& classOf(const HeapBlock& block) const { return classes()[block.cls]; }
 
