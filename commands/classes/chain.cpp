@@ -40,10 +40,10 @@ void writeJson(JsonWriter& json, const Process& process, const Identity& object,
 }
 
 OrError<Status> drawPicture(const Invocation& call, std::optional<Address> instance, const Chain& chain) {
-  const Process& process = TRY(call.session.runtime())->process();
   for (const Problem& problem : chain.verification.causesFirst())
     call.reply.note(fmt::format("{}: {}", problem.cls.label(), problem.message));
-  for (const Fault& fault : chain.verification.unchecked) call.reply.note("not checked: " + process.explain(fault));
+  call.reply.noteAll(chain.verification.unchecked);
+  if (const auto& change = chain.verification.change) call.reply.note(*change + ", so the links are unsettled");
   if (call.arguments["--dot"]) return deliverDot(call, chainGraph(instance, chain));
   return deliverPicture(call, [&](const std::vector<std::string>& notes) { return chainSvg(instance, chain, notes); });
 }
@@ -67,9 +67,10 @@ OrError<Status> runChain(const Invocation& call) {
     TextWriter& text = call.reply.text();
     drawChain(text, instance, chain);
     text.endLine();
-    if (verification.problems.empty() && chain.external != nullptr && verification.incomplete == 0) {
+    const bool isWhole = verification.problems.empty() && !verification.change;
+    if (isWhole && chain.external != nullptr && verification.incomplete == 0) {
       text.line(Style::Strong, "✓ The chain is whole as far as {}.", chain.external->label());
-    } else if (verification.problems.empty()) {
+    } else if (isWhole) {
       text.line(
           Style::Strong, "{}",
           verification.incomplete == 0 ? "✓ The chain is whole." : "The part of the chain that can be read is whole.");

@@ -1,6 +1,7 @@
 #include "commands/framework/command_table.h"
 #include "commands/framework/operands.h"
 #include "commands/output/common.h"
+#include "commands/output/prediction.h"
 #include "decoder/objc/declaration.h"
 #include "runtime-model/analysis/classes/class_structs.h"
 #include "runtime-model/analysis/classes/class_view.h"
@@ -42,9 +43,9 @@ void writeMethods(JsonWriter& json, std::string_view key, const Rows<ViewedMetho
     json.field("selector", viewed.method.selector);
     json.field("types", viewed.method.types);
     json.field("imp", viewed.method.imp);
-    if (viewed.method.originalImp) json.field("original_imp", viewed.method.originalImp);
+    writeSwizzle(json, viewed.compiled);
     if (!viewed.category.empty()) json.field("category", viewed.category);
-    if (viewed.origin == ListRef::Origin::Pending) json.field("pending", true);
+    if (viewed.list.origin == ListRef::Origin::Pending) json.field("pending", true);
     if (viewed.isOverridden) json.field("overridden", true);
   });
 }
@@ -109,11 +110,12 @@ std::string stateOf(const ClassView& view) {
 
 std::string remarksOn(const ViewedMethod& viewed) {
   std::vector<std::string> remarks;
-  const bool isPending = viewed.origin == ListRef::Origin::Pending;
+  const bool isPending = viewed.list.origin == ListRef::Origin::Pending;
   if (!viewed.category.empty())
     remarks.push_back(fmt::format("category {}{}", viewed.category, isPending ? " (pending)" : ""));
   if (viewed.isAddedAtRunTime) remarks.emplace_back("added at run time");
-  if (viewed.method.originalImp) remarks.push_back(fmt::format("swizzled, was {}", *viewed.method.originalImp));
+  if (const auto& [isChanged, original, basis] = viewed.compiled; isChanged == true)
+    remarks.push_back(original ? fmt::format("swizzled, was {}", *original) : "swizzled");
   if (viewed.isOverridden) remarks.emplace_back("overridden");
   return joinNames({remarks.begin(), remarks.end()});
 }
@@ -190,8 +192,9 @@ OrError<Status> runClass(const Invocation& call) {
     return Status::Answered;
   }
 
-  const std::vector<ClassView> views = viewsOf(TRY(readableClassOperand(call, operand)), operand);
-  for (const ClassView& view : views) {
+  std::vector<ClassView> views = viewsOf(TRY(readableClassOperand(call, operand)), operand);
+  for (ClassView& view : views) {
+    markSwizzles(runtime, view);
     call.reply.noteAll(view.notes);
     if (call.reply.isJson()) continue;
     if (&view != views.data()) call.reply.text().endLine();

@@ -3,6 +3,8 @@
 #include "commands/output/common.h"
 #include "decoder/swift/swift_name.h"
 #include "runtime-model/analysis/classes/adopters.h"
+#include "runtime-model/objc/dense_map.h"
+#include "runtime-model/objc/name_table.h"
 
 namespace objc_isa {
 namespace {
@@ -35,7 +37,7 @@ void writeJson(JsonWriter& json, const ListedProtocol& listed, const Protocol& p
 void writeText(TextWriter& text, const ListedProtocol& listed, const Protocol& protocol, const Adoption& adoption) {
   text.write("@protocol " + readableName(listed.name), Style::Strong);
   if (!protocol.inherits.empty()) text.write(fmt::format(" <{}>", joinNames(protocol.inherits)));
-  text.line("  {}  {}", listed.address, imageName(listed.image));
+  text.line("  {}  {}", listed.address, listed.image != nullptr ? listed.image->name() : "made at run time");
 
   const auto methods = [&](std::string_view title, const auto& instanceMethods, const auto& classMethods) {
     Table table;
@@ -64,26 +66,29 @@ OrError<Status> runProtocol(const Invocation& call) {
   const Process& process = runtime.process();
   const std::string_view name = call.arguments.required("NAME");
   const Rows<ListedProtocol> all = listProtocols(runtime);
-  const auto listed = std::ranges::find_if(
+  const auto first = std::ranges::find_if(
       all.rows, [&](const ListedProtocol& each) { return each.name == name || readableName(each.name) == name; });
-  if (listed == all.rows.end()) {
+  if (first == all.rows.end()) {
     std::vector<std::string_view> names(all.rows.size());
     std::ranges::transform(all.rows, names.begin(), &ListedProtocol::name);
     Error error = notFoundAmong("protocol", name, names);
     if (all.fault) error.message += fmt::format(" ({})", process.explain(*all.fault));
+    if (const auto table = readProtocolTable(runtime); !table)
+      error.message += "; one made at run time would be missed: " + explainTableFault(runtime, table.failure());
     return error;
   }
-  const auto protocol = readProtocol(runtime, listed->address);
+  const ListedProtocol listed = chosenCopy(runtime, *first);
+  const auto protocol = readProtocol(runtime, listed.address);
   if (!protocol) return Error::notFound("cannot read {}: {}", name, process.explain(protocol.failure()));
 
-  const Adoption adoption = findAdopters(runtime, listed->name, all.rows);
+  const Adoption adoption = findAdopters(runtime, listed.name, all.rows);
   if (const auto& fault = protocol->fault) call.reply.note("some members are missing: " + process.explain(*fault));
   if (const auto& fault = adoption.classes.fault)
     call.reply.note("some adopters may be missing: " + process.explain(*fault));
   if (call.reply.isJson()) {
-    writeJson(call.reply.json(), *listed, *protocol, adoption);
+    writeJson(call.reply.json(), listed, *protocol, adoption);
   } else {
-    writeText(call.reply.text(), *listed, *protocol, adoption);
+    writeText(call.reply.text(), listed, *protocol, adoption);
   }
   return Status::Answered;
 }

@@ -44,14 +44,14 @@ OrError<Status> runVerify(const Invocation& call) {
     for (const Fault& fault : listing.faults) verifier.checkTable(fault);
   }
 
-  const Verification& result = verifier.result();
+  const Verification result = verifier.settledResult();
   const bool isBlind = hasRun && result.checked == 0 && result.problems.empty();
   if (call.reply.isJson()) {
     call.reply.json().count("checked", result.checked);
     call.reply.json().count("incomplete", result.incomplete);
   } else if (isBlind) {
     call.reply.text().line(Style::Bad, "Nothing was checked: no class can be read");
-  } else {
+  } else if (!result.change) {
     writeHeadline(call.reply.text(), result, hasRun, warnings.size());
   }
   writeProblems(call.reply, runtime, result);

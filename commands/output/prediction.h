@@ -5,6 +5,9 @@
 
 namespace objc_isa {
 
+// `swizzled` unless it is false, and `original_imp`.
+void writeSwizzle(JsonWriter& json, const CompiledImp& compiled);
+
 void writePredictionJson(JsonWriter& json, const Runtime& runtime, const Send& send, const Prediction& prediction);
 void writePredictionText(TextWriter& text, const Runtime& runtime, const Send& send, const Prediction& prediction);
 

@@ -46,11 +46,16 @@ void writeAnswer(JsonWriter& json, const Runtime& runtime, const Prediction& pre
   json.field("method", winner ? std::optional(methodName(runtime, *winner)) : std::nullopt);
   json.field("symbol", code.symbol.empty() ? std::nullopt : std::optional(code.symbol));
   imageField(json, code.image);
-  if (winner && winner->method.originalImp) json.field("original_imp", winner->method.originalImp);
+  if (winner) writeSwizzle(json, prediction.compiled);
   if (prediction.returnsClass) classField(json, "returns", prediction.returnsClass);
 }
 
 }  // namespace
+
+void writeSwizzle(JsonWriter& json, const CompiledImp& compiled) {
+  if (compiled.isChanged != false) json.field("swizzled", compiled.isChanged);
+  if (compiled.original) json.field("original_imp", compiled.original);
+}
 
 void writePredictionJson(JsonWriter& json, const Runtime& runtime, const Send& send, const Prediction& prediction) {
   writeAnswer(json, runtime, prediction);
@@ -58,7 +63,7 @@ void writePredictionJson(JsonWriter& json, const Runtime& runtime, const Send& s
   json.field("slot", prediction.slot);
   if (prediction.slotClass) json.field("slot_class", prediction.slotClass->address);
   if (prediction.newCapacity) json.field("new_capacity", prediction.newCapacity);
-  json.field("receiver", send.receiver.address);
+  json.field("receiver", send.isToAnyInstance() ? std::nullopt : std::optional(send.receiver.address));
   json.field("receiver_kind", nameOf(send.receiver.kind));
   json.field("selector", send.selector);
   json.field("selector_address",

@@ -44,12 +44,10 @@ void writeVerdict(TextWriter& text, const Runtime& runtime, const Prediction& pr
 
 void writeSend(TextWriter& text, const Send& send, const Prediction& prediction) {
   const Identity& receiver = send.receiver;
-  const bool isImagined = receiver.word == 0 && receiver.kind == ObjectKind::Instance;
   const Address selector = prediction.selector.address;
   Table table;
-  table.add({"receiver", isImagined || receiver.word == 0
-                             ? describe(receiver)
-                             : fmt::format("{}, {}", Address(receiver.word), describe(receiver))});
+  table.add({"receiver", receiver.word == 0 ? describe(receiver)
+                                            : fmt::format("{}, {}", Address(receiver.word), describe(receiver))});
   table.add({"selector", selector ? fmt::format("{}, SEL {}", send.selector, selector) : std::string(send.selector)});
   if (send.superOf && prediction.lookupClass) {
     table.add({"super", fmt::format("the search starts at {}, above {}; self is still the receiver",
@@ -64,8 +62,8 @@ void writeSend(TextWriter& text, const Send& send, const Prediction& prediction)
         prediction.winner && prediction.winner->owner.isMeta ? "+class returns self" : "-class returns the isa of self";
     table.add({"returns", fmt::format("{}, since a root class's {}", prediction.returnsClass->label(), why)});
   }
-  if (prediction.winner && prediction.winner->method.originalImp) {
-    table.add({"swizzled", fmt::format("the method was compiled with {}", *prediction.winner->method.originalImp)});
+  if (const auto& [isChanged, original, basis] = prediction.compiled; isChanged == true) {
+    table.add({"swizzled", original ? fmt::format("the method was compiled with {}", *original) : std::string(basis)});
   }
   table.write(text);
 }

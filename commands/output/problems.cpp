@@ -48,11 +48,23 @@ void writeClassWords(TextWriter& text, const Runtime& runtime, const Problem& pr
   }
 }
 
+void writeUnsettled(Reply& reply, const Process& process, std::string_view change, const std::vector<Problem>& found) {
+  if (reply.isJson()) {
+    JsonWriter& json = reply.json();
+    json.field("mid_change", change);
+    return json.objects("unsettled", found, [&](const Problem& each) { writeProblem(json, process, each); });
+  }
+  reply.text().line(Style::Caution, "Unknown: {}, which may explain what follows. Ask again once that has ended.",
+                    change);
+  for (const Problem& each : found) writeProblem(reply.text(), process, each, Style::Caution);
+}
+
 }  // namespace
 
 void writeProblems(Reply& reply, const Runtime& runtime, const Verification& verification) {
   const Process& process = runtime.process();
-  for (const Fault& fault : verification.unchecked) reply.note("not checked: " + process.explain(fault));
+  reply.noteAll(verification.unchecked);
+  if (verification.change) writeUnsettled(reply, process, *verification.change, verification.unsettled);
   const std::vector<Problem> problems = verification.causesFirst();
   if (reply.isJson()) {
     JsonWriter& json = reply.json();

@@ -21,7 +21,7 @@ void writeJson(JsonWriter& json, const Class& cls, const CacheView& view) {
     json.field("selector_address", viewed.entry.selector);
     json.field("imp", viewed.entry.imp);
     json.field("forward", viewed.forwards);
-    json.field("method", viewed.listed && viewed.agrees == true
+    json.field("method", viewed.listed && viewed.listed->method.imp == viewed.entry.imp
                              ? std::optional(methodName(cls.runtime(), *viewed.listed))
                              : std::nullopt);
     json.field("agrees_with_lists", viewed.agrees);
@@ -32,7 +32,7 @@ std::string meaningOf(const Runtime& runtime, const ViewedEntry& viewed) {
   const std::string listed = viewed.listed ? methodName(runtime, *viewed.listed) : "no method";
   if (viewed.agrees == false) return "disagrees with the lists, which have " + listed;
   if (viewed.forwards == true) return "forwards";
-  return viewed.listed ? listed : std::string(locateCode(runtime, viewed.entry.imp).symbol);
+  return viewed.agrees == true ? listed : std::string(locateCode(runtime, viewed.entry.imp).symbol);
 }
 
 void writeText(TextWriter& text, const Class& cls, const CacheView& view) {

@@ -21,6 +21,7 @@ constexpr std::array kSwizzleWords{
 const SwizzleWords& wordsFor(const Swizzle& swizzle) { return kSwizzleWords.at(static_cast<size_t>(swizzle.kind)); }
 
 void writeSwizzlesJson(JsonWriter& json, const Runtime& runtime, const Swizzles& swizzles) {
+  json.field("complete", swizzles.isComplete);
   json.objects("methods", swizzles.methods, [&](const Swizzle& each) {
     const auto& [owner, depth, method, list] = each.method;
     const CodeLocation now = locateCode(runtime, method.imp);
@@ -46,8 +47,14 @@ void writeSwizzlesJson(JsonWriter& json, const Runtime& runtime, const Swizzles&
   });
 }
 
+std::string changedMethods(const Swizzles& swizzles) {
+  const std::string count = counted(swizzles.methods.size(), "changed method");
+  if (swizzles.isComplete) return count;
+  return swizzles.methods.empty() ? "An unknown number of changed methods" : "At least " + count;
+}
+
 void writeSwizzlesText(TextWriter& text, const Runtime& runtime, const Swizzles& swizzles) {
-  text.line(Style::Strong, "{} and {}", counted(swizzles.methods.size(), "changed method"),
+  text.line(Style::Strong, "{} and {}", changedMethods(swizzles),
             counted(swizzles.objects.size(), "object with a swapped class", "objects with swapped classes"));
   std::array<Table, kSwizzleWords.size()> tables;
   for (const Swizzle& each : swizzles.methods) {

@@ -89,6 +89,7 @@ struct ClassLayout {
 struct DispatchPolicy {
   bool abortsOnUnknownClass = false;
   bool disabledClassActsAsNil = false;
+  bool hasUnfairRuntimeLock = false;  // Before, it is a pthread_rwlock_t.
 };
 
 // The tables that hold what an isa has no room for, and what else a reader of the heap must know.

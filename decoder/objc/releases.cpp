@@ -117,6 +117,7 @@ void obfuscatedTags(Abi& abi) {
   abi.classes.swiftBits = 3;
   abi.classes.defaultRetainReleaseBit = abi.wordSize == 8 ? 4 : 0;
   abi.dispatch.abortsOnUnknownClass = true;
+  abi.dispatch.hasUnfairRuntimeLock = true;
   abi.heap.rawIsaBit = 0;
   abi.heap.knowsFoundation = abi.wordSize == 8;
 }

@@ -58,9 +58,9 @@ const ClassListing& ClassIndex::local() const {
   std::unordered_set<Address> seen(listing.classes.size() * 2);
   for (const ListedClass& listed : listing.classes) seen.insert(listed.address);
   for (const NameTableEntry& entry : *nameTable()) {
-    if (!seen.insert(entry.cls).second) continue;
+    if (!seen.insert(entry.value).second) continue;
     listing.classes.push_back(
-        {entry.cls, process.imageContaining(entry.cls), process.string(entry.name, "").valueOr("")});
+        {entry.value, process.imageContaining(entry.value), process.string(entry.name, "").valueOr("")});
   }
   return listing;
 }
@@ -124,7 +124,7 @@ void ClassIndex::indexNames() const {
   for (const NameTableEntry& entry : *nameTable()) {
     const auto twins = byName_.find(runtime_.process().string(entry.name, "").valueOr(""));
     if (twins == byName_.end()) continue;
-    const auto chosen = std::ranges::find(twins->second, entry.cls);
+    const auto chosen = std::ranges::find(twins->second, entry.value);
     if (chosen != twins->second.end()) std::iter_swap(twins->second.begin(), chosen);
   }
 }
@@ -201,8 +201,9 @@ Class ClassIndex::remapped(const Class& cls) const {
   if (!futureByMetaclass_) {
     futureByMetaclass_.emplace();
     for (const NameTableEntry& entry : *nameTable()) {
-      if (process.inSharedCache(entry.cls) || process.imageContaining(entry.cls) != nullptr) continue;
-      if (const auto future = Class::read(runtime_, entry.cls)) futureByMetaclass_->emplace(future->isa(), entry.cls);
+      if (process.inSharedCache(entry.value) || process.imageContaining(entry.value) != nullptr) continue;
+      if (const auto future = Class::read(runtime_, entry.value))
+        futureByMetaclass_->emplace(future->isa(), entry.value);
     }
   }
   const auto future = futureByMetaclass_->find(cls.isa());

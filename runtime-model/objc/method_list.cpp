@@ -87,27 +87,42 @@ Result<std::optional<uint32_t>> MethodList::findAddress(Address selector) const 
   return std::optional<uint32_t>();
 }
 
+bool MethodList::holdsSels() const {
+  const bool isUniqued = runtime_->process().hasRun() || runtime_->process().inSharedCache(ref_.address);
+  return isUniqued && (names_ || (entries_.flags() & kFixedUp) != 0);
+}
+
+std::optional<Address> MethodList::nameAt(uint32_t index) const {
+  return names_ ? std::nullopt : std::optional(storedSelector(index));
+}
+
+// A protocol's small methods have no code, which an offset of zero stands for.
+Address MethodList::impAt(uint32_t index) const {
+  const Record entry = entries_.at(index);
+  if (!names_) return runtime_->abi().strip(entry.wordAt(kBigMethodImpWord));
+  if (entry.u32(8) == 0) return {};
+  return runtime_->replacedImps().find(entries_.addressOf(index)).value_or(relativeField(index, 8));
+}
+
 Method MethodList::at(uint32_t index) const {
   const Process& process = runtime_->process();
   const Record entry = entries_.at(index);
   Method method;
   method.entry = entries_.addressOf(index);
+  method.imp = impAt(index);
+  method.isUniqued = holdsSels();
   if (const auto selector = selectorAt(index)) method.selector = textAt(process, *selector);
   if (!names_) {
     method.types = textAt(process, runtime_->abi().strip(entry.wordAt(1)));
-    method.imp = runtime_->abi().strip(entry.wordAt(kBigMethodImpWord));
     return method;
   }
 
   const bool typesFromBase = (entries_.flags() & kTypesFromBase) != 0 && selectorBase_;
   method.isSmall = true;
   method.types = textAt(process, typesFromBase ? selectorBase_ + entry.u32(4) : relativeField(index, 4));
-  // A protocol's methods have no code, which an offset of zero stands for.
   if (entry.u32(8) == 0) return method;
-  method.imp = relativeField(index, 8);
-  const ReplacedImps& replaced = runtime_->replacedImps();
-  method.mayBeReplaced = !replaced.unavailableBecause().empty();
-  if (const auto imp = replaced.find(method.entry)) method.originalImp = std::exchange(method.imp, *imp);
+  method.mayBeReplaced = !runtime_->replacedImps().unavailableBecause().empty();
+  if (method.imp != relativeField(index, 8)) method.originalImp = relativeField(index, 8);
   return method;
 }
 
@@ -116,18 +131,18 @@ Result<std::optional<uint32_t>> MethodList::find(Selector& selector) const {
   const bool isDirect = names_ == SmallNames::SelfRelative || names_ == SmallNames::BaseRelative;
   if (isDirect && selector.isNotPrebuilt) return Found();
 
-  const bool isUniqued = runtime_->process().hasRun() || runtime_->process().inSharedCache(ref_.address);
-  const bool holdsSels = isUniqued && (names_ || (entries_.flags() & kFixedUp) != 0);
-  if (holdsSels && selector.address) return mayHold(selector.address) ? findAddress(selector.address) : Found();
+  const bool isUniqued = holdsSels();
+  if (isUniqued && selector.address) return mayHold(selector.address) ? findAddress(selector.address) : Found();
 
   std::optional<Fault> fault;
   for (uint32_t index = 0; index < size(); ++index) {
     const Address address = TRY(selectorAt(index));
     if (selector.isNotPrebuilt && runtime_->selectors().isPrebuilt(address)) continue;
     const auto name = runtime_->process().string(address, "a method's name");
-    if (!name) fault = name.failure();
+    // The runtime compares SELs, so a bad name would not stop it.
+    if (!name && !(isUniqued && runtime_->process().isDamage(name.failure()))) fault = name.failure();
     if (!name || *name != selector.name) continue;
-    if (holdsSels) selector.address = address;
+    if (isUniqued) selector.address = address;
     return Found(index);
   }
   if (fault) return *fault;

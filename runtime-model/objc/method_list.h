@@ -21,6 +21,7 @@ struct Method {
   std::optional<std::string_view> types;
   Address imp;
   bool isSmall = false;
+  bool isUniqued = false;  // Its name is the one true SEL.
   // What a small method's entry still says, where the runtime has been given another IMP.
   std::optional<Address> originalImp;
   // A small method, in a target whose record of swizzles cannot be read.
@@ -34,6 +35,9 @@ public:
   const ListRef& ref() const { return ref_; }
   uint32_t size() const { return entries_.size(); }
   Method at(uint32_t index) const;
+  // The addresses that using an entry leads to, found without reading them. A small method's name is left out.
+  Address impAt(uint32_t index) const;
+  std::optional<Address> nameAt(uint32_t index) const;
   // The first entry for `selector`, which learns its SEL here if it did not have one.
   Result<std::optional<uint32_t>> find(Selector& selector) const;
 
@@ -41,6 +45,7 @@ private:
   MethodList(const Runtime& runtime, const ListRef& ref, const EntryList& entries)
       : runtime_(&runtime), ref_(ref), entries_(entries) {}
 
+  bool holdsSels() const;
   Result<Address> selectorAt(uint32_t index) const;
   Address storedSelector(uint32_t index) const;
   Result<std::optional<uint32_t>> findAddress(Address selector) const;

@@ -1,3 +1,5 @@
+// The runtime's NXMapTables from names. They are always read whole, because on arm64e their hash needs a key that is
+// not in memory.
 #pragma once
 
 #include <vector>
@@ -8,11 +10,12 @@ namespace objc_isa {
 
 struct NameTableEntry {
   Address name;
-  Address cls;
+  Address value;
 };
 
 // gdb_objc_realized_classes: despite its name, the classes, realized or not, that dyld did not index.
-// It is always read whole, because on arm64e its hash needs a key that is not in memory.
 Result<std::vector<NameTableEntry>> readNameTable(const Runtime& runtime);
+// The winning copy of each protocol that dyld did not index, and those made at run time. It is a local symbol.
+Result<std::vector<NameTableEntry>> readProtocolTable(const Runtime& runtime);
 
 }  // namespace objc_isa

@@ -1,5 +1,10 @@
 #include "runtime-model/objc/protocol.h"
 
+#include <unordered_set>
+
+#include "runtime-model/objc/name_table.h"
+#include "runtime-model/objc/shared_tables.h"
+
 namespace objc_isa {
 namespace {
 
@@ -31,22 +36,46 @@ Result<std::vector<std::string_view>> readStrings(const Runtime& runtime, Addres
   return strings;
 }
 
+// Outside the shared cache, only the copy that the runtime chooses is given an isa.
+bool wasChosen(const Runtime& runtime, const ListedProtocol& copy) {
+  return !runtime.process().inSharedCache(copy.address) && runtime.word(copy.address, kProtocol).valueOr(0) != 0;
+}
+
 }  // namespace
 
 Rows<ListedProtocol> listProtocols(const Runtime& runtime) {
+  const Process& process = runtime.process();
   Rows<ListedProtocol> listed;
-  for (const Image& image : runtime.process().images()) {
+  std::unordered_set<Address> seen;
+  const auto add = [&](Address address, const Image* image) {
+    if (!seen.insert(address).second) return;
+    const auto name = nameAt(runtime, address);
+    if (name) listed.rows.push_back({address, *name, image});
+    if (!name) listed.fault = name.failure();
+  };
+  for (const Image& image : process.images()) {
     const auto addresses = runtime.pointersIn(image, "__objc_protolist", "an image's protocol list");
     if (!addresses) listed.fault = addresses.failure();
-    for (const Address address : addresses.valueOr({})) {
-      if (const auto name = nameAt(runtime, address)) {
-        listed.rows.push_back({address, *name, &image});
-      } else {
-        listed.fault = name.failure();
-      }
-    }
+    for (const Address address : addresses.valueOr({})) add(address, &image);
   }
+  if (!process.hasRun()) return listed;
+
+  std::unordered_set<Address> registered;
+  for (const NameTableEntry& entry : readProtocolTable(runtime).valueOr({})) {
+    registered.insert(entry.value);
+    add(entry.value, process.imageContaining(entry.value));
+  }
+  std::vector<ListedProtocol> others;
+  for (const ListedProtocol& each : std::exchange(listed.rows, {}))
+    (registered.contains(each.address) || wasChosen(runtime, each) ? listed.rows : others).push_back(each);
+  listed.rows.insert(listed.rows.end(), others.begin(), others.end());
   return listed;
+}
+
+ListedProtocol chosenCopy(const Runtime& runtime, const ListedProtocol& first) {
+  if (wasChosen(runtime, first)) return first;
+  const auto cached = runtime.sharedTables().findProtocols(first.name).valueOr({});
+  return cached.empty() ? first : ListedProtocol{cached.front().address, first.name, cached.front().image};
 }
 
 Result<std::vector<std::string_view>> inheritedProtocols(const Runtime& runtime, Address address) {

@@ -8,7 +8,7 @@ namespace objc_isa {
 struct ListedProtocol {
   Address address;
   std::string_view name;
-  const Image* image = nullptr;
+  const Image* image = nullptr;  // Null for one made at run time.
 };
 
 struct Protocol {
@@ -20,8 +20,10 @@ struct Protocol {
   std::optional<Fault> fault;
 };
 
-// Every copy in every loaded image.
+// Every copy in every loaded image, and those made at run time. Of one name, the runtime's choice comes first.
 Rows<ListedProtocol> listProtocols(const Runtime& runtime);
+// What objc_getProtocol would give, from the first listed of that name: the shared cache has copies of its own.
+ListedProtocol chosenCopy(const Runtime& runtime, const ListedProtocol& first);
 Result<Protocol> readProtocol(const Runtime& runtime, Address address);
 Result<std::vector<std::string_view>> inheritedProtocols(const Runtime& runtime, Address address);
 

@@ -11,6 +11,7 @@ Selector& Selectors::named(std::string_view name) const {
   if (runtime_.sharedTables().hasSelectors()) {
     const auto cached = runtime_.sharedTables().findSelector(name);
     selector.address = cached.valueOr(Address());
+    selector.isPrebuilt = cached && *cached;
     selector.isNotPrebuilt = cached && !*cached;
   }
   return known_.emplace(selector.name, selector).first->second;
@@ -21,21 +22,21 @@ bool Selectors::isPrebuilt(Address sel) const {
   return runtime_.sharedTables().hasSelectors() && libobjc != nullptr && libobjc->contains(sel);
 }
 
-void Selectors::searchReferences(Selector& selector) const {
+Address Selectors::referenced(std::string_view name) const {
   const Process& process = runtime_.process();
-  if (!process.hasRun()) return;
+  if (!process.hasRun()) return {};
   if (!referenced_) {
     referenced_.emplace();
     for (const Image& image : process.images()) {
       if (process.inSharedCache(image.address())) continue;
       for (const Address address : runtime_.pointersIn(image, "__objc_selrefs", "").valueOr({})) {
         if (isPrebuilt(address)) continue;
-        if (const auto name = process.string(address, "")) referenced_->emplace(*name, address);
+        if (const auto text = process.string(address, "")) referenced_->emplace(*text, address);
       }
     }
   }
-  if (const auto found = referenced_->find(selector.name); found != referenced_->end())
-    selector.address = found->second;
+  const auto found = referenced_->find(name);
+  return found != referenced_->end() ? found->second : Address();
 }
 
 }  // namespace objc_isa

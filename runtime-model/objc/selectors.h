@@ -12,6 +12,7 @@ namespace objc_isa {
 struct Selector {
   std::string_view name;
   Address address;             // Nil until some table has given it away.
+  bool isPrebuilt = false;     // The shared cache's table gave it.
   bool isNotPrebuilt = false;  // The shared cache's table was asked, and has no such name.
 };
 
@@ -24,8 +25,8 @@ public:
   // Whether `sel` is one of the shared cache's own, which spares reading its name. Being inside the cache
   // is not enough: sel_registerName keeps any constant string that a framework gives it.
   bool isPrebuilt(Address sel) const;
-  // Looks through the selector references of every image outside the shared cache.
-  void searchReferences(Selector& selector) const;
+  // From the selector references of every image outside the shared cache. Nil if none has it.
+  Address referenced(std::string_view name) const;
 
 private:
   const Runtime& runtime_;

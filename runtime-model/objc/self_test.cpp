@@ -16,7 +16,7 @@ constexpr uint32_t kLongestRun = 256;
 
 std::vector<Address> seeds(const Runtime& runtime) {
   std::vector<Address> found;
-  for (const NameTableEntry& entry : readNameTable(runtime).valueOr({})) found.push_back(entry.cls);
+  for (const NameTableEntry& entry : readNameTable(runtime).valueOr({})) found.push_back(entry.value);
   for (const Image& image : runtime.process().images()) {
     if (found.size() >= kClassesSampled) break;
     const std::vector<Address> listed = runtime.pointersIn(image, "__objc_classlist", "").valueOr({});

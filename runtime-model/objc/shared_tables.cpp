@@ -62,6 +62,7 @@ void SharedTables::openOptimizationHeader(Address cache, uint64_t offset) {
   headersRw_ = at(header->headersRw);
   selectors_ = at(header->selectors);
   classes_ = at(header->classes);
+  protocols_ = at(header->protocols);
   selectorBase_ = at(header->selectorBase);
 }
 
@@ -81,6 +82,7 @@ void SharedTables::openObjcOpt(Address start) {
     headersRo_ = at(12);
     headersRw_ = at(24);
     classes_ = at(version == 15 ? 16 : 32);
+    if (version == 16) protocols_ = at(36);
     if (version == 16) selectorBase_ = unlessZero(start, process.read<int64_t>(start + 40, kSharedTable).valueOr(0));
   }
 }
@@ -109,30 +111,31 @@ Result<Address> SharedTables::findSelector(std::string_view name) const {
 
 // From version 16: image or count:16 | offset or index:47 | duplicate
 // Before: header offset or index:32 | class offset, or count:31 and a set bit
-Result<SharedTables::Entry> SharedTables::readEntry(Address address) const {
+Result<SharedTables::Entry> SharedTables::readEntry(Address table, Address address) const {
   const auto word = TRY(runtime_.process().read<uint64_t>(address, kSharedTable));
   const bool isDuplicate = (word & 1) != 0;
   if (!hasVersionedTables_) {
     if (isDuplicate) return Entry{{}, {}, word >> 32, BitField{1, 31}.of(word)};
-    return Entry{classes_.offsetBy(BitField{0, 32}.signedOf(word)), classes_.offsetBy(BitField{32, 32}.signedOf(word))};
+    return Entry{table.offsetBy(BitField{0, 32}.signedOf(word)), table.offsetBy(BitField{32, 32}.signedOf(word))};
   }
   const uint64_t offset = BitField{1, 47}.of(word);
   if (isDuplicate) return Entry{{}, {}, offset, word >> 48};
   return Entry{runtime_.process().sharedCache()->base() + offset, TRY(headerInfoAt(static_cast<uint32_t>(word >> 48)))};
 }
 
-Result<std::vector<SharedTables::LoadedClass>> SharedTables::findClasses(std::string_view name) const {
+Result<std::vector<SharedTables::LoadedClass>> SharedTables::findIn(Address table, std::string_view name) const {
   std::vector<LoadedClass> found;
-  const auto slot = TRY(findSlot(classes_, name));
+  if (!table) return found;
+  const auto slot = TRY(findSlot(table, name));
   if (!slot) return found;
   Address first = slot->values + (slot->index * kEntrySize);
-  const Entry head = TRY(readEntry(first));
+  const Entry head = TRY(readEntry(table, first));
   if (head.duplicates > kMaxImages) return Fault::corrupt(first, kSharedTable, "has an impossible count");
   // The duplicates follow the entries and a u32 count.
   if (head.duplicates != 0) first = slot->values + ((slot->capacity + head.firstDuplicate) * kEntrySize) + 4;
 
   for (uint64_t index = 0; index < std::max<uint64_t>(head.duplicates, 1); ++index) {
-    const Entry entry = TRY(readEntry(first + (index * kEntrySize)));
+    const Entry entry = TRY(readEntry(table, first + (index * kEntrySize)));
     if (const Image* image = TRY(imageOf(entry.headerInfo))) found.push_back({entry.cls, image});
   }
   return found;

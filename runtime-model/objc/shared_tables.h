@@ -1,4 +1,4 @@
-// What dyld's cache builder worked out for the runtime: perfect hashes of every selector and class
+// What dyld's cache builder worked out for the runtime: perfect hashes of every selector, class and protocol
 // in the shared cache, and the list of its Objective-C images. Empty for a process without a cache.
 #pragma once
 
@@ -29,7 +29,8 @@ public:
   // Nil if the cache has no such selector.
   Result<Address> findSelector(std::string_view name) const;
   // The table also holds the classes of images that are not loaded; those are left out.
-  Result<std::vector<LoadedClass>> findClasses(std::string_view name) const;
+  Result<std::vector<LoadedClass>> findClasses(std::string_view name) const { return findIn(classes_, name); }
+  Result<std::vector<LoadedClass>> findProtocols(std::string_view name) const { return findIn(protocols_, name); }
   Result<std::vector<LoadedImage>> loadedImages() const;
 
   Result<Address> selectorBase() const;
@@ -55,12 +56,13 @@ private:
   void openOptimizationHeader(Address cache, uint64_t offset);
   void openObjcOpt(Address start);
   Result<std::optional<Slot>> findSlot(Address table, std::string_view name) const;
-  Result<Entry> readEntry(Address address) const;
+  Result<std::vector<LoadedClass>> findIn(Address table, std::string_view name) const;
+  Result<Entry> readEntry(Address table, Address address) const;
   Result<Address> headerInfoAt(uint32_t index) const;
   Result<const Image*> imageOf(Address headerInfo) const;
 
   const Runtime& runtime_;
-  Address selectors_, classes_, headersRo_, headersRw_, selectorBase_;
+  Address selectors_, classes_, protocols_, headersRo_, headersRw_, selectorBase_;
   bool hasVersionedTables_ = false;  // objc_opt_t 16 and later.
   bool hasOldHeaders_ = false;       // Before objc_opt_t 15, a header_info holds plain pointers.
 };

@@ -12,7 +12,7 @@ Address bitsOf(const Runtime& runtime, Address cls) { return cls + ObjcClassOffs
 
 std::vector<Address> classesToStartFrom(const Runtime& runtime) {
   std::vector<Address> classes{runtime.libobjc().exported("_OBJC_CLASS_$_NSObject").value_or(Address())};
-  for (const NameTableEntry& entry : readNameTable(runtime).valueOr({})) classes.push_back(entry.cls);
+  for (const NameTableEntry& entry : readNameTable(runtime).valueOr({})) classes.push_back(entry.value);
   for (const Image& image : runtime.process().images()) {
     if (runtime.process().inSharedCache(image.address())) continue;
     for (const Address cls : runtime.pointersIn(image, "__objc_classlist", "").valueOr({})) classes.push_back(cls);

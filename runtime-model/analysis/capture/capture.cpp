@@ -24,7 +24,7 @@ using SavedSymbols = std::multimap<Address, std::string>;
 // A name that is worked out from the runtime's metadata is worked out again from the file.
 void keepSymbol(const Runtime& runtime, const Image* image, Address start, SavedSymbols& symbols) {
   if (const std::string_view name = image != nullptr ? runtime.symbols().nameAt(*image, start) : ""; !name.empty())
-    symbols.emplace(start, fmt::format("_{}", name));
+    symbols.emplace(start, fmt::format("{}{}", name.starts_with("-[") || name.starts_with("+[") ? "" : "_", name));
 }
 
 // What the analyses read depends on these, which may have come from files that only this machine has.
@@ -58,7 +58,7 @@ std::vector<Range> recordReads(const Runtime& runtime, CaptureScope scope, Saved
   const RecordingSource& source = *owned;
   const Process process(std::move(owned), {}, std::bind_front(&Process::progress, &original));
   const Runtime recording(process, runtime.abi());
-  const std::vector<Address> imps = rehearseRuntime(recording);
+  const std::vector<Address> imps = rehearseRuntime(recording, runtime);
   readReachableObjects(runtime, recording, source);
   for (const libmalloc::Zone* zone : zonesOf(recording).all()) zonesOf(recording).nameOf({.zone = zone});
   if (scope == CaptureScope::WholeHeap) readEveryBlock(recording);

@@ -32,15 +32,18 @@ void rehearseCache(const Class& cls, std::vector<Address>& imps) {
   }
 }
 
-void rehearseClass(const Class& cls, std::vector<Address>& imps, std::vector<Address>& idleImps) {
+void rehearseClass(const Class& cls, const Runtime& original, std::vector<Address>& imps,
+                   std::vector<Address>& idleImps) {
   const Runtime& runtime = cls.runtime();
-  const ClassView view = viewClass(cls);
+  ClassView view = viewClass(cls);
+  if (cls.isRealized()) markSwizzles(original, view);
   runtime.classes().isRegistered(cls);
   const bool isIdle = !cls.isRealized() && runtime.process().inSharedCache(cls.address());
   for (const auto* methods : {&view.methods, &view.classMethods}) {
     for (const ViewedMethod& viewed : methods->rows) {
       rehearseSelector(runtime, viewed.method.selector.value_or(""));
-      (isIdle && viewed.origin == ListRef::Origin::Base ? idleImps : imps).push_back(viewed.method.imp);
+      (isIdle && viewed.list.origin == ListRef::Origin::Base ? idleImps : imps).push_back(viewed.method.imp);
+      if (viewed.compiled.original) imps.push_back(*viewed.compiled.original);
     }
   }
   rehearseCache(cls, imps);
@@ -49,14 +52,15 @@ void rehearseClass(const Class& cls, std::vector<Address>& imps, std::vector<Add
 
 }  // namespace
 
-std::vector<Address> rehearseRuntime(const Runtime& runtime) {
+std::vector<Address> rehearseRuntime(const Runtime& runtime, const Runtime& original) {
   const Process& process = runtime.process();
   if (const auto detection = detectRuntime(process, {})) gatherEvidence(runtime, *detection);
   runtime.taggedClasses();
-  Selector nameless;
-  runtime.selectors().searchReferences(nameless);
-  for (const ListedProtocol& listed : listProtocols(runtime).rows)
-    static_cast<void>(readProtocol(runtime, listed.address));
+  runtime.selectors().referenced("");
+  for (const ListedProtocol& listed : listProtocols(runtime).rows) {
+    for (const ListedProtocol& copy : {listed, chosenCopy(runtime, listed)})
+      static_cast<void>(readProtocol(runtime, copy.address));
+  }
 
   std::vector<Address> imps;
   std::vector<Address> idleImps;
@@ -65,7 +69,7 @@ std::vector<Address> rehearseRuntime(const Runtime& runtime) {
   for (size_t index = 0; index < classes.size(); ++index) {
     if (index % 64 == 0) process.progress("Reading classes", index, classes.size());
     verifier.checkPair(classes[index].address);
-    if (const auto cls = Class::read(runtime, classes[index].address)) rehearseClass(*cls, imps, idleImps);
+    if (const auto cls = Class::read(runtime, classes[index].address)) rehearseClass(*cls, original, imps, idleImps);
   }
   if (idleImps.size() <= kMostIdleSymbols) imps.insert(imps.end(), idleImps.begin(), idleImps.end());
   std::ranges::sort(imps);

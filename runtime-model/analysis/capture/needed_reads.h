@@ -6,6 +6,7 @@
 namespace objc_isa {
 
 // Classes, caches, protocols and the tables that find them. Gives the IMPs that are worth a symbol.
-std::vector<Address> rehearseRuntime(const Runtime& runtime);
+// `original` is the same runtime with its files, which tell what a swizzled method was compiled with.
+std::vector<Address> rehearseRuntime(const Runtime& runtime, const Runtime& original);
 
 }  // namespace objc_isa

@@ -41,7 +41,7 @@ Chain buildChain(const Runtime& runtime, Address cls) {
   Chain chain;
   Verifier verifier(runtime);
   verifier.checkLineage(cls);
-  chain.verification = verifier.result();
+  chain.verification = verifier.settledResult();
   for (const Problem& problem : chain.verification.problems)
     chain.brokenLinks.emplace(problem.cls.address, problem.link);
 

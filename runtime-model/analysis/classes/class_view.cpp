@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "runtime-model/analysis/dispatch/mid_change.h"
 #include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/class_index.h"
-#include "runtime-model/objc/replaced_imps.h"
 
 namespace objc_isa {
 namespace {
@@ -16,14 +16,11 @@ Rows<ViewedMethod> viewMethods(const Class& cls, ClassView& view) {
   Rows<ViewedMethod> viewed{{}, listed.fault};
   viewed.rows.reserve(listed.rows.size());
   std::unordered_set<std::string_view> seen;
-  Address list;
   ViewedMethod row;
   for (const auto& [method, ref] : listed.rows) {
-    if (std::exchange(list, ref.address) != ref.address) {
-      const bool isBase = ref.origin == ListRef::Origin::Base;
-      row.origin = ref.origin;
-      row.category = isBase ? "" : runtime.categories().nameOwning(list);
-      row.isAddedAtRunTime = !isBase && row.category.empty() && runtime.process().absenceAt(list) != Absence::InImage;
+    if (std::exchange(row.list, ref).address != ref.address) {
+      row.category = ref.origin == ListRef::Origin::Base ? "" : runtime.categories().nameOwning(ref.address);
+      row.isAddedAtRunTime = isAddedAtRunTime(runtime.process(), ref);
     }
     row.method = method;
     row.isOverridden = method.selector && !seen.insert(*method.selector).second;
@@ -32,10 +29,6 @@ Rows<ViewedMethod> viewMethods(const Class& cls, ClassView& view) {
   }
   if (std::ranges::any_of(listed.rows, [](const ListedMethod& each) { return !each.method.selector; })) {
     view.notes.emplace_back("some selectors' names are not in the target");
-  }
-  if (std::ranges::any_of(listed.rows, [](const ListedMethod& each) { return each.method.mayBeReplaced; })) {
-    view.notes.push_back("small methods show their compiled IMP, and a swizzle would not show: " +
-                         runtime.replacedImps().unavailableBecause());
   }
   return viewed;
 }
@@ -81,7 +74,24 @@ ClassView viewClass(const Class& cls) {
     }
   }
   noteFaults(view);
+  if (const auto& change = midChange(runtime)) view.notes.push_back(*change + ", so this class may be half changed");
   return view;
+}
+
+void markSwizzles(const Runtime& runtime, ClassView& view) {
+  const auto mark = [&](Address address, Rows<ViewedMethod>& methods) {
+    const auto owner = Class::read(runtime, address);
+    if (!owner) return;
+    const ClassRef ref = owner->ref();
+    for (ViewedMethod& viewed : methods.rows) {
+      viewed.compiled = compiledImpOf(*owner, {ref, 0, viewed.method, viewed.list});
+      if (viewed.compiled.isChanged) continue;
+      std::string note = whySwizzleIsUnknown(runtime, viewed.method);
+      if (std::ranges::find(view.notes, note) == view.notes.end()) view.notes.push_back(std::move(note));
+    }
+  };
+  mark(view.cls.address(), view.methods);
+  mark(view.cls.isa(), view.classMethods);
 }
 
 }  // namespace objc_isa

@@ -1,16 +1,17 @@
 // Everything about one class and its metaclass.
 #pragma once
 
-#include "runtime-model/objc/members.h"
+#include "runtime-model/analysis/dispatch/compiled_imps.h"
 
 namespace objc_isa {
 
 struct ViewedMethod {
   Method method;
-  ListRef::Origin origin = ListRef::Origin::Base;
+  ListRef list;
   std::string_view category;
   bool isAddedAtRunTime = false;
   bool isOverridden = false;  // By an earlier list of the same class.
+  CompiledImp compiled;
 };
 
 struct ClassView {
@@ -29,5 +30,7 @@ struct ClassView {
 };
 
 ClassView viewClass(const Class& cls);
+// Fills in each method's `compiled`. This alone needs the images' files or symbols.
+void markSwizzles(const Runtime& runtime, ClassView& view);
 
 }  // namespace objc_isa

@@ -1,21 +1,29 @@
 #include "runtime-model/analysis/classes/kind.h"
 
-#include "runtime-model/analysis/dispatch/method_search.h"
+#include "runtime-model/analysis/dispatch/compiled_imps.h"
 
 namespace objc_isa {
 namespace {
 
-// A root class's own definition is taken to do what NSObject's does. One further down exists to differ.
+// A method further down than the root exists to differ.
 bool isOverridden(const Runtime& runtime, const Lineage& lineage, std::string_view selector, KindAnswer& answer) {
   const auto search = MethodSearch::run(lineage, runtime.selectors().named(selector));
-  if (search.matches.empty()) return false;
-  const Implementation& first = search.matches.front();
-  const bool isRootsOwn = lineage.classes[first.depth].isRoot() && !first.method.originalImp &&
-                          (search.matches.size() == 1 || search.matches[1].depth != first.depth);
-  if (!isRootsOwn)
-    answer.notes.push_back(methodName(runtime, first) +
-                           " overrides the root class's; only running it gives its answer");
-  return !isRootsOwn;
+  const auto first = search.winnerFrom();
+  std::string reason;
+  if (!first) {
+    // What cannot be read of the root, or of the classes above a missing one, has no note of its own.
+    if (search.faultyDepths.empty() || lineage.classes[search.faultyDepths.front()].isRoot()) return false;
+    reason = fmt::format("{} may be overridden: {}", selector, runtime.process().explain(first.failure()));
+  } else if (*first == nullptr) {
+    reason = fmt::format("it has no {} method, so that message is forwarded", selector);
+  } else if (const Class& owner = lineage.classes[(*first)->depth];
+             owner.ref().name == "NSProxy" && !owner.isMeta() && selector != "class") {
+    reason = fmt::format("NSProxy forwards {}", selector);
+  } else if (!isRootsOwn(owner, **first, search.matches.size() > 1 ? &search.matches[1] : nullptr)) {
+    reason = methodName(runtime, **first) + " overrides the root class's";
+  }
+  if (!reason.empty()) answer.notes.push_back(reason + "; only running it gives its answer");
+  return !reason.empty();
 }
 
 void compareLineage(const Runtime& runtime, const Lineage& lineage, Address cls, KindAnswer& answer) {

@@ -1,5 +1,10 @@
 #include "runtime-model/analysis/dispatch/cache_view.h"
 
+#include <algorithm>
+
+#include "runtime-model/analysis/dispatch/mid_change.h"
+#include "runtime-model/analysis/dispatch/wild_pointers.h"
+
 namespace objc_isa {
 namespace {
 
@@ -22,6 +27,26 @@ struct Winners {
   std::unordered_map<std::string_view, Implementation> byName;
   std::optional<Fault> fault;  // From here up, the lists are not known.
 };
+
+// Two things make an entry differ from a listed method with nothing wrong.
+void excuse(const Runtime& runtime, ViewedEntry& viewed, const Implementation& listed) {
+  if (listed.depth != 0 && isNeverInherited(listed.method.selector.value_or(""))) {
+    viewed.agrees = viewed.forwards;
+  } else if (listed.method.mayBeReplaced && !runtime.memo<WildPointers>().includes(viewed.entry.imp)) {
+    viewed.agrees.reset();
+  }
+}
+
+void allowForChange(const Runtime& runtime, CacheView& view) {
+  const auto disagrees = [](const ViewedEntry& viewed) { return viewed.agrees == false; };
+  if (std::ranges::none_of(view.entries, disagrees)) return;
+  const auto& change = midChange(runtime);
+  if (!change) return;
+  view.notes.push_back(*change + ", so entries that differ from the lists may be about to be flushed");
+  for (ViewedEntry& viewed : view.entries) {
+    if (disagrees(viewed)) viewed.agrees.reset();
+  }
+}
 
 }  // namespace
 
@@ -48,6 +73,7 @@ Result<CacheView> viewCache(const Class& cls) {
     } else if (runtime.libobjc().header() != nullptr) {
       viewed.forwards = runtime.isForwardingImp(entry.imp);
     }
+    if (viewed.listed && viewed.agrees == false) excuse(runtime, viewed, *viewed.listed);
     if (viewed.listed) continue;
     if (name && !winners.fault) {
       viewed.agrees = viewed.forwards;
@@ -56,6 +82,7 @@ Result<CacheView> viewCache(const Class& cls) {
     }
   }
   if (gap) view.notes.push_back("some entries could not be checked against the lists: " + process.explain(*gap));
+  allowForChange(runtime, view);
   return view;
 }
 

@@ -1,8 +1,32 @@
 #include "runtime-model/analysis/dispatch/compiled_imps.h"
 
+#include <algorithm>
+
+#include "runtime-model/objc/replaced_imps.h"
+#include "runtime-model/process/images/image_files.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
+namespace {
+
+class CompiledImps {
+public:
+  explicit CompiledImps(const Runtime& runtime)
+      : runtime_(runtime), files_(runtime.process().images(), runtime.process().files()) {}
+
+  CompiledImp of(const Implementation& method);
+
+private:
+  using Entry = std::pair<std::string_view, Address>;
+
+  std::optional<Address> pointerInFile(const Image* image, Address address) const;
+  std::vector<Entry> readList(const Image* image, Address list) const;
+  CompiledImp fromSymbols(const Image& image, const Implementation& method) const;
+
+  const Runtime& runtime_;
+  ImageFiles files_;
+  std::unordered_map<Address, std::vector<Entry>> lists_;
+};
 
 std::optional<Address> CompiledImps::pointerInFile(const Image* image, Address address) const {
   const Process& process = runtime_.process();
@@ -19,23 +43,23 @@ std::optional<Address> CompiledImps::pointerInFile(const Image* image, Address a
 }
 
 // The runtime sorts a list in place, so entries are matched by name.
-void CompiledImps::readList(const Image* image, Address list) {
-  list_ = list;
-  // clear() would keep, and sweep each time, the buckets of the largest list so far.
-  compiled_ = decltype(compiled_)();
+std::vector<CompiledImps::Entry> CompiledImps::readList(const Image* image, Address list) const {
+  std::vector<Entry> compiled;
   const auto entries = EntryList::read(runtime_, list, kMethodListFlagMask, "a method list");
   for (uint32_t index = 0; entries && index < entries->size(); ++index) {
     const auto name = pointerInFile(image, entries->addressOf(index));
     const auto imp = pointerInFile(image, entries->addressOf(index) + runtime_.abi().words(kBigMethodImpWord));
-    if (!name || !imp) return compiled_.clear();
+    if (!name || !imp) return {};
     // An IMP outside the image is a pointer format that was not undone.
-    if (image != nullptr && !image->contains(*imp)) return compiled_.clear();
-    if (const auto selector = runtime_.process().string(*name, "")) compiled_.emplace(*selector, *imp);
+    if (image != nullptr && !image->contains(*imp)) return {};
+    if (const auto selector = runtime_.process().string(*name, "")) compiled.emplace_back(*selector, *imp);
   }
+  std::ranges::sort(compiled);
+  return compiled;
 }
 
 // A linker may fold two methods into one, so another's name at the IMP proves nothing by itself.
-std::optional<CompiledImp> CompiledImps::fromSymbols(const Image& image, const Implementation& method) const {
+CompiledImp CompiledImps::fromSymbols(const Image& image, const Implementation& method) const {
   const Address imp = method.method.imp;
   const std::string name = methodName(runtime_, method);
   const bool isAtHome = image.contains(imp);
@@ -43,21 +67,48 @@ std::optional<CompiledImp> CompiledImps::fromSymbols(const Image& image, const I
   const std::string_view ownClass = std::string_view(name).substr(0, name.find_first_of("( "));
   if (symbol.starts_with(ownClass) && symbol.find_first_of("( ") == ownClass.size() &&
       symbol.ends_with(name.substr(name.find(' '))))
-    return CompiledImp{false, imp, ""};
-  if (isAtHome && symbol.empty()) return std::nullopt;
-  if (const auto own = runtime_.symbols().find(image, name)) return CompiledImp{*own != imp, own, "its symbol"};
-  if (isAtHome) return std::nullopt;
-  return CompiledImp{true, std::nullopt, "its IMP is outside its image"};
+    return {false, std::nullopt, ""};
+  if (isAtHome && symbol.empty()) return {};
+  const auto own = runtime_.symbols().find(image, name);
+  if (own) return {own != imp, own != imp ? own : std::nullopt, "its symbol"};
+  return isAtHome ? CompiledImp{} : CompiledImp{true, std::nullopt, "its IMP is outside its image"};
 }
 
-std::optional<CompiledImp> CompiledImps::of(const Implementation& method) {
-  if (!method.method.selector) return std::nullopt;
+CompiledImp CompiledImps::of(const Implementation& method) {
+  if (!method.method.selector) return {};
   const Image* image = runtime_.process().imageContaining(method.list.address);
-  if (list_ != method.list.address) readList(image, method.list.address);
-  const auto [first, last] = compiled_.equal_range(*method.method.selector);
-  if (first == last) return image != nullptr ? fromSymbols(*image, method) : std::nullopt;
-  const bool isChanged = std::none_of(first, last, [&](const auto& each) { return each.second == method.method.imp; });
-  return CompiledImp{isChanged, std::next(first) == last ? std::optional(first->second) : std::nullopt, "its file"};
+  const auto [list, isNew] = lists_.try_emplace(method.list.address);
+  if (isNew) list->second = readList(image, method.list.address);
+  const auto named = std::ranges::equal_range(list->second, *method.method.selector, {}, &Entry::first);
+  if (named.empty()) return image != nullptr ? fromSymbols(*image, method) : CompiledImp{};
+  const bool isChanged = std::ranges::find(named, method.method.imp, &Entry::second) == named.end();
+  return {isChanged, isChanged && named.size() == 1 ? std::optional(named.front().second) : std::nullopt, "its file"};
+}
+
+}  // namespace
+
+bool isAddedAtRunTime(const Process& process, const ListRef& list) {
+  return list.origin == ListRef::Origin::Attached && process.absenceAt(list.address) != Absence::InImage;
+}
+
+CompiledImp compiledImpOf(const Class& owner, const Implementation& method) {
+  const Runtime& runtime = owner.runtime();
+  const Method& entry = method.method;
+  if (!owner.isRealized() || isAddedAtRunTime(runtime.process(), method.list)) return {false, std::nullopt, ""};
+  if (!entry.isSmall) return runtime.memo<CompiledImps>().of(method);
+  if (entry.mayBeReplaced) return {};
+  return {entry.originalImp.has_value(), entry.originalImp, "the runtime's record"};
+}
+
+bool isRootsOwn(const Class& owner, const Implementation& method, const Implementation* next) {
+  return owner.isRoot() && (next == nullptr || next->depth != method.depth) &&
+         compiledImpOf(owner, method).isChanged != true;
+}
+
+std::string whySwizzleIsUnknown(const Runtime& runtime, const Method& method) {
+  if (!method.isSmall) return "whether a pointer-based method was swizzled is unknown: supply its binary with --images";
+  return "a small method shows its compiled IMP, and a swizzle would not show: " +
+         runtime.replacedImps().unavailableBecause();
 }
 
 }  // namespace objc_isa

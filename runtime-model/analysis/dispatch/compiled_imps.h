@@ -1,35 +1,25 @@
-// What the IMP of a pointer-based method was before anything overwrote it. Memory keeps no trace, so the
-// answer comes from the image's file, or failing that from its symbols.
+// Whether a method was swizzled, and what its IMP was before. The runtime records that for a small method. Of a
+// pointer-based one memory keeps no trace, so the answer comes from the image's file, or failing that its symbols.
 #pragma once
 
 #include "runtime-model/analysis/dispatch/method_search.h"
-#include "runtime-model/process/images/image_files.h"
 
 namespace objc_isa {
 
 struct CompiledImp {
-  bool isChanged = false;
-  std::optional<Address> original;
+  std::optional<bool> isChanged;    // Absent if nothing tells.
+  std::optional<Address> original;  // Where the IMP was overwritten and can be recovered.
   std::string_view basis;
 };
 
-class CompiledImps {
-public:
-  explicit CompiledImps(const Runtime& runtime)
-      : runtime_(runtime), files_(runtime.process().images(), runtime.process().files()) {}
+CompiledImp compiledImpOf(const Class& owner, const Implementation& method);
+std::string whySwizzleIsUnknown(const Runtime& runtime, const Method& method);
 
-  // Absent if nothing tells. Quickest when asked about one list at a time.
-  std::optional<CompiledImp> of(const Implementation& method);
+// A root class's method that is not swizzled and hides no other of that class, given the `next` that a search finds.
+// It is taken to do what NSObject's does.
+bool isRootsOwn(const Class& owner, const Implementation& method, const Implementation* next);
 
-private:
-  std::optional<Address> pointerInFile(const Image* image, Address address) const;
-  void readList(const Image* image, Address list);
-  std::optional<CompiledImp> fromSymbols(const Image& image, const Implementation& method) const;
-
-  const Runtime& runtime_;
-  ImageFiles files_;
-  Address list_;
-  std::unordered_multimap<std::string_view, Address> compiled_;
-};
+// Its list is on the heap, and came from no compiler.
+bool isAddedAtRunTime(const Process& process, const ListRef& list);
 
 }  // namespace objc_isa

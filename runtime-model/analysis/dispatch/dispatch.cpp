@@ -4,8 +4,9 @@
 
 #include "runtime-model/analysis/dispatch/category_methods.h"
 #include "runtime-model/analysis/dispatch/initialize_and_resolve.h"
+#include "runtime-model/analysis/dispatch/mid_change.h"
+#include "runtime-model/analysis/dispatch/wild_pointers.h"
 #include "runtime-model/objc/class_index.h"
-#include "runtime-model/objc/replaced_imps.h"
 
 namespace objc_isa {
 namespace {
@@ -26,22 +27,55 @@ bool isUnknownToRuntime(const Class& cls) {
 // One look-up, from the class whose cache objc_msgSend probes first.
 class Lookup {
 public:
-  Lookup(const Class& start, Selector& selector, Prediction& prediction)
+  Lookup(const Class& start, Selector& known, Prediction& prediction)
       : runtime_(start.runtime()),
         process_(runtime_.process()),
-        selector_(selector),
+        selector_(prediction.selector),
         prediction_(prediction),
         lineage_(Lineage::of(start)),
-        search_(MethodSearch::run(lineage_, selector, MethodSearch::Shadows::Cheap)) {}
+        search_(MethodSearch::run(lineage_, known, MethodSearch::Shadows::Cheap)) {
+    settleSelector(known);
+  }
 
   void run() {
-    if (!selector_.address) runtime_.selectors().searchReferences(selector_);
     prediction_.trace.reserve(2 * lineage_.classes.size());
     if (probeAsMessenger() && enterSlowPath()) searchSlowly();
+    allowForChange();
   }
 
 private:
   const Class& start() const { return lineage_.classes.front(); }
+
+  // A SEL that an earlier question found makes the search quick. This one may rest only on what it would have found.
+  void settleSelector(const Selector& known) {
+    const Address atFirst = std::exchange(selector_, known).address;
+    if (!known.isPrebuilt &&
+        std::ranges::none_of(search_.matches, [](const auto& each) { return each.method.isUniqued; }))
+      selector_.address = runtime_.selectors().referenced(known.name);
+    if (selector_.address != atFirst && (!selector_.address || !search_.faultyDepths.empty()))
+      search_ = MethodSearch::run(lineage_, selector_, MethodSearch::Shadows::Cheap);
+  }
+
+  // objc_msgSend takes no lock, so a hit stands. A miss would wait for the change to end.
+  void allowForChange() {
+    if (prediction_.cacheHit == true && prediction_.outcome != Outcome::Crash && !prediction_.cacheDisagrees) return;
+    const auto change = midChange(lineage_);
+    if (!change) return;
+    Prediction unknown;
+    unknown.selector = selector_;
+    unknown.lookupClass = prediction_.lookupClass;
+    if (prediction_.winner)
+      unknown.notes.push_back("as memory stands, " + methodName(runtime_, *prediction_.winner) + " would run");
+    if (!prediction_.reason.empty()) unknown.notes.push_back("as memory stands, " + prediction_.reason);
+    conclude(unknown, Outcome::Unknown, *change + ", so ask again once that has ended");
+    prediction_ = std::move(unknown);
+  }
+
+  bool crashesAt(Address imp, std::string_view holder) {
+    if (!runtime_.memo<WildPointers>().includes(imp)) return false;
+    conclude(prediction_, Outcome::Crash, fmt::format("{} jumps to {}, which is unmapped", holder, imp));
+    return true;
+  }
 
   // Unmapped memory stops the runtime too. What it would make of other damage, we cannot say.
   void stopAt(const Fault& fault) {
@@ -168,6 +202,7 @@ private:
 
   void setWinner(const Implementation& winner) {
     prediction_.winner = winner;
+    prediction_.compiled = compiledImpOf(lineage_.classes[winner.depth], winner);
     prediction_.shadowed.assign(&winner + 1, std::to_address(search_.matches.cend()));
     if (search_.classes.size() < lineage_.classes.size()) {
       prediction_.notes.push_back(
@@ -180,10 +215,9 @@ private:
     prediction_.outcome = Outcome::Method;
     prediction_.imp = winner.method.imp;
     setWinner(winner);
-    if (winner.method.mayBeReplaced) {
-      prediction_.notes.push_back("this is the compiled IMP, and a swizzle would not show: " +
-                                  runtime_.replacedImps().unavailableBecause());
-    }
+    if (crashesAt(winner.method.imp, "the method list")) return;
+    if (!prediction_.compiled.isChanged && winner.method.isSmall)
+      prediction_.notes.push_back(whySwizzleIsUnknown(runtime_, winner.method));
     const auto isRival = [&](const Implementation& other) {
       return other.depth == winner.depth && other.list.origin == ListRef::Origin::Pending &&
              process_.imageContaining(other.list.address) != process_.imageContaining(winner.list.address);
@@ -199,7 +233,9 @@ private:
     prediction_.outcome = Outcome::Method;
     prediction_.imp = imp;
     const auto listed = search_.winnerFrom();
+    const bool isFatal = crashesAt(imp, "the cache");
     if (listed && *listed != nullptr && (*listed)->method.imp == imp) return setWinner(**listed);
+    if (isFatal) return listed ? disagree(*listed) : void();
 
     // Without libobjc, only the lists can say that an IMP is the forwarding one.
     const bool hasLibobjc = runtime_.libobjc().header() != nullptr;
@@ -207,7 +243,7 @@ private:
     const bool forwards = hasLibobjc ? runtime_.isForwardingImp(imp) : listsHaveNone;
     if (forwards) prediction_.outcome = Outcome::Forward;
     if (listed) {
-      if (!forwards || !listsHaveNone) disagree(*listed, imp);
+      if (!forwards || !(listsHaveNone || isNeverInherited(selector_.name))) disagree(*listed);
     } else if (hasLibobjc) {
       prediction_.notes.push_back("the cached IMP could not be checked against the lists: " +
                                   process_.explain(listed.failure()));
@@ -217,12 +253,10 @@ private:
     }
   }
 
-  void disagree(const Implementation* listed, Address imp) {
+  void disagree(const Implementation* listed) {
     prediction_.cacheDisagrees = true;
     if (listed != nullptr) prediction_.overruled = *listed;
-    if (process_.readSome(imp).empty() && process_.absenceAt(imp) == Absence::Unmapped) {
-      conclude(prediction_, Outcome::Crash, fmt::format("the cache jumps to {}, which is unmapped", imp));
-    } else if (listed != nullptr && listed->method.mayBeReplaced) {
+    if (listed != nullptr && listed->method.mayBeReplaced && prediction_.outcome != Outcome::Crash) {
       prediction_.notes.emplace_back("the method was probably swizzled: a small method's list does not change");
     }
   }
@@ -317,27 +351,30 @@ std::optional<Class> ordinaryStart(const Identity& receiver, Prediction& predict
 }
 
 std::optional<ClassRef> classReturned(const Send& send, const Prediction& prediction) {
-  if (send.selector != "class" || !prediction.winner) return std::nullopt;
+  if (send.selector != "class" || prediction.outcome != Outcome::Method || !prediction.winner) return std::nullopt;
   const ClassRef& ownerRef = prediction.winner->owner;
   const std::optional<Class>& answer = ownerRef.isMeta ? send.receiver.self : send.receiver.cls;
   if (!answer) return std::nullopt;
   const auto owner = Class::read(answer->runtime(), ownerRef.address);
-  return owner && owner->isRoot() ? std::optional(answer->ref()) : std::nullopt;
+  const Implementation* next = prediction.shadowed.empty() ? nullptr : prediction.shadowed.data();
+  return owner && isRootsOwn(*owner, *prediction.winner, next) ? std::optional(answer->ref()) : std::nullopt;
 }
 
 }  // namespace
 
 Prediction predict(const Runtime& runtime, const Send& send) {
   Prediction prediction;
-  Selector& selector = runtime.selectors().named(send.selector);
+  Selector& known = runtime.selectors().named(send.selector);
+  prediction.selector = known;
   const auto start =
       send.superOf ? superStart(runtime, *send.superOf, prediction) : ordinaryStart(send.receiver, prediction);
   if (start) {
     prediction.lookupClass = start->ref();
-    Lookup(*start, selector, prediction).run();
+    Lookup(*start, known, prediction).run();
     prediction.returnsClass = classReturned(send, prediction);
+  } else if (!known.isPrebuilt) {
+    prediction.selector.address = Address();
   }
-  prediction.selector = selector;
   return prediction;
 }
 

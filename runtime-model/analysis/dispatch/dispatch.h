@@ -3,7 +3,7 @@
 
 #include <variant>
 
-#include "runtime-model/analysis/dispatch/method_search.h"
+#include "runtime-model/analysis/dispatch/compiled_imps.h"
 #include "runtime-model/objc/cache.h"
 #include "runtime-model/objects/identity.h"
 
@@ -14,6 +14,9 @@ struct Send {
   std::string_view selector;
   // For a super send: the class or metaclass whose method says `super`.
   std::optional<Class> superOf;
+
+  // As -[Class selector] asks. The receiver then has no address.
+  bool isToAnyInstance() const { return receiver.kind == ObjectKind::Instance && receiver.word == 0; }
 };
 
 enum class Outcome : uint8_t { Method, Resolver, Forward, Nil, Crash, Unknown };
@@ -46,6 +49,7 @@ struct Prediction {
 
   std::optional<Address> imp;
   std::optional<Implementation> winner;  // Absent where a cache answers with code that no list has.
+  CompiledImp compiled;                  // The winner's.
   std::vector<Implementation> shadowed;
   // The lists' answer, or its absence, where a cache entry overrules it.
   bool cacheDisagrees = false;

@@ -34,6 +34,11 @@ struct MethodSearch {
   Result<const Implementation*> winnerFrom(size_t depth = 0) const;
 };
 
+// The runtime looks for these in each class alone, and caches forwarding where that class has none.
+inline bool isNeverInherited(std::string_view selector) {
+  return selector == ".cxx_construct" || selector == ".cxx_destruct";
+}
+
 // "-[Son(Games) play]"
 std::string methodName(const Runtime& runtime, const Implementation& implementation);
 

@@ -14,8 +14,7 @@ namespace {
 
 class MethodAudit {
 public:
-  MethodAudit(const Runtime& runtime, std::vector<Swizzle>& found)
-      : runtime_(runtime), compiled_(runtime), found_(found) {}
+  MethodAudit(const Runtime& runtime, std::vector<Swizzle>& found) : runtime_(runtime), found_(found) {}
 
   void audit(const Result<Class>& cls) {
     if (!cls) {
@@ -30,7 +29,7 @@ public:
     std::unordered_map<std::string_view, Implementation> winners(methods.rows.size());
     for (const auto& [method, list] : methods.rows) {
       const Implementation each{owner, 0, method, list};
-      if (!isAdded(list) && cls->isRealized()) checkImp(each);
+      checkImp(*cls, each);
       // The runtime calls every +load, whichever list it is in.
       if (!method.selector || (owner.isMeta && method.selector == "load")) continue;
       const auto [winner, isNew] = winners.try_emplace(*method.selector, each);
@@ -38,6 +37,8 @@ public:
         found_.push_back({Swizzle::Kind::Shadowed, winner->second, method.imp, "", "the order of its lists"});
     }
   }
+
+  bool isComplete() const { return !fault_ && uncheckedSmall_ == 0 && uncheckedBig_ == 0; }
 
   void addNotes(std::vector<std::string>& notes) const {
     if (fault_) notes.push_back("some methods cannot be read: " + runtime_.process().explain(*fault_));
@@ -53,9 +54,7 @@ public:
   }
 
 private:
-  bool isAdded(const ListRef& list) const {
-    return list.origin == ListRef::Origin::Attached && runtime_.process().absenceAt(list.address) != Absence::InImage;
-  }
+  bool isAdded(const ListRef& list) const { return isAddedAtRunTime(runtime_.process(), list); }
 
   using Imps = std::unordered_map<std::string_view, Address>;
 
@@ -94,22 +93,14 @@ private:
     }
   }
 
-  void checkImp(const Implementation& each) {
-    const Method& method = each.method;
-    if (method.isSmall) {
-      uncheckedSmall_ += method.mayBeReplaced ? 1 : 0;
-      if (method.originalImp && method.originalImp != method.imp)
-        found_.push_back({Swizzle::Kind::Replaced, each, method.originalImp, "", "the runtime's record"});
-      return;
-    }
-    const auto compiled = compiled_.of(each);
-    uncheckedBig_ += compiled ? 0 : 1;
-    if (compiled && compiled->isChanged)
-      found_.push_back({Swizzle::Kind::Replaced, each, compiled->original, "", compiled->basis});
+  void checkImp(const Class& cls, const Implementation& each) {
+    const CompiledImp compiled = compiledImpOf(cls, each);
+    if (!compiled.isChanged) ++(each.method.isSmall ? uncheckedSmall_ : uncheckedBig_);
+    if (compiled.isChanged == true)
+      found_.push_back({Swizzle::Kind::Replaced, each, compiled.original, "", compiled.basis});
   }
 
   const Runtime& runtime_;
-  CompiledImps compiled_;
   std::vector<Swizzle>& found_;
   std::unordered_map<Address, LazyIndex<Imps, 64>> ancestors_;
   std::optional<Fault> fault_;
@@ -179,6 +170,7 @@ Swizzles findSwizzles(const Runtime& runtime, const std::function<bool(std::stri
   if (!listing.faults.empty())
     swizzles.notes.push_back("some classes may be missing: " + process.explain(listing.faults.front()));
   methods.addNotes(swizzles.notes);
+  swizzles.isComplete = methods.isComplete() && listing.faults.empty();
   addSwappedObjects(runtime, swapTargets, swizzles);
   return swizzles;
 }

@@ -29,6 +29,7 @@ struct SwappedObject {
 struct Swizzles {
   std::vector<Swizzle> methods;
   std::vector<SwappedObject> objects;
+  bool isComplete = true;  // Otherwise `methods` may lack some, and a note says why.
   std::vector<std::string> notes;
 };
 

@@ -5,6 +5,7 @@
 
 #include "decoder/objc/declaration.h"
 #include "runtime-model/analysis/dispatch/cache_view.h"
+#include "runtime-model/analysis/dispatch/compiled_imps.h"
 #include "runtime-model/analysis/verify/verify.h"
 #include "runtime-model/objc/class_index.h"
 
@@ -27,7 +28,9 @@ void checkMembers(const Class& cls, Checkup& checkup) {
   const Rows<ListedMethod> methods = methodsOf(cls);
   tally(checkup.lists, methods.fault, true);
   for (const auto& [method, list] : methods.rows) {
-    if (method.selector && method.types) checkup.types.add(declareMethod(*method.selector, *method.types).has_value());
+    // class_addMethod takes any string, and is often given an empty one.
+    if (method.selector && method.types && !method.types->empty() && !isAddedAtRunTime(process, list))
+      checkup.types.add(declareMethod(*method.selector, *method.types).has_value());
   }
   const InstanceLayout layout = layoutOf(cls);
   if (layout.unsettled || layout.ivars.rows.empty()) return;
@@ -72,7 +75,7 @@ std::vector<Finding> checkUp(const Runtime& runtime, const Detection& detection)
   add("dispatch", checkup.caches, "caches agree with the lists");
   add("constant dispatch", checkup.constantCaches, "constant caches agree with the lists");
 
-  const Verification& verification = verifier.result();
+  const Verification verification = verifier.settledResult();
   std::map<std::string_view, uint32_t> rules;
   for (const Problem& problem : verification.problems) ++rules[problem.rule];
   std::string broken;

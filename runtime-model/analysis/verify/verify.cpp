@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "runtime-model/analysis/dispatch/mid_change.h"
 #include "runtime-model/analysis/verify/verify_cache.h"
+#include "runtime-model/analysis/verify/verify_methods.h"
 
 namespace objc_isa {
 namespace {
@@ -19,6 +21,11 @@ bool isUnlinked(const Class& cls) { return cls.isFuture() || (cls.awaitsSwift() 
 bool isDuplicateOf(const Class& cls, Address original) {
   const auto header = ObjcClass::read(cls.runtime(), original);
   return header && header->isa == cls.isa() && cls.runtime().process().absenceAt(cls.address()) != Absence::InImage;
+}
+
+bool isRootMetaclass(const Runtime& runtime, Address address) {
+  const auto cls = Class::read(runtime, address);
+  return cls && cls->isMeta() && cls->isRoot();
 }
 
 }  // namespace
@@ -50,10 +57,21 @@ void Verifier::report(const ClassRef& cls, Link link, std::string_view rule, std
 
 void Verifier::skip(const Fault& fault) {
   isIncomplete_ = true;
-  std::vector<Fault>& reasons = result_.unchecked;
-  if (reasons.size() < kReasonsKept && std::ranges::find(reasons, fault.address, &Fault::address) == reasons.end()) {
-    reasons.push_back(fault);
-  }
+  if (skipped_.size() == kReasonsKept || std::ranges::find(skipped_, fault.address) != skipped_.end()) return;
+  skipped_.push_back(fault.address);
+  result_.unchecked.push_back("not checked: " + runtime_.process().explain(fault));
+}
+
+void Verifier::keep(Result<std::optional<Problem>> finding) {
+  if (!finding) return skip(finding.failure());
+  if (std::optional<Problem>& problem = *finding) result_.problems.push_back(std::move(*problem));
+}
+
+Verification Verifier::settledResult() const {
+  Verification settled = result_;
+  if (!settled.problems.empty()) settled.change = midChange(runtime_);
+  if (settled.change) settled.unsettled = std::exchange(settled.problems, {});
+  return settled;
 }
 
 void Verifier::reportOrSkip(const ClassRef& cls, Link link, std::string_view rule, const Fault& fault) {
@@ -74,11 +92,8 @@ std::optional<Class> Verifier::checkItself(const ObjcClass& header) {
   } else if ((header.bits & abi.classes.rwPointerBit) != 0 && !cls->rw().address) {
     report(cls->ref(), Link::Bits, "bits-sane", "its bits are marked as leading to a class_rw_t, but do not");
   }
-  if (auto finding = verifyCache(*cls); !finding) {
-    skip(finding.failure());
-  } else if (*finding) {
-    result_.problems.push_back(std::move(**finding));
-  }
+  keep(verifyCache(*cls));
+  keep(verifyMethods(*cls));
   return *cls;
 }
 
@@ -149,8 +164,7 @@ Address Verifier::rootMetaclassOf(const ObjcClass& cls) {
     path.push_back(&entry->second);
     // The flag decides, so that a root given a superclass does not put all below it in the wrong.
     if (const auto root = Class::read(runtime_, *current); root && root->isRoot()) {
-      const auto meta = Class::read(runtime_, root->isa());
-      if (meta && meta->isMeta() && meta->isRoot()) metaclass = meta->address();
+      if (isRootMetaclass(runtime_, root->isa())) metaclass = root->isa();
       break;
     }
   }
@@ -160,7 +174,11 @@ Address Verifier::rootMetaclassOf(const ObjcClass& cls) {
 
 void Verifier::checkMetaclassLinks(const Class& cls, const Class& metaclass) {
   const Address rootMetaclass = rootMetaclassOf(cls.header());
-  if (rootMetaclass && metaclass.isa() != rootMetaclass) {
+  const bool hasOtherIsa = rootMetaclass && metaclass.isa() != rootMetaclass;
+  if (hasOtherIsa && cls.superclass() && isRootMetaclass(runtime_, metaclass.isa())) {
+    skip(Fault::unsupported(metaclass.address(), "the metaclass",
+                            "has another root's metaclass as its isa, as class_setSuperclass between roots leaves it"));
+  } else if (hasOtherIsa) {
     report(metaclass.ref(), Link::Isa,
            cls.superclass() ? "metaclass-isa-is-root-metaclass" : "root-metaclass-isa-is-itself",
            fmt::format("its isa is {}, not the root metaclass, {}", label(metaclass.isa()), label(rootMetaclass)));

@@ -11,8 +11,11 @@ namespace objc_isa {
 struct Verification {
   std::vector<Problem> problems;
   size_t checked = 0;
-  size_t incomplete = 0;         // Classes of which some part could not be checked.
-  std::vector<Fault> unchecked;  // The first few reasons.
+  size_t incomplete = 0;               // Classes of which some part could not be checked.
+  std::vector<std::string> unchecked;  // The first few reasons.
+  // Where the runtime is in mid-change: what it is doing, and what would otherwise be problems.
+  std::optional<std::string> change;
+  std::vector<Problem> unsettled;
 
   // A class that is not itself comes before the links that this puts in the wrong.
   std::vector<Problem> causesFirst() const;
@@ -32,7 +35,10 @@ public:
     reportOrSkip({fault.address, "", false}, Link::Bits, "class-tables-readable", fault);
   }
 
+  // As memory stands, which is what a thread that crashed in mid-change met.
   const Verification& result() const { return result_; }
+  // With nothing counted as a problem that a change in progress could explain.
+  Verification settledResult() const;
 
 private:
   struct Root {
@@ -48,11 +54,13 @@ private:
 
   void report(const ClassRef& cls, Link link, std::string_view rule, std::string message);
   void reportOrSkip(const ClassRef& cls, Link link, std::string_view rule, const Fault& fault);
+  void keep(Result<std::optional<Problem>> finding);
   void skip(const Fault& fault);
   std::string label(Address cls) const;
 
   const Runtime& runtime_;
   Verification result_;
+  std::vector<Address> skipped_;
   bool isIncomplete_ = false;
   std::unordered_map<Address, Root> roots_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime-model/analysis/dispatch/wild_pointers.h"
 #include "runtime-model/objc/cache.h"
 #include "runtime-model/objc/lineage.h"
 
@@ -61,6 +62,15 @@ CacheVerdict checkDuplicates(const Class& cls, std::vector<CacheEntry> entries) 
                              selectorLabel(cls.runtime(), twice->selector)));
 }
 
+CacheVerdict checkImps(const Class& cls, const std::vector<CacheEntry>& entries) {
+  auto& wild = cls.runtime().memo<WildPointers>();
+  const auto entry = std::ranges::find_if(entries, [&](const CacheEntry& each) { return wild.includes(each.imp); });
+  if (entry == entries.end()) return std::nullopt;
+  return problem(cls, "imp-mapped",
+                 fmt::format("its cache sends {} to {}, which is unmapped",
+                             selectorLabel(cls.runtime(), entry->selector), entry->imp));
+}
+
 Result<CacheVerdict> checkEndMarker(const Class& cls, const Cache& cache) {
   const auto marker = cls.runtime().abi().cache.endMarker;
   if (marker == CacheLayout::EndMarker::None) return CacheVerdict();
@@ -101,6 +111,7 @@ Result<CacheVerdict> checkContents(const Class& cls) {
   }
   if (auto found = TRY(checkEndMarker(cls, cache))) return found;
   if (auto found = checkPlacement(cls, cache, entries)) return found;
+  if (auto found = checkImps(cls, entries)) return found;
   return checkDuplicates(cls, std::move(entries));
 }
 
