@@ -37,7 +37,7 @@ Reading readInTarget(const Runtime& runtime, uint64_t word, TagSecrets secrets) 
   Reading reading = readAsTagged(runtime.abi(), word, secrets);
   if (const auto address = reading.tagged ? runtime.taggedClasses().classOf(*reading.tagged).valueOr({}) : Address()) {
     reading.className = refTo(runtime, address).label();
-    reading.value = decodePayload(runtime.abi(), reading.className, reading.tagged.value_or(TaggedPointer{}));
+    reading.value = runtime.taggedClasses().valueOf(reading.className, reading.tagged.value_or(TaggedPointer{}));
   }
   return reading;
 }

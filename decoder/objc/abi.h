@@ -79,6 +79,7 @@ struct ClassLayout {
   uint64_t defaultRetainReleaseBit = 0;  // In `bits`; 0 where it is elsewhere.
   uint64_t rwPointerBit = 0;
   bool hasRwExt = false;
+  bool hasSubclassLinks = true;  // Otherwise only a metaclass has them, and they lead to classes.
   bool hasStubClasses = false;
   bool hasSmallMethods = false;
   bool hasBigSignedLists = false;
@@ -101,8 +102,10 @@ struct HeapLayout {
   BitField weakOutOfLineMark;
   uint64_t weakOutOfLineValue = 0;
   bool associationsAreDenseMaps = false;
+  bool associationsAreSmallMaps = false;  // Each owner's.
   uint64_t poolPageSize = 4096;
   BitField poolRepeats;
+  bool poolRepeatsAreSplit = false;  // Around a memory tag. libobjc's own mask outranks this.
   bool holdsBackNewestAutorelease = false;
   uint64_t rawIsaBit = 0;        // In `bits`; 0 where it is among the cache's flags or class_rw_t's.
   bool knowsFoundation = false;  // Strings, numbers and collections are laid out as in Foundation 1437 and later.
@@ -117,6 +120,10 @@ struct Abi {
   uint64_t addressMask = UINT64_MAX;
   // The bits that the CPU itself ignores in a data pointer.
   uint64_t ignoredPointerBits = 0;
+  // Of those, the ones in which malloc may put a memory tag.
+  BitField memoryTag;
+  // No runtime of this version has been run against objc-isa, so each table is tested before it is trusted.
+  bool isUntried = false;
   IsaLayout isa;
   TagLayout tags;
   CacheLayout cache;

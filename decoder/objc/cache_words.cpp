@@ -29,7 +29,7 @@ CacheWords decodeCacheWords(const Abi& abi, Record objcClass) {
 }
 
 Bucket decodeBucket(const Abi& abi, Record bucket, Address owner) {
-  const Address selector(bucket.wordAt(abi.cache.impFirst ? 1 : 0));
+  const Address selector(bucket.wordAt(abi.cache.impFirst ? 1 : 0) & ~abi.memoryTag.mask());
   uint64_t imp = bucket.wordAt(abi.cache.impFirst ? 0 : 1);
   if (abi.cache.impXorClass && imp != 0 && selector != kEndMarker) imp ^= owner.value();
   return {selector, abi.strip(imp)};

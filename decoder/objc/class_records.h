@@ -65,7 +65,7 @@ struct ClassRwOffsets {
   explicit ClassRwOffsets(const Abi& abi)
       : firstSubclass(kRo + (abi.classes.hasRwExt ? abi.wordSize : ClassListsOffsets(abi).size)),
         nextSiblingClass(firstSubclass + abi.wordSize),
-        size(nextSiblingClass + abi.wordSize) {}
+        size(abi.classes.hasSubclassLinks ? nextSiblingClass + abi.wordSize : firstSubclass) {}
 };
 
 }  // namespace objc_isa

@@ -55,6 +55,12 @@ std::optional<FoundationValue> dateValue(double seconds) {
   return FoundationValue{seconds, fmt::format("{:%F %T} UTC", time)};
 }
 
+// length:13, or 5 with an extended tag | address:47
+std::optional<Range> indirectString(std::string_view className, const TaggedPointer& pointer) {
+  if (className != "NSIndirectTaggedPointerString" || !pointer.payload) return std::nullopt;
+  return Range{Address(*pointer.payload & lowBits(47)), *pointer.payload >> 47};
+}
+
 std::optional<FoundationValue> decodePayload(const Abi& abi, std::string_view className, const TaggedPointer& pointer) {
   if (!pointer.payload || !pointer.signedPayload) return std::nullopt;
   if (className == "NSNumber" || className == "__NSCFNumber") return decodeNumber(*pointer.signedPayload);

@@ -21,6 +21,9 @@ struct FoundationValue {
 // Absent unless the seconds are finite.
 std::optional<FoundationValue> dateValue(double seconds);
 
+// Where the constant ASCII of an indirect tagged string lies. Absent for any other class.
+std::optional<Range> indirectString(std::string_view className, const TaggedPointer& pointer);
+
 // Absent for any other class, and for a payload that is none of the known encodings.
 std::optional<FoundationValue> decodePayload(const Abi& abi, std::string_view className, const TaggedPointer& pointer);
 

@@ -1,5 +1,6 @@
 #include "decoder/objc/releases.h"
 
+#include <algorithm>
 #include <array>
 
 namespace objc_isa {
@@ -205,11 +206,25 @@ void listsOfLists(Abi& abi) {
   if (abi.variant.isArm64() && abi.variant.isDevice()) useConstantCaches(abi, 3);
 }
 
-void disabledClassesAsNil(Abi& abi) { abi.dispatch.disabledClassActsAsNil = true; }
+void disabledClassesAsNil(Abi& abi) {
+  abi.dispatch.disabledClassActsAsNil = true;
+  abi.heap.poolRepeatsAreSplit = abi.signsPointers;
+}
 
 void shiftXorHashOnMac(Abi& abi) {
   if (abi.variant.isArm64() && abi.variant.platform == Platform::MacOS) abi.cache.shiftXorHash = true;
+  if (abi.signsPointers) abi.memoryTag = {56, 4};
 }
+
+// Inferred from the symbols and strings of shipped binaries.
+void smallAssociationMaps(Abi& abi) {
+  abi.heap.associationsAreSmallMaps = true;
+  abi.classes.hasSubclassLinks = false;
+  abi.dispatch.abortsOnUnknownClass = false;
+}
+
+constexpr std::array<Version, 9> kVersionsRun{
+    {{680}, {750}, {779, 1}, {781}, {818, 2}, {866, 9}, {906, 2}, {940, 4}, {951, 1}}};
 
 constexpr std::array kReleases{
     Release{{680}, {680}, "OS X 10.11, iOS 9", "_objc_debug_isa_class_mask", baseline},
@@ -224,6 +239,7 @@ constexpr std::array kReleases{
     Release{{906}, {912, 7}, "macOS 14, iOS 17", "_objc_debug_headerInfoRWs", listsOfLists},
     Release{{928, 2}, {940, 4}, "macOS 15, iOS 18", "", disabledClassesAsNil},
     Release{{950}, {951, 1}, "macOS 26, iOS 26", "", shiftXorHashOnMac},
+    Release{{966}, {973, 2}, "macOS 27, iOS 27", "", smallAssociationMaps},
 };
 
 }  // namespace
@@ -240,7 +256,7 @@ const Release& releaseOf(Version version) {
 
 bool isPublished(Version version) {
   const Release& release = releaseOf(version);
-  return release.version <= version && version <= release.lastUpdate;
+  return release.version <= version && version <= std::min(release.lastUpdate, kLastPublished);
 }
 
 Version newestVersion() { return kReleases.back().lastUpdate; }
@@ -257,6 +273,7 @@ Abi makeAbi(Variant variant, Version version) {
   abi.variant = variant;
   abi.version = version;
   abi.wordSize = variant.wordSize();
+  abi.isUntried = std::ranges::find(kVersionsRun, version) == kVersionsRun.end();
   for (const Release& release : kReleases) {
     if (release.version <= releaseOf(version).version) release.apply(abi);
   }

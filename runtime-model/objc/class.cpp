@@ -38,8 +38,10 @@ Result<Address> readRw(const Runtime& runtime, Address address, ClassRw& rw) {
   const Record record = TRY(runtime.record(address, at.size, kRw));
   rw.address = address;
   rw.flags = record.u32(0);
-  rw.firstSubclass = abi.strip(record.word(at.firstSubclass));
-  rw.nextSiblingClass = abi.strip(record.word(at.nextSiblingClass));
+  if (abi.classes.hasSubclassLinks) {
+    rw.firstSubclass = abi.strip(record.word(at.firstSubclass));
+    rw.nextSiblingClass = abi.strip(record.word(at.nextSiblingClass));
+  }
 
   const Address roOrExt = abi.strip(record.word(ClassRwOffsets::kRo));
   if (abi.classes.hasRwExt && roOrExt.isAligned(2)) return roOrExt;

@@ -18,6 +18,22 @@ bool isIdle(const Runtime& runtime, Address cls) {
   return process.inSharedCache(runtime.abi().strip(bits & runtime.abi().classes.dataMask));
 }
 
+// Where only metaclasses have the links, their place is inferred. So one counts only if it leads to what it should.
+std::array<Address, 2> childAndSibling(const Class& cls) {
+  const Runtime& runtime = cls.runtime();
+  if (runtime.abi().classes.hasSubclassLinks)
+    return {cls.isMeta() ? Address() : cls.rw().firstSubclass, cls.rw().nextSiblingClass};
+  const auto metaclass = Class::read(runtime, cls.isa());
+  if (!metaclass || !metaclass->isRealized()) return {};
+  const auto link = [&](unsigned offset) {
+    const auto next = ObjcClass::read(runtime, runtime.pointer(metaclass->rw().address + offset, "").valueOr({}));
+    const bool isKin = next && (next->superclass == cls.address() || next->superclass == cls.superclass());
+    return isKin ? next->address : Address();
+  };
+  const ClassRwOffsets at(runtime.abi());
+  return {link(at.firstSubclass), link(at.nextSiblingClass)};
+}
+
 void addOnce(std::vector<Address>& addresses, Address address) {
   if (std::ranges::find(addresses, address) == addresses.end()) addresses.push_back(address);
 }
@@ -94,7 +110,8 @@ void ClassIndex::addFromSubclassTree(ClassListing& listing) const {
   std::unordered_set<Address> seen(listed.begin(), listed.end(), listed.size() * 2);
   std::vector<Address> pending;
   const auto follow = [&](const Class& cls) {
-    for (const Address next : {cls.isMeta() ? Address() : cls.rw().firstSubclass, cls.rw().nextSiblingClass}) {
+    for (const Address next : childAndSibling(cls)) {
+      if (next) listing.hasSubclassTree = true;
       if (next && seen.insert(next).second) pending.push_back(next);
     }
   };
@@ -107,6 +124,10 @@ void ClassIndex::addFromSubclassTree(ClassListing& listing) const {
     if (!cls || !cls->isRealized()) continue;
     follow(*cls);
     if (!cls->isMeta()) listing.classes.push_back({cls->address(), imageOf(*cls), cls->ref().name});
+  }
+  if (!listing.hasSubclassTree && !runtime_.abi().classes.hasSubclassLinks && !listed.empty()) {
+    listing.faults.push_back(Fault::unsupported(
+        listed.front(), "the class", "has no subclass links, through which alone Swift's generic classes are found"));
   }
 }
 

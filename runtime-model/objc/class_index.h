@@ -20,6 +20,7 @@ struct ListedClass {
 struct ClassListing {
   std::vector<ListedClass> classes;  // No metaclasses. Damaged and unreadable classes are kept.
   std::vector<Fault> faults;         // The tables that could not be read.
+  bool hasSubclassTree = false;      // Some link of it could be followed.
 };
 
 class ClassIndex {

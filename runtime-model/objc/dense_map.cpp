@@ -33,9 +33,28 @@ Result<DenseMap> DenseMap::read(const Runtime& runtime, Address address, Keys ke
   map.buckets_ = abi.strip(head.word(0));
   map.bucketSize_ = abi.wordSize + valueSize;
   map.bucketCount_ = head.u32(abi.wordSize + 8);
-  if (std::popcount(map.bucketCount_) > 1 || head.u32(abi.wordSize) > map.bucketCount_)
-    return Fault::corrupt(address, subject, "has impossible counts");
-  return map;
+  map.entryCount_ = head.u32(abi.wordSize);
+  return map.checked(address);
+}
+
+Result<DenseMap> DenseMap::readSmall(const Runtime& runtime, Address address, uint64_t valueSize, const char* subject) {
+  const Abi& abi = runtime.abi();
+  const Record head = TRY(runtime.record(address, abi.wordSize + 12, subject));
+  const bool isInline = (head.u32(0) & 1) != 0;
+  DenseMap map;
+  map.runtime_ = &runtime;
+  map.subject_ = subject;
+  map.buckets_ = isInline ? address + 8 : abi.strip(head.word(8));
+  map.bucketSize_ = abi.wordSize + valueSize;
+  map.bucketCount_ = isInline ? 1 : head.u32(abi.wordSize + 8);
+  map.entryCount_ = head.u32(0) >> 1;
+  return map.checked(address);
+}
+
+Result<DenseMap> DenseMap::checked(Address address) const {
+  if (std::popcount(bucketCount_) > 1 || entryCount_ > bucketCount_)
+    return Fault::corrupt(address, subject_, "has impossible counts");
+  return *this;
 }
 
 Result<DenseMap::Bucket> DenseMap::at(uint64_t index) const {
@@ -45,7 +64,14 @@ Result<DenseMap::Bucket> DenseMap::at(uint64_t index) const {
   return Bucket{address, Address(key), fields};
 }
 
-Result<std::optional<DenseMap::Bucket>> DenseMap::find(Address key) const {
+Result<std::optional<DenseMap::Bucket>> DenseMap::find(Address object) const {
+  for (uint64_t tag = 0; tag < memoryTagCount(runtime_->abi()); ++tag) {
+    if (auto bucket = TRY(probe(withMemoryTag(runtime_->abi(), object, tag)))) return bucket;
+  }
+  return std::optional<Bucket>();
+}
+
+Result<std::optional<DenseMap::Bucket>> DenseMap::probe(Address key) const {
   using Found = std::optional<Bucket>;
   if (bucketCount_ == 0) return Found();
   uint64_t index = pointerHash(runtime_->abi(), key);
@@ -57,16 +83,29 @@ Result<std::optional<DenseMap::Bucket>> DenseMap::find(Address key) const {
   return Fault::corrupt(buckets_, subject_, "has no empty bucket");
 }
 
-Result<std::vector<DenseMap::Bucket>> DenseMap::all() const {
+Result<std::vector<DenseMap::Bucket>> DenseMap::all(uint64_t limit) const {
+  const uint64_t count = std::min(bucketCount_, limit);
   // One large read, which also checks the count.
-  TRY(runtime_->process().bytes(buckets_, bucketCount_ * bucketSize_, subject_));
+  TRY(runtime_->process().bytes(buckets_, count * bucketSize_, subject_));
   const Address tombstone = emptyKey(runtime_->abi()) - 1;
   std::vector<Bucket> buckets;
-  for (uint64_t index = 0; index < bucketCount_; ++index) {
+  for (uint64_t index = 0; index < count; ++index) {
     const Bucket bucket = TRY(at(index));
     if (bucket.key < tombstone) buckets.push_back(bucket);
   }
   return buckets;
+}
+
+Result<Tally> DenseMap::test() const {
+  Tally tally;
+  const std::vector<Bucket> sample = TRY(all(kSampledBuckets));
+  if (bucketCount_ != 0)
+    tally.add(bucketCount_ <= kSampledBuckets ? sample.size() == entryCount_ : sample.size() <= entryCount_);
+  for (const Bucket& bucket : sample) {
+    const auto found = TRY(probe(bucket.key));
+    tally.add(found && found->address == bucket.address);
+  }
+  return tally;
 }
 
 Result<Address> findTable(const Runtime& runtime, std::string_view symbol, const char* subject) {

@@ -1,10 +1,11 @@
 // objc4's DenseMap: buckets, u32 entries, u32 tombstones, u32 bucket count. It is all zeros until first used.
+// A SmallDenseMap has u32 entries:31 | small, u32 tombstones, then one bucket, or else buckets and their count.
 // Each bucket starts with its key.
 #pragma once
 
 #include <vector>
 
-#include "runtime-model/objc/runtime.h"
+#include "runtime-model/objc/self_test.h"
 
 namespace objc_isa {
 
@@ -13,6 +14,12 @@ inline uint64_t disguised(const Abi& abi, uint64_t word) { return (0 - word) & l
 
 // ptr_hash
 uint32_t pointerHash(const Abi& abi, Address address);
+
+// An object is keyed with the memory tag that it has, which a bare address does not tell. Only one can be in a table.
+inline uint64_t memoryTagCount(const Abi& abi) { return uint64_t{1} << abi.memoryTag.width; }
+inline Address withMemoryTag(const Abi& abi, Address object, uint64_t tag) {
+  return Address((object.value() & ~abi.memoryTag.mask()) | (tag << abi.memoryTag.shift));
+}
 
 class DenseMap {
 public:
@@ -27,14 +34,22 @@ public:
   static uint64_t sizeIn(const Abi& abi) { return alignUp(abi.wordSize + 12, abi.wordSize); }
   static Result<DenseMap> read(const Runtime& runtime, Address address, Keys keys, uint64_t valueSize,
                                const char* subject);
+  static Result<DenseMap> readSmall(const Runtime& runtime, Address address, uint64_t valueSize, const char* subject);
 
-  // Reads only the buckets that the runtime would.
-  Result<std::optional<Bucket>> find(Address key) const;
-  Result<std::vector<Bucket>> all() const;
+  // Under any memory tag. Reads only the buckets that the runtime would.
+  Result<std::optional<Bucket>> find(Address object) const;
+  // Those in use, of the first `limit`.
+  Result<std::vector<Bucket>> all(uint64_t limit = UINT64_MAX) const;
+  // Whether the count is right, and each entry of a sample is where its hash leads.
+  Result<Tally> test() const;
+
+  static constexpr uint64_t kSampledBuckets = 128;
 
 private:
   DenseMap() = default;
+  Result<DenseMap> checked(Address address) const;
   Result<Bucket> at(uint64_t index) const;
+  Result<std::optional<Bucket>> probe(Address key) const;
 
   const Runtime* runtime_ = nullptr;
   const char* subject_ = "";
@@ -42,6 +57,7 @@ private:
   Address buckets_;
   uint64_t bucketSize_ = 0;
   uint64_t bucketCount_ = 0;
+  uint64_t entryCount_ = 0;
 };
 
 // One of libobjc's local symbols, or a Fault that says that `subject` cannot be found without them.

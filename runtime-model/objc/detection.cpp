@@ -40,7 +40,8 @@ std::vector<Variant> likelyVariants(const Process& process) {
 }
 
 // Newest first. Each export that libobjc has rules out the releases before it, and each that it lacks, those after.
-std::vector<Version> versionsFittingExports(const Libobjc& libobjc) {
+std::vector<Version> versionsFittingExports(const Process& process, const Libobjc& libobjc) {
+  const bool hasMessengerLibrary = process.images().named("libobjcMsgSend.dylib") != nullptr;
   const bool hasExports = libobjc.exported(releases().front().firstExport).has_value();
   std::vector<Version> versions;
   bool isRuledOut = false;
@@ -49,6 +50,7 @@ std::vector<Version> versionsFittingExports(const Libobjc& libobjc) {
       isRuledOut = !libobjc.exported(release.firstExport);
       if (!isRuledOut) versions.clear();
     }
+    if (release.version > kLastPublished && !hasMessengerLibrary) break;
     if (!isRuledOut) versions.insert(versions.begin(), release.lastUpdate);
   }
   return versions;
@@ -58,7 +60,7 @@ std::vector<Version> versionsFittingExports(const Libobjc& libobjc) {
 std::vector<Version> versionsAround(Version stated) {
   std::vector<Version> versions{stated};
   const Release* next = &releaseOf(stated) + 1;
-  if (!isPublished(stated) && next != std::to_address(releases().end())) versions.push_back(next->version);
+  if (!isPublished(stated) && stated < kLastPublished) versions.push_back(next->version);
   return versions;
 }
 
@@ -107,9 +109,9 @@ std::optional<std::string> caveatFor(const Detection& detection) {
     return std::nullopt;
   }
   const std::optional<Version>& stated = detection.statedVersion;
-  if (stated && *stated > newestVersion()) {
-    return fmt::format("objc4-{} is newer than {}, the newest that objc-isa knows; `info` says what is assumed",
-                       stated->text(), newestVersion().text());
+  if (stated && *stated > kLastPublished) {
+    return fmt::format("objc4-{} is newer than {}, the newest with published source; `info` says what is assumed",
+                       stated->text(), kLastPublished.text());
   }
   if (stated && !detection.abi.cache.refuted) return std::nullopt;
   return fmt::format("the runtime's layout is a guess ({}, objc4-{}); `info` says what it rests on",
@@ -156,15 +158,16 @@ OrError<Detection> detectRuntime(const Process& process, const Overrides& overri
   if (overrides.version) detection.versionBasis = Basis::User;
 
   std::vector<Abi> candidates;
-  std::vector<Version> versions = version ? versionsAround(*version) : versionsFittingExports(libobjc);
+  std::vector<Version> versions = version ? versionsAround(*version) : versionsFittingExports(process, libobjc);
   if (overrides.version) versions.resize(1);
   for (const Variant each : variant ? std::vector{*variant} : likelyVariants(process)) {
     for (const Version candidate : versions) candidates.push_back(makeAbi(each, candidate));
   }
   for (Abi& abi : candidates) detection.fromVariables = fitToTarget(process, overrides, abi);
-  if (detection.versionBasis == Basis::Tested && versions.front() >= newestVersion()) addUnannouncedChanges(candidates);
+  if (detection.versionBasis == Basis::Tested && versions.front() >= kLastPublished) addUnannouncedChanges(candidates);
 
   detection.abi = candidates.size() == 1 ? candidates.front() : bestOf(process, candidates);
+  if (detection.versionBasis == Basis::Tested) detection.abi.isUntried = true;
   detection.caveat = caveatFor(detection);
   return detection;
 }

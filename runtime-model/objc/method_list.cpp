@@ -70,7 +70,9 @@ inline bool MethodList::mayHold(Address selector) const {
 Result<std::optional<uint32_t>> MethodList::findAddress(Address selector) const {
   uint32_t first = 0;
   uint32_t end = size();
-  if ((entries_.flags() & kSortedBySel) != 0 && names_ != SmallNames::References) {
+  // A SEL that malloc has tagged is sorted by its tag, and so comes last.
+  const bool hasTags = !names_ && end != 0 && runtime_->abi().memoryTag.of(entries_.at(end - 1).wordAt(0)) != 0;
+  if ((entries_.flags() & kSortedBySel) != 0 && names_ != SmallNames::References && !hasTags) {
     for (uint32_t last = end; first < last;) {
       const uint32_t middle = std::midpoint(first, last);
       if (storedSelector(middle) < selector) {

@@ -23,9 +23,8 @@ Result<std::vector<NameTableEntry>> readMapTable(const Runtime& runtime, Address
   }
   // An entry is stored just before it is counted. While the table grows, the two are far apart.
   const uint64_t count = table.u32(abi.wordSize);
-  if (entries.size() > count + 1 || count > entries.size() + 1)
-    return Fault::corrupt(address, subject, "does not hold as many names as it says");
-  return entries;
+  if (entries.size() <= count + 1 && count <= entries.size() + 1) return entries;
+  return Fault::corrupt(address, subject, "does not hold as many names as it says");
 }
 
 }  // namespace

@@ -4,6 +4,18 @@
 #include "runtime-model/objc/local_symbols.h"
 
 namespace objc_isa {
+namespace {
+
+constexpr const char* kImpMap = "the map of swizzled methods";
+
+Result<DenseMap> readImpMap(const Runtime& runtime) {
+  const Address address = TRY(findTable(runtime, kSmallMethodImpMapSymbol, kImpMap));
+  return DenseMap::read(runtime, address, DenseMap::Keys::Plain, runtime.abi().wordSize, kImpMap);
+}
+
+}  // namespace
+
+Result<Tally> testReplacedImps(const Runtime& runtime) { return TRY(readImpMap(runtime)).test(); }
 
 ReplacedImps::ReplacedImps(const Runtime& runtime) {
   if (!runtime.process().hasRun()) return;
@@ -11,10 +23,9 @@ ReplacedImps::ReplacedImps(const Runtime& runtime) {
 }
 
 Result<void> ReplacedImps::read(const Runtime& runtime) {
-  constexpr const char* kMap = "the map of swizzled methods";
   const Abi& abi = runtime.abi();
-  const Address address = TRY(findTable(runtime, kSmallMethodImpMapSymbol, kMap));
-  const DenseMap map = TRY(DenseMap::read(runtime, address, DenseMap::Keys::Plain, abi.wordSize, kMap));
+  TRY(requireConsistent<testReplacedImps>(runtime, kImpMap));
+  const DenseMap map = TRY(readImpMap(runtime));
   for (const DenseMap::Bucket& bucket : TRY(map.all())) {
     // A key is the method's address plus one, which marks it as small.
     const uint64_t key = bucket.key.value();

@@ -4,9 +4,11 @@
 
 #include <unordered_map>
 
-#include "runtime-model/objc/runtime.h"
+#include "runtime-model/objc/self_test.h"
 
 namespace objc_isa {
+
+Result<Tally> testReplacedImps(const Runtime& runtime);
 
 class ReplacedImps {
 public:

@@ -13,6 +13,10 @@ struct Tally {
     passed += holds ? 1 : 0;
     ++tried;
   }
+  void add(const Tally& other) {
+    passed += other.passed;
+    tried += other.tried;
+  }
   // A few failures are damage in the process, not a wrong layout.
   bool holds() const { return tried != 0 && passed * uint64_t{4} >= tried * uint64_t{3}; }
   bool isContradicted() const { return tried >= 4 && !holds(); }
@@ -31,5 +35,25 @@ struct SelfTest {
   uint32_t score() const { return names.passed + occupied.passed + placed.passed + imps.passed; }
   bool refutesCaches() const { return occupied.isContradicted() || placed.isContradicted() || imps.isContradicted(); }
 };
+
+// Tries a sample of one table's entries against its layout.
+using TableTest = Result<Tally> (*)(const Runtime&);
+
+// What looks like damage may as well be a layout that has changed.
+inline bool hasFailed(const Process& process, const Result<Tally>& tally) {
+  // A table that cannot be found has no address.
+  return tally ? tally->passed != tally->tried : tally.failure().address && process.isDamage(tally.failure());
+}
+
+// On a version that has never been run, a table is read only once it has passed its test.
+template <TableTest Test>
+Result<void> requireConsistent(const Runtime& runtime, const char* subject) {
+  struct Verdict {
+    explicit Verdict(const Runtime& tested) : isFailure(hasFailed(tested.process(), Test(tested))) {}
+    bool isFailure;
+  };
+  if (!runtime.abi().isUntried || !runtime.memo<Verdict>().isFailure) return {};
+  return Fault::unsupported(Address(), subject, "does not add up in the layout that objc-isa expects of this version");
+}
 
 }  // namespace objc_isa

@@ -8,6 +8,7 @@ namespace {
 constexpr const char* kSharedTable = "the shared cache's Objective-C table";
 constexpr std::string_view kBaseSelector = "\xf0\x9f\xa4\xaf";
 constexpr uint64_t kEntrySize = 8;
+constexpr uint32_t kSlotsTried = 64;
 constexpr uint32_t kMaxImages = 1 << 16;
 
 // A hash table: its head, u32 scramble[256], u8 tab[mask + 1], u8 check[capacity], i32 names[capacity].
@@ -18,6 +19,8 @@ constexpr uint64_t kTabOffset = kScrambleOffset + (uint64_t{256} * 4);
 struct HashShape {
   uint32_t capacity, occupied, shift, mask;
 };
+
+Address namesIn(Address table, const HashShape& shape) { return table + kTabOffset + shape.mask + 1 + shape.capacity; }
 
 struct ArrayHead {
   uint32_t count, entrySize;
@@ -51,6 +54,31 @@ SharedTables::SharedTables(const Runtime& runtime) : runtime_(runtime) {
   } else if (const Image* libobjc = runtime.libobjc().image()) {
     if (const Range opt = libobjc->section("__objc_opt_ro").valueOr({}); opt.size != 0) openObjcOpt(opt.start);
   }
+  if (!runtime.abi().isUntried) return;
+  if (const auto tally = test(); hasFailed(runtime.process(), tally)) {
+    failedTest_ = tally;
+    selectors_ = classes_ = protocols_ = Address();
+  }
+}
+
+Result<Tally> SharedTables::test() const {
+  if (failedTest_) return *failedTest_;
+  const Process& process = runtime_.process();
+  Tally tally;
+  for (const Address table : {selectors_, classes_, protocols_}) {
+    if (!table) continue;
+    const auto shape = TRY(process.read<HashShape>(table + (hasVersionedTables_ ? 4 : 0), kSharedTable));
+    // One name tests the hash and every part of the table, and is a few trips to a device.
+    for (uint64_t index = 0; index < std::min(shape.capacity, kSlotsTried); ++index) {
+      const auto offset = TRY(process.read<int32_t>(namesIn(table, shape) + (index * 4), kSharedTable));
+      const std::string_view name = offset == 0 ? "" : TRY(process.string(table.offsetBy(offset), kSharedTable));
+      if (name.empty()) continue;
+      const auto slot = TRY(findSlot(table, name));
+      tally.add(slot && slot->index == index);
+      break;
+    }
+  }
+  return tally;
 }
 
 void SharedTables::openOptimizationHeader(Address cache, uint64_t offset) {
@@ -97,7 +125,7 @@ Result<std::optional<SharedTables::Slot>> SharedTables::findSlot(Address table, 
                      TRY(process.read<uint32_t>(table + kScrambleOffset + (row * 4), kSharedTable));
   if (index >= shape.capacity) return Fault::corrupt(table, kSharedTable, "hashes past its end");
 
-  const Address names = table + kTabOffset + shape.mask + 1 + shape.capacity;
+  const Address names = namesIn(table, shape);
   const auto offset = TRY(process.read<int32_t>(names + (uint64_t{index} * 4), kSharedTable));
   const Address found = table.offsetBy(offset);
   if (offset == 0 || TRY(process.string(found, kSharedTable)) != name) return std::optional<Slot>();

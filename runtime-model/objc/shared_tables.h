@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "runtime-model/objc/runtime.h"
+#include "runtime-model/objc/self_test.h"
 
 namespace objc_isa {
 
@@ -32,6 +32,9 @@ public:
   Result<std::vector<LoadedClass>> findClasses(std::string_view name) const { return findIn(classes_, name); }
   Result<std::vector<LoadedClass>> findProtocols(std::string_view name) const { return findIn(protocols_, name); }
   Result<std::vector<LoadedImage>> loadedImages() const;
+
+  // Whether names in the hash tables hash to their own slots. Tables that fail on an untried version are not used.
+  Result<Tally> test() const;
 
   Result<Address> selectorBase() const;
   // By the runtime's own flag. The index counts only the cache's images that have Objective-C.
@@ -63,6 +66,7 @@ private:
 
   const Runtime& runtime_;
   Address selectors_, classes_, protocols_, headersRo_, headersRw_, selectorBase_;
+  std::optional<Result<Tally>> failedTest_;
   bool hasVersionedTables_ = false;  // objc_opt_t 16 and later.
   bool hasOldHeaders_ = false;       // Before objc_opt_t 15, a header_info holds plain pointers.
 };

@@ -1,5 +1,7 @@
 #include "runtime-model/objc/tagged_classes.h"
 
+#include <algorithm>
+
 namespace objc_isa {
 
 TaggedClasses::TaggedClasses(const Runtime& runtime)
@@ -18,6 +20,16 @@ Result<Address> TaggedClasses::classOf(const TaggedPointer& pointer) const {
     return Fault::unsupported(Address(), kTable, "cannot be found without libobjc's data");
   const TagForm& form = extended ? abi.tags.extended : abi.tags.basic;
   return runtime_.pointer(*table + abi.words(form.slot.of(pointer.word)), kTable);
+}
+
+std::optional<FoundationValue> TaggedClasses::valueOf(std::string_view className, const TaggedPointer& pointer) const {
+  const auto range = indirectString(className, pointer);
+  if (!range) return decodePayload(runtime_.abi(), className, pointer);
+  // The encoding is inferred, so the text must bear it out.
+  const auto text = runtime_.process().string(range->start, "");
+  if (!text || text->size() != range->size || std::ranges::any_of(*text, [](char each) { return (each & 0x80) != 0; }))
+    return std::nullopt;
+  return FoundationValue{std::string(*text), fmt::format("\"{}\"", *text)};
 }
 
 }  // namespace objc_isa

@@ -1,7 +1,7 @@
 // The process's own tables and secrets for tagged pointers.
 #pragma once
 
-#include "decoder/objc/tagged.h"
+#include "decoder/objc/foundation_payload.h"
 #include "runtime-model/objc/runtime.h"
 
 namespace objc_isa {
@@ -13,6 +13,8 @@ public:
   const TagSecrets& secrets() const { return secrets_; }
   // Nil if no class is registered for the tag.
   Result<Address> classOf(const TaggedPointer& pointer) const;
+  // decodePayload, and the strings that are only pointed to.
+  std::optional<FoundationValue> valueOf(std::string_view className, const TaggedPointer& pointer) const;
 
 private:
   const Runtime& runtime_;

@@ -47,7 +47,7 @@ void identifyTagged(const Runtime& runtime, Identity& identity) {
     return;
   }
   identity.cls = *cls;
-  identity.value = decodePayload(runtime.abi(), cls->ref().name, pointer);
+  identity.value = tags.valueOf(cls->ref().name, pointer);
 }
 
 // Why the word cannot be the address of any object, judged without reading it.

@@ -107,6 +107,31 @@ class MidChange(Patched):
         self.hold_lock(0x103)
         self.assert_unsettled("holds the runtime's lock", "metaclass-superclass-is-parallel")
 
+    def stop_in(self, name, frames=0):
+        """In malloc, if that many frames of libobjc's lie between it and the program."""
+        start = libobjc.address_of(self.core, "objc_release")
+        entries = libobjc.symbol_entries(self.core)
+        libobjc.replace_symbol(self.core, libobjc.SIDE_TABLES, name)
+        self.core.write(entries["objc_release"][0], self.core.read(entries[libobjc.SIDE_TABLES][0], 4))
+        frame = self.core.allocate(struct.pack("<QQ", 0, int(S.imp("-[Son speak]"), 16) + 4))
+        for _ in range(frames):
+            frame = self.core.allocate(struct.pack("<QQ", frame, start + 8))
+        system = next(i for i in S.truth["runtime"]["images"] if "/usr/lib/system/" in i["path"])
+        self.core.set_registers(pc=int(system["address"], 16) + 64 if frames else start + 8, rbp=frame)
+
+    def test_frames_tell_where_the_lock_cannot_be_found(self):
+        for frames in (0, 2):
+            self.core = Core(S)
+            self.publish_an_unfilled_array()
+            self.stop_in("class_addMethod", frames)
+            self.assert_unsettled("thread 1 is in the middle of class_addMethod", "methods-readable")
+
+    def test_a_look_up_holds_the_lock_and_changes_nothing(self):
+        self.publish_an_unfilled_array()
+        self.hold_lock(0x103)
+        self.stop_in("lookUpImpOrForward")
+        self.assertEqual(self.rules(), [("Father", "methods-readable")])
+
     def test_a_hit_stands_unless_it_is_about_to_be_flushed(self):
         self.hold_lock(0x103)
         self.assertEqual(self.ask("dispatch", "-[Son work]")["method"], "-[Father work]")

@@ -104,6 +104,7 @@ RawStruct rwStruct(const Class& cls) {
     reader.integer("version", 4, 4);
     reader.listArrays(ClassRwOffsets::kRo, cls.ro().address);
   }
+  if (!cls.runtime().abi().classes.hasSubclassLinks) return reader.finish();
   reader.classPointer("firstSubclass", at.firstSubclass, rw.firstSubclass);
   reader.classPointer("nextSiblingClass", at.nextSiblingClass, rw.nextSiblingClass);
   return reader.finish();

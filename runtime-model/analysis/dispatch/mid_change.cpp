@@ -1,9 +1,11 @@
 #include "runtime-model/analysis/dispatch/mid_change.h"
 
 #include <algorithm>
+#include <array>
 
 #include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/local_symbols.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 namespace {
@@ -16,10 +18,78 @@ std::optional<bool> isRuntimeLockHeld(const Runtime& runtime) {
   return owner ? std::optional(*owner != 0) : std::nullopt;
 }
 
+// Parts of the names, mangled or not, of the functions that change classes under the lock.
+constexpr std::array<std::string_view, 18> kChangers{"addMethod",
+                                                     "class_replace",
+                                                     "class_addProtocol",
+                                                     "class_addProperty",
+                                                     "class_addIvar",
+                                                     "setSuperclass",
+                                                     "setImplementation",
+                                                     "exchangeImplementations",
+                                                     "ClassPair",
+                                                     "objc_duplicateClass",
+                                                     "realizeClassWithoutSwift",
+                                                     "methodizeClass",
+                                                     "attachCategories",
+                                                     "attachLists",
+                                                     "flushCaches",
+                                                     "load_categories_nolock",
+                                                     "map_image",
+                                                     "_read_images"};
+
+// A thread's newest frames in libobjc, passing over those of malloc and the like, and up to the code that called it.
+std::vector<Symbol> framesInLibobjc(const Runtime& runtime, const Thread& thread) {
+  constexpr size_t kFramesRead = 64;
+  std::vector<Symbol> frames;
+  const auto goesOn = [&](Address address) {
+    const Image* image = runtime.process().imageContaining(address);
+    if (image == nullptr) return false;
+    if (image == runtime.libobjc().image()) frames.push_back(runtime.symbols().containing(address));
+    return image == runtime.libobjc().image() ||
+           (frames.empty() && image->path().find("/usr/lib/system/") != std::string_view::npos);
+  };
+  const auto value = [&](std::string_view name) { return runtime.abi().strip(thread.registerValue(name).value_or(0)); };
+  if (!goesOn(value("pc"))) return frames;
+  // Only a leaf's caller is in the link register alone.
+  if (const Address caller = value("lr")) goesOn(caller - 1);
+  Address frame = value("fp");
+  for (size_t count = 0; count < kFramesRead; ++count) {
+    if (!goesOn(runtime.pointer(frame + 8, "").valueOr({}) - 1)) break;
+    frame = runtime.pointer(frame, "").valueOr({});
+  }
+  return frames;
+}
+
+// The messengers are assembled together, and change nothing.
+bool isUnexplained(const Runtime& runtime, const Symbol& entry) {
+  const auto messenger = runtime.libobjc().exported("_objc_msgSend");
+  return entry.name.empty() && !(messenger && entry.address - *messenger < kSmallestPage);
+}
+
 struct MidChange {
   explicit MidChange(const Runtime& runtime) {
-    if (runtime.process().hasRun() && isRuntimeLockHeld(runtime) == true)
-      clause = "a thread holds the runtime's lock, and may be changing classes";
+    const auto isHeld = runtime.process().hasRun() ? isRuntimeLockHeld(runtime) : false;
+    if (isHeld == false) return;
+    // Most often the lock is held for a look-up, and then some thread's frames show nothing worse.
+    bool isAnyInside = false;
+    for (const Thread& thread : runtime.process().threads()) {
+      const std::vector<Symbol> frames = framesInLibobjc(runtime, thread);
+      if (frames.empty()) continue;
+      isAnyInside = true;
+      const auto changer = std::find_if(frames.rbegin(), frames.rend(), [](const Symbol& frame) {
+        const auto isIn = [&](std::string_view part) { return frame.name.find(part) != std::string_view::npos; };
+        return frame.offset() != 0 && std::ranges::any_of(kChangers, isIn);
+      });
+      if (changer != frames.rend()) {
+        clause = fmt::format("thread {} is in the middle of {}", thread.index + 1, readableSymbol(changer->name));
+        return;
+      }
+      if (isUnexplained(runtime, frames.back()))
+        clause = fmt::format("thread {} is in code of libobjc's that has no name, and may be changing classes",
+                             thread.index + 1);
+    }
+    if (isHeld == true && !isAnyInside) clause = "a thread holds the runtime's lock, and may be changing classes";
   }
 
   std::optional<std::string> clause;

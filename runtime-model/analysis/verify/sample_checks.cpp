@@ -6,8 +6,15 @@
 #include "decoder/objc/declaration.h"
 #include "runtime-model/analysis/dispatch/cache_view.h"
 #include "runtime-model/analysis/dispatch/compiled_imps.h"
+#include "runtime-model/analysis/dispatch/mid_change.h"
 #include "runtime-model/analysis/verify/verify.h"
 #include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/name_table.h"
+#include "runtime-model/objc/replaced_imps.h"
+#include "runtime-model/objc/shared_tables.h"
+#include "runtime-model/objc/tables/associations.h"
+#include "runtime-model/objc/tables/pool_page.h"
+#include "runtime-model/objc/tables/side_tables.h"
 
 namespace objc_isa {
 namespace {
@@ -47,6 +54,34 @@ void checkCacheAgainstLists(const Class& cls, Checkup& checkup) {
     tally.add(std::ranges::none_of(view->entries, [](const ViewedEntry& entry) { return entry.agrees == false; }));
 }
 
+// Reading one compares its entries with its count.
+Result<Tally> testNames(const Result<std::vector<NameTableEntry>>& table) {
+  const auto count = static_cast<uint32_t>(TRY(table).size());
+  return Tally{count, count};
+}
+
+void addTables(const Runtime& runtime, std::vector<Finding>& findings) {
+  const Abi& abi = runtime.abi();
+  const auto add = [&](std::string_view subject, const Result<Tally>& tally, std::string value = {}) {
+    Finding& finding = findings.emplace_back(findingFrom(subject, std::move(value), tally.valueOr({}), "tests pass"));
+    if (!tally) finding.basis = "it cannot be found or read";
+    if (tally && tally->tried == 0) finding.basis = "it has nothing to test";
+    if (!hasFailed(runtime.process(), tally)) return;
+    finding.standing = Standing::Contradicted;
+    finding.basis = tally ? finding.basis : "it does not add up";
+  };
+  add("table of class names", testNames(readNameTable(runtime)));
+  add("table of protocols", testNames(readProtocolTable(runtime)));
+  if (runtime.process().sharedCache() != nullptr) add("shared cache's tables", runtime.sharedTables().test());
+  if (!abi.classes.hasSubclassLinks)
+    add("subclass links", runtime.classes().all().hasSubclassTree ? Tally{1, 1} : Tally{0, 1}, "in metaclasses");
+  add("side tables", testCountMaps(runtime));
+  add("weak tables", testWeakTables(runtime));
+  add("associations", testAssociations(runtime), abi.heap.associationsAreSmallMaps ? "small maps" : "");
+  if (abi.classes.hasSmallMethods) add("swizzled small methods", testReplacedImps(runtime));
+  add("pool pages", testPoolPages(runtime));
+}
+
 }  // namespace
 
 std::vector<Finding> checkUp(const Runtime& runtime, const Detection& detection) {
@@ -68,6 +103,7 @@ std::vector<Finding> checkUp(const Runtime& runtime, const Detection& detection)
   const auto add = [&](std::string_view subject, Tally tally, std::string_view what, std::string value = {}) {
     if (tally.tried != 0) findings.push_back(findingFrom(subject, std::move(value), tally, what));
   };
+  if (runtime.process().hasRun() && !midChange(runtime)) addTables(runtime, findings);
   add("class tables", checkup.lookups, "classes are found by name");
   add("method lists", checkup.lists, "classes have readable lists");
   add("type encodings", checkup.types, "methods' types fit their selectors");

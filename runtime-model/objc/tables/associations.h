@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime-model/objc/members.h"
+#include "runtime-model/objc/self_test.h"
 
 namespace objc_isa {
 
@@ -16,6 +17,8 @@ struct Association {
   // "assign", "retain, nonatomic"
   std::string policyName() const;
 };
+
+Result<Tally> testAssociations(const Runtime& runtime);
 
 // By key.
 Result<std::vector<Association>> associationsOf(const Runtime& runtime, Address owner);

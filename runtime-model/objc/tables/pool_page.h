@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "runtime-model/objc/runtime.h"
+#include "runtime-model/objc/self_test.h"
 
 namespace objc_isa {
 
@@ -12,6 +12,9 @@ struct PoolSlot {
   Address object;  // Nil where a pool begins.
   uint32_t count = 1;
 };
+
+// Against the offsets and the mask that libobjc exports.
+Result<Tally> testPoolPages(const Runtime& runtime);
 
 struct PoolPage {
   Address address;

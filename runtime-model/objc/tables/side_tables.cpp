@@ -37,38 +37,107 @@ Result<std::vector<Address>> referrersIn(const Runtime& runtime, Address entryAd
   return referrers;
 }
 
+uint64_t stripeOf(const HeapLayout& layout, Address object) {
+  return ((object.value() >> 4) ^ (object.value() >> 9)) % layout.sideTableCount;
+}
+
+Address countMapIn(const HeapLayout& layout, Address tables, uint64_t stripe) {
+  return tables + (stripe * layout.sideTableStride) + layout.countMapOffset;
+}
+
+Result<DenseMap> readCountMap(const Runtime& runtime, Address address) {
+  return DenseMap::read(runtime, address, DenseMap::Keys::Disguised, runtime.abi().wordSize, kSideTable);
+}
+
+// weak_table_t, which follows the count map.
+struct WeakTable {
+  Address entries;
+  uint64_t count, mask, displacement;
+
+  static Result<WeakTable> after(const Runtime& runtime, Address countMap) {
+    const Address address = countMap + DenseMap::sizeIn(runtime.abi());
+    const Record head = TRY(runtime.record(address, runtime.abi().words(4), kWeakTable));
+    const WeakTable table{runtime.abi().strip(head.wordAt(0)), head.wordAt(1), head.wordAt(2), head.wordAt(3)};
+    if ((table.mask & (table.mask + 1)) != 0 || table.displacement > std::min(table.mask, kLargestDisplacement))
+      return Fault::corrupt(address, kWeakTable, "has impossible counts");
+    return table;
+  }
+
+  Address entryAt(const Abi& abi, uint64_t index) const {
+    return entries + abi.words(kWeakEntryWords * (index & mask));
+  }
+  Result<Address> objectAt(const Runtime& runtime, uint64_t index) const {
+    return Address(disguised(runtime.abi(), TRY(runtime.word(entryAt(runtime.abi(), index), kWeakTable))));
+  }
+};
+
+// A few entries are enough to tell, and each stripe with any is a trip to a device.
+constexpr uint32_t kEnoughTries = 8;
+
 }  // namespace
+
+Result<Tally> testCountMaps(const Runtime& runtime) {
+  const HeapLayout& layout = runtime.abi().heap;
+  const Address tables = TRY(findSideTables(runtime));
+  Tally tally;
+  for (uint64_t stripe = 0; stripe < layout.sideTableCount && tally.tried < kEnoughTries; ++stripe) {
+    const DenseMap map = TRY(readCountMap(runtime, countMapIn(layout, tables, stripe)));
+    tally.add(TRY(map.test()));
+    for (const DenseMap::Bucket& bucket : TRY(map.all(DenseMap::kSampledBuckets)))
+      tally.add(stripeOf(layout, bucket.key) == stripe);
+  }
+  return tally;
+}
+
+Result<Tally> testWeakTables(const Runtime& runtime) {
+  const Abi& abi = runtime.abi();
+  const Address tables = TRY(findSideTables(runtime));
+  Tally tally;
+  for (uint64_t stripe = 0; stripe < abi.heap.sideTableCount && tally.tried < kEnoughTries; ++stripe) {
+    const WeakTable table = TRY(WeakTable::after(runtime, countMapIn(abi.heap, tables, stripe)));
+    if (!table.entries && table.count == 0 && table.mask == 0) continue;
+    uint64_t count = 0;
+    for (uint64_t index = 0; index <= table.mask && index < DenseMap::kSampledBuckets; ++index) {
+      const Address object = TRY(table.objectAt(runtime, index));
+      if (!object) continue;
+      ++count;
+      tally.add(stripeOf(abi.heap, object) == stripe &&
+                ((index - pointerHash(abi, object)) & table.mask) <= table.displacement);
+    }
+    tally.add(table.mask < DenseMap::kSampledBuckets ? count == table.count : count <= table.count);
+  }
+  return tally;
+}
 
 Result<Address> SideTables::countMapFor(Address object) const {
   if (!tables_) tables_ = findSideTables(runtime_);
   const HeapLayout& layout = runtime_.abi().heap;
-  const uint64_t stripe = ((object.value() >> 4) ^ (object.value() >> 9)) % layout.sideTableCount;
-  return TRY(*tables_) + (stripe * layout.sideTableStride) + layout.countMapOffset;
+  return countMapIn(layout, TRY(*tables_), stripeOf(layout, object));
 }
 
 // pinned | count | deallocating | weakly referenced
 Result<SideCount> SideTables::countOf(Address object) const {
   const unsigned wordSize = runtime_.abi().wordSize;
   const Address address = TRY(countMapFor(object));
-  const DenseMap map = TRY(DenseMap::read(runtime_, address, DenseMap::Keys::Disguised, wordSize, kSideTable));
+  TRY(requireConsistent<testCountMaps>(runtime_, kSideTable));
+  const DenseMap map = TRY(readCountMap(runtime_, address));
   const auto bucket = TRY(map.find(object));
   const uint64_t word = bucket ? bucket->fields.wordAt(1) : 0;
   const unsigned topBit = (8 * wordSize) - 1;
   return SideCount{(word & lowBits(topBit)) >> 2, (word & 1) != 0, (word & 2) != 0, (word >> topBit) != 0};
 }
 
-// weak_table_t: entries, their count, the mask, the longest displacement
 Result<std::vector<Address>> SideTables::weakReferrersOf(Address object) const {
   const Abi& abi = runtime_.abi();
-  const Address address = TRY(countMapFor(object)) + DenseMap::sizeIn(abi);
-  const Record table = TRY(runtime_.record(address, abi.words(4), kWeakTable));
-  const Address entries = abi.strip(table.wordAt(0));
-  const uint64_t mask = table.wordAt(2);
-  if ((mask & (mask + 1)) != 0 || table.wordAt(3) > std::min(mask, kLargestDisplacement))
-    return Fault::corrupt(address, kWeakTable, "has impossible counts");
-  for (uint64_t step = 0; entries && step <= table.wordAt(3); ++step) {
-    const Address entry = entries + abi.words(kWeakEntryWords * ((pointerHash(abi, object) + step) & mask));
-    if (disguised(abi, TRY(runtime_.word(entry, kWeakTable))) == object.value()) return referrersIn(runtime_, entry);
+  const Address countMap = TRY(countMapFor(object));
+  TRY(requireConsistent<testWeakTables>(runtime_, kWeakTable));
+  const WeakTable table = TRY(WeakTable::after(runtime_, countMap));
+  for (uint64_t tag = 0; table.entries && tag < memoryTagCount(abi); ++tag) {
+    const Address key = withMemoryTag(abi, object, tag);
+    for (uint64_t step = 0; step <= table.displacement; ++step) {
+      const uint64_t index = pointerHash(abi, key) + step;
+      if (TRY(table.objectAt(runtime_, index)) == key) return referrersIn(runtime_, table.entryAt(abi, index));
+    }
   }
   return std::vector<Address>();
 }

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "runtime-model/objc/runtime.h"
+#include "runtime-model/objc/self_test.h"
 
 namespace objc_isa {
 
@@ -15,6 +15,9 @@ struct SideCount {
   bool deallocating = false;
   bool pinned = false;  // The count overflowed, and is no longer kept.
 };
+
+Result<Tally> testCountMaps(const Runtime& runtime);
+Result<Tally> testWeakTables(const Runtime& runtime);
 
 class SideTables {
 public:
