@@ -1,13 +1,17 @@
 #include "commands/output/findings.h"
 
-#include <array>
-
 namespace objc_isa {
 namespace {
 
 std::string_view nameOf(Standing standing) {
-  constexpr std::array<std::string_view, 5> kNames{"given", "read", "confirmed", "assumed", "contradicted"};
-  return kNames.at(static_cast<size_t>(standing));
+  switch (standing) {
+  case Standing::Given: return "given";
+  case Standing::Read: return "read";
+  case Standing::Confirmed: return "confirmed";
+  case Standing::Assumed: return "assumed";
+  case Standing::Contradicted: break;
+  }
+  return "contradicted";
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-#include <array>
-
 #include "commands/output/common.h"
 #include "commands/output/prediction.h"
 
@@ -7,8 +5,15 @@ namespace objc_isa {
 namespace {
 
 std::string_view nameOf(Outcome outcome) {
-  constexpr std::array<std::string_view, 6> kNames{"method", "resolver", "forward", "nil", "crash", "unknown"};
-  return kNames.at(static_cast<size_t>(outcome));
+  switch (outcome) {
+  case Outcome::Method: return "method";
+  case Outcome::Resolver: return "resolver";
+  case Outcome::Forward: return "forward";
+  case Outcome::Nil: return "nil";
+  case Outcome::Crash: return "crash";
+  case Outcome::Unknown: break;
+  }
+  return "unknown";
 }
 
 void writeImplementation(JsonWriter& json, const Runtime& runtime, const Implementation& implementation) {

@@ -11,14 +11,15 @@ struct SwizzleWords {
   std::string_view kind, heading, original;
 };
 
-constexpr std::array kSwizzleWords{
-    SwizzleWords{"replaced", "Replaced", "was"},
-    SwizzleWords{"exchanged", "Exchanged", "was"},
-    SwizzleWords{"added", "Added at run time", "hides"},
-    SwizzleWords{"shadowed", "Shadowed by a category", "hides"},
-};
-
-const SwizzleWords& wordsFor(const Swizzle& swizzle) { return kSwizzleWords.at(static_cast<size_t>(swizzle.kind)); }
+SwizzleWords wordsFor(const Swizzle& swizzle) {
+  switch (swizzle.kind) {
+  case Swizzle::Kind::Replaced: return {"replaced", "Replaced", "was"};
+  case Swizzle::Kind::Exchanged: return {"exchanged", "Exchanged", "was"};
+  case Swizzle::Kind::Added: return {"added", "Added at run time", "hides"};
+  case Swizzle::Kind::Shadowed: break;
+  }
+  return {"shadowed", "Shadowed by a category", "hides"};
+}
 
 void writeSwizzlesJson(JsonWriter& json, const Runtime& runtime, const Swizzles& swizzles) {
   json.field("complete", swizzles.isComplete);
@@ -56,17 +57,18 @@ std::string changedMethods(const Swizzles& swizzles) {
 void writeSwizzlesText(TextWriter& text, const Runtime& runtime, const Swizzles& swizzles) {
   text.line(Style::Strong, "{} and {}", changedMethods(swizzles),
             counted(swizzles.objects.size(), "object with a swapped class", "objects with swapped classes"));
-  std::array<Table, kSwizzleWords.size()> tables;
+  Table table;
+  std::string_view heading;  // The methods come sorted by kind.
   for (const Swizzle& each : swizzles.methods) {
-    Table& table = tables.at(static_cast<size_t>(each.kind));
+    if (const auto next = wordsFor(each).heading; next != heading)
+      std::exchange(table, {}).writeSection(text, std::exchange(heading, next));
     table.add({methodName(runtime, each.method), "runs", describeCode(runtime, each.method.method.imp)});
     if (!each.original && each.kind == Swizzle::Kind::Added) continue;
     table.add({"", std::string(wordsFor(each).original),
                each.original ? describeCode(runtime, *each.original) : "unknown: supply its binary with --images"},
               Style::Faint);
   }
-  for (size_t kind = 0; kind < tables.size(); ++kind)
-    tables.at(kind).writeSection(text, kSwizzleWords.at(kind).heading);
+  table.writeSection(text, heading);
 
   Table objects;
   for (const SwappedObject& each : swizzles.objects) {
