@@ -13,8 +13,8 @@ bool readBitPairs(Bytes map, unsigned wordSize, const Units& units, std::vector<
   for (uint64_t word = units.first / bits; word * bits < units.limit; ++word) {
     uint64_t starts = loadWord(map, 2 * word * wordSize, wordSize);
     const uint64_t used = loadWord(map, ((2 * word) + 1) * wordSize, wordSize);
-    if (word == units.first / bits) starts &= ~lowBits(units.first % bits);
-    if (word == units.limit / bits) starts &= lowBits(units.limit % bits);
+    if (word == units.first / bits) starts &= ~lowBits(static_cast<unsigned>(units.first % bits));
+    if (word == units.limit / bits) starts &= lowBits(static_cast<unsigned>(units.limit % bits));
     for (; starts != 0; starts &= starts - 1) {
       const auto bit = static_cast<unsigned>(std::countr_zero(starts));
       if (isInUse) inUse.push_back(units.range(start, (word * bits) + bit));

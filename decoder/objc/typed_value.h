@@ -2,6 +2,7 @@
 // struct is taken apart only if its natural layout comes to exactly the size that the compiler recorded.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "decoder/objc/type_encoding.h"

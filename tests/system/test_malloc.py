@@ -78,7 +78,8 @@ class RecordedAnswers(Case):
         freed = objects(X, freed_style="isa_intact", freed_by="object_dispose")[0]
         answer = ask(X.core, "dispatch", freed["address"], "speak")
         self.assertEqual(answer["outcome"], "method")
-        self.assert_noted(answer, "its block is free")
+        for each in (answer, ask(X.core, "chain", freed["address"])):
+            self.assert_noted(each, "its block is free")
 
     def test_doctor_names_the_allocators(self):
         for core, value, standing in (
@@ -104,10 +105,13 @@ class Crashes(Case):
         self.assertEqual(self.crash("freed-large")[0]["confidence"], "possible")
 
     def test_reuse_is_named(self):
-        for ending, cause in (("by-buffer", "freed-object"), ("by-object", "unrecognized-selector")):
+        for ending, cause, phrase in (
+            ("by-buffer", "freed-object", "had been reused"),
+            ("by-object", "unrecognized-selector", "fits Size64"),
+        ):
             answer, shown = self.crash(ending)
             self.assertEqual(answer["cause"], cause)
-            self.assertIn("reused", shown)
+            self.assertIn(phrase, shown)
 
 
 class Pools(Case):

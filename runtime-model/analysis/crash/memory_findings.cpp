@@ -67,16 +67,18 @@ void addReuseFindings(const Runtime& runtime, const Identity& receiver, Diagnosi
         fmt::format("use after free: the object that was sent {} is in a free block", *diagnosis.selector));
   }
   if (receiver.kind != ObjectKind::Instance || block.state != Allocation::State::InUse) return;
-  for (const std::string& name : diagnosis.candidates) {
-    for (const Address address : runtime.classes().named(name)) {
-      const auto cls = Class::read(runtime, address);
-      if (!cls || alignUp(cls->ro().instanceSize, kMallocQuantum) != block.range.size) continue;
-      diagnosis.evidence.push_back(
-          {"block", "", fmt::format("{} bytes", block.range.size),
-           fmt::format("the size of a {}, which has the method: one may have been freed, and its address reused",
-                       name)});
-      return;
-    }
+  const std::vector<ListedClass>& classes = runtime.classes().inUse().classes;
+  size_t done = 0;
+  for (const ListedClass& listed : classes) {
+    if (++done % 256 == 0) runtime.process().progress("Searching classes", done, classes.size());
+    const auto cls = Class::read(runtime, listed.address);
+    // xzone rounds a size up by as much as a quarter.
+    const uint64_t size = cls && cls->isRealized() ? alignUp(cls->ro().instanceSize, kMallocQuantum) : 0;
+    if (size > block.range.size || 5 * size <= 4 * block.range.size) continue;
+    if (!methodFrom(runtime, listed.address, *diagnosis.selector)) continue;
+    return diagnosis.evidence.push_back(
+        {"block", "", fmt::format("{} bytes", block.range.size),
+         fmt::format("fits {}, which has the method: the address may have been reused", cls->ref().label())});
   }
 }
 
