@@ -14,8 +14,6 @@ struct Units {
   uint64_t size = 0;
   uint64_t first = 0;
   uint64_t limit = 0;
-
-  Range range(uint64_t from, uint64_t to) const { return {base + (from * size), (to - from) * size}; }
 };
 
 // Pairs of words, with a bit for each unit: the first word marks where blocks start, and the second which of those

@@ -12,10 +12,29 @@ constexpr uint64_t kTaskSize = uint64_t{4} << 20;
 
 bool holdsBlocks(const Extent& extent) { return extent.form >= Extent::Form::OneBlock; }
 
+// Nearly all are chunks of equal blocks, which come in order. The few others would make a plain sort slow.
+void sortByStart(std::vector<Extent>& extents) {
+  const auto start = [](const Extent& extent) { return extent.range.start; };
+  const auto isOther = [](const Extent& extent) { return extent.blockSize == 0; };
+  std::vector<Extent> others;
+  std::ranges::copy_if(extents, std::back_inserter(others), isOther);
+  std::ranges::sort(others, {}, start);
+  const auto chunksEnd = std::remove_if(extents.begin(), extents.end(), isOther);
+  if (!std::ranges::is_sorted(extents.begin(), chunksEnd, {}, start))
+    std::ranges::sort(extents.begin(), chunksEnd, {}, start);
+  // From the end, into the room that the others left.
+  auto chunk = chunksEnd;
+  for (auto to = extents.end(); !others.empty();) {
+    const bool takesChunk = chunk != extents.begin() && start(*(chunk - 1)) > start(others.back());
+    *--to = takesChunk ? *--chunk : others.back();
+    if (!takesChunk) others.pop_back();
+  }
+}
+
 // Leaves them ascending and disjoint. Of two that overlap, one with blocks wins. If both have, neither is believed.
 void untangle(Findings& found) {
   std::vector<Extent>& extents = found.extents;
-  std::ranges::sort(extents, {}, [](const Extent& extent) { return extent.range.start; });
+  sortByStart(extents);
   size_t kept = 0;
   for (const Extent& extent : extents) {
     bool isKept = true;

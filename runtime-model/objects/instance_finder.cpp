@@ -7,6 +7,10 @@ namespace {
 
 constexpr uint32_t kMostHeapClasses = 0xffffff;
 
+uint32_t quantaIn(uint64_t size) {
+  return static_cast<uint32_t>(std::min<uint64_t>((size + kMallocQuantum - 1) / kMallocQuantum, UINT32_MAX));
+}
+
 // An indexed isa holds the class's place in objc_indexed_classes.
 std::unordered_map<Address, uint64_t> indexedKeys(const Runtime& runtime) {
   std::unordered_map<Address, uint64_t> keys;
@@ -73,30 +77,34 @@ bool InstanceFinder::isClassPointer(Position position, Address start, Bytes byte
 
 void InstanceFinder::classify(const Memory& memory, std::span<const Range> blocks, std::vector<HeapBlock>& found,
                               std::vector<Range>& unreadable) const {
-  constexpr size_t kPrefetchDistance = 24;
+  constexpr size_t kPrefetchDistance = 48;
   const IsaTable::Probe probe = table_->probe();
   found.resize(blocks.size());
-  Chunk chunk;
-  for (size_t index = 0; index < blocks.size(); ++index) {
-    const auto [start, size] = blocks[index];
-    HeapBlock block{start, static_cast<uint32_t>(std::min<uint64_t>(size / kMallocQuantum, UINT32_MAX))};
-    if (!chunk.contains(start + (kMallocQuantum - 1)) || start < chunk.start) [[unlikely]]
-      chunk = {start, memory.readSome(start, kMallocQuantum)};
-    if (const Address ahead = blocks[std::min(index + kPrefetchDistance, blocks.size() - 1)].start;
-        chunk.contains(ahead))
-      __builtin_prefetch(&chunk.bytes[ahead - chunk.start]);
-
-    const Bytes quantum = chunk.bytes.subspan(start - chunk.start);
-    if (quantum.size() < kMallocQuantum) [[unlikely]] {
-      if (unreadable.empty() || unreadable.back().end() != start) unreadable.push_back({start, 0});
-      unreadable.back().size += size;
-    } else {
+  const std::span<HeapBlock> out = found;
+  for (size_t index = 0; index < blocks.size();) {
+    const Address base = blocks[index].start;
+    const Bytes bytes = memory.readSome(base, kMallocQuantum);
+    if (bytes.size() < kMallocQuantum) {
+      if (unreadable.empty() || unreadable.back().end() != base) unreadable.push_back({base, 0});
+      unreadable.back().size += blocks[index].size;
+      out[index] = {base, quantaIn(blocks[index].size)};
+      ++index;
+      continue;
+    }
+    const uint64_t lastOffset = bytes.size() - kMallocQuantum;
+    for (; index < blocks.size() && blocks[index].start - base <= lastOffset; ++index) {
+      if (index + kPrefetchDistance < blocks.size())
+        __builtin_prefetch(&bytes[std::min(blocks[index + kPrefetchDistance].start - base, lastOffset)]);
+      const auto [start, size] = blocks[index];
+      const Bytes quantum = bytes.subspan(start - base);
       const auto word = load<uint64_t>(quantum);
       const IsaTable::Entry* entry = (word & 1) == 0 ? probe.findRaw(word) : probe.findPacked(word);
-      if (entry != nullptr && entry->instanceSize <= size)
-        block = {start, block.quanta, entry->cls & kMostHeapClasses, kindOf(probe, entry->cls, quantum)};
+      if (entry != nullptr && entry->instanceSize <= size) {
+        out[index] = {start, quantaIn(size), entry->cls & kMostHeapClasses, kindOf(probe, entry->cls, quantum)};
+      } else {
+        out[index] = {start, quantaIn(size)};
+      }
     }
-    found[index] = block;
   }
 }
 
@@ -119,8 +127,7 @@ void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, s
       }
       const HeapBlock::Kind kind = kindOf(probe, entry->cls, bytes.subspan(offset));
       if (kind == HeapBlock::Kind::Buffer) continue;
-      const auto quanta = static_cast<uint32_t>((std::max(entry->instanceSize, 1U) + 15) / kMallocQuantum);
-      found.push_back({address, quanta, entry->cls & kMostHeapClasses, kind});
+      found.push_back({address, quantaIn(std::max(entry->instanceSize, 1U)), entry->cls & kMostHeapClasses, kind});
       if (kind != HeapBlock::Kind::Dead) now = {address + entry->instanceSize, entry, now.structure};
     }
   }

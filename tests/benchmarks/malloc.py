@@ -44,14 +44,18 @@ def counts():
 
 def samples():
     """For each kind of memory, live objects in it."""
-    for name, label, sizes in (
-        (XZONE, "xzone", range(16, 4097)),
-        (XZONE, "xzone, large", range(32769, 1 << 30)),
-        (NANO, "nano", range(16, 257)),
-        (NANO, "magazine, tiny", range(272, 1009)),
-        (NANO, "magazine, small", range(1024, 32769)),
+    for name, label, zone, sizes in (
+        (XZONE, "xzone", "DefaultMallocZone", range(16, 32769)),
+        (XZONE, "xzone, large", "DefaultMallocZone", range(32769, 1 << 30)),
+        (NANO, "nano", "DefaultMallocZone", range(16, 257)),
+        (NANO, "magazine, tiny", "MallocHelperZone", range(16, 1009)),
+        (NANO, "magazine, small and up", "MallocHelperZone", range(1024, 1 << 30)),
+        (NANO, "A program's own zone", "SecondZone", range(1 << 30)),
     ):
-        found = [o["address"] for o in objects(recorded(name), freed=False) if o["malloc_size"] in sizes]
+        blocks = {
+            b["address"] for b in recorded(name).malloc["blocks"] if b["zone"] == zone and b["size"] in sizes
+        }
+        found = [o["address"] for o in objects(recorded(name), freed=False) if o["address"] in blocks]
         yield label, recorded(name), found[len(found) // 2 :: max(len(found) // 40, 1)]
 
 

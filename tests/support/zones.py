@@ -113,15 +113,25 @@ class ZoneCore(Core):
 
 
 class ZoneStub(Stub):
-    """Notes each read, by phase."""
+    """Notes each read, by phase. Of libmalloc's image the cores have only fragments, where a device has pages."""
 
     def __init__(self, core):
         super().__init__(core)
         self.reads = defaultdict(list)
+        self.image = {key: int(core.snapshot.truth["malloc"]["image"][key], 16) for key in ("address", "end")}
 
     def answer(self, packet):
         if packet.startswith("m"):
-            self.reads[self.phase].append([int(part, 16) for part in packet[1:].split(",")])
+            start, size = (int(part, 16) for part in packet[1:].split(","))
+            self.reads[self.phase].append((start, size))
+            if self.image["address"] <= start < self.image["end"]:
+                whole = bytearray(size)
+                for first, length, _ in self.core.regions:
+                    if part := self.core.read(
+                        at := max(first, start), min(first + length, start + size) - at
+                    ):
+                        whole[at - start : at - start + len(part)] = part
+                return whole.hex()
         return super().answer(packet)
 
 

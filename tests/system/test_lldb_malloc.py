@@ -2,6 +2,7 @@
 
 from support.case import Case
 from support.debugger import NATIVE, answers, attached, phase
+from support.product import ask_all
 from support.zones import NANO, PAGE, XZONE, ZoneCore, ZoneStub, objects, recorded
 
 
@@ -35,7 +36,9 @@ class Cable(Case):
 
     def test_a_further_verdict_takes_at_most_three_round_trips(self):
         for s in (recorded(XZONE), recorded(NANO)):
-            freed = objects(s, freed_style="zeroed", state="free")[::25]
+            freed = objects(s, freed_style="zeroed", state="free")[::20]
+            blocks = [a["allocation"] for a in ask_all(s.core, [["object", o["address"]] for o in freed])]
+            freed = [o for o, block in zip(freed, blocks, strict=True) if block["zone"] != "SecondZone"]
             script = [
                 line
                 for n, o in enumerate(freed)
@@ -43,5 +46,5 @@ class Cable(Case):
             ]
             stub = ZoneStub(ZoneCore(s))
             self.assertEqual({a["kind"] for a in answers(attached(stub, NATIVE, *script))}, {"freed"})
-            # One more is for the object's own first word.
-            self.assertLessEqual(max(stub.packets[str(n)] for n in range(1, len(freed))), 3 + 1, s.name)
+            # One more is for the object's own first word, and one for the first sight of the helper zone.
+            self.assertLessEqual(max(stub.packets[str(n)] for n in range(1, len(freed))), 3 + 2, s.name)

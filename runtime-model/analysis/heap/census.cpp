@@ -1,36 +1,54 @@
 #include "runtime-model/analysis/heap/census.h"
 
 namespace objc_isa {
+namespace {
+
+struct Amount {
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+};
+
+struct WorkersTally {
+  std::vector<Amount> byClass;
+  Amount buffers;
+  uint64_t raw = 0;
+  uint64_t dead = 0;
+
+  void add(std::span<const HeapBlock> blocks) {
+    const std::span<Amount> amounts = byClass;
+    uint64_t rawHere = 0;
+    for (const HeapBlock block : blocks) {
+      if (block.kind == HeapBlock::Kind::Dead) [[unlikely]] {
+        ++dead;
+        continue;
+      }
+      Amount& amount = block.isInstance() ? amounts[block.cls] : buffers;
+      amount = {amount.count + 1, amount.bytes + block.size()};
+      rawHere += block.kind == HeapBlock::Kind::Raw ? 1 : 0;
+    }
+    raw += rawHere;
+  }
+};
+
+}  // namespace
 
 Census takeCensus(const Heap& heap) {
-  struct Tally {
-    std::vector<std::pair<uint64_t, uint64_t>> countsAndBytes;
-    std::array<uint64_t, 4> byKind{};
-    uint64_t bufferBytes = 0;
-  };
-  std::vector<Padded<Tally>> tallies(mostWorkers());
+  std::vector<Padded<WorkersTally>> tallies(mostWorkers());
   heap.forEachBlock([&](size_t worker, std::span<const HeapBlock> blocks) {
-    Tally& tally = tallies[worker];
-    tally.countsAndBytes.resize(heap.classes().size());
-    for (const HeapBlock& block : blocks) {
-      ++tally.byKind.at(static_cast<size_t>(block.kind));
-      if (block.kind == HeapBlock::Kind::Buffer) tally.bufferBytes += block.size();
-      if (!block.isInstance()) continue;
-      ++tally.countsAndBytes[block.cls].first;
-      tally.countsAndBytes[block.cls].second += block.size();
-    }
+    tallies[worker].byClass.resize(heap.classes().size());
+    tallies[worker].add(blocks);
   });
 
   Census census;
   for (const HeapClass& cls : heap.classes()) census.classes.push_back({cls});
-  for (const Tally& tally : tallies) {
-    census.buffers += tally.byKind[static_cast<size_t>(HeapBlock::Kind::Buffer)];
-    census.bufferBytes += tally.bufferBytes;
-    census.raw += tally.byKind[static_cast<size_t>(HeapBlock::Kind::Raw)];
-    census.dead += tally.byKind[static_cast<size_t>(HeapBlock::Kind::Dead)];
-    for (size_t cls = 0; cls < tally.countsAndBytes.size(); ++cls) {
-      census.classes[cls].count += tally.countsAndBytes[cls].first;
-      census.classes[cls].bytes += tally.countsAndBytes[cls].second;
+  for (const WorkersTally& tally : tallies) {
+    census.buffers += tally.buffers.count;
+    census.bufferBytes += tally.buffers.bytes;
+    census.raw += tally.raw;
+    census.dead += tally.dead;
+    for (size_t cls = 0; cls < tally.byClass.size(); ++cls) {
+      census.classes[cls].count += tally.byClass[cls].count;
+      census.classes[cls].bytes += tally.byClass[cls].bytes;
     }
   }
   std::erase_if(census.classes, [](const ClassCount& each) { return each.count == 0; });
