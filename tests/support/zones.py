@@ -113,7 +113,7 @@ class ZoneCore(Core):
 
 
 class ZoneStub(Stub):
-    """Notes each read, by phase. Of libmalloc's image the cores have only fragments, where a device has pages."""
+    """Notes each read, by phase. It fills out the fragments of libmalloc's image to a device's pages."""
 
     def __init__(self, core):
         super().__init__(core)

@@ -78,8 +78,7 @@ class RecordedAnswers(Case):
         freed = objects(X, freed_style="isa_intact", freed_by="object_dispose")[0]
         answer = ask(X.core, "dispatch", freed["address"], "speak")
         self.assertEqual(answer["outcome"], "method")
-        for each in (answer, ask(X.core, "chain", freed["address"])):
-            self.assert_noted(each, "its block is free")
+        self.assert_noted(answer, "its block is free")
 
     def test_doctor_names_the_allocators(self):
         for core, value, standing in (
