@@ -52,16 +52,13 @@ void writeMethods(JsonWriter& json, std::string_view key, const Rows<ViewedMetho
 
 void writeMembers(JsonWriter& json, const ClassView& view) {
   const InstanceLayout& layout = view.layout;
-  const bool isHidden = layout.unsettled && view.cls.runtime().process().hasRun();
+  const bool isHidden = layout.unsettled && view.cls.runtime().process().hasRun() && !view.cls.isSwift();
   if (isHidden || (layout.ivars.fault && layout.ivars.rows.empty())) {
     json.field("ivars", std::nullopt);
   } else {
-    json.objects("ivars", layout.ivars.rows, [&](const Ivar& ivar) {
-      json.field("name", ivar.name);
-      json.field("type", ivar.type);
-      json.field("offset", layout.unsettled ? std::nullopt : std::optional(ivar.offset));
-      if (layout.unsettled) json.field("compiled_offset", ivar.offset);
-      json.field("size", ivar.size);
+    json.objects("ivars", layout.ivars.rows, [&](Ivar ivar) {
+      if (layout.unsettled && std::exchange(ivar.isPlaced, false)) json.field("compiled_offset", ivar.offset);
+      writeIvarDeclaration(json, ivar);
     });
   }
   const auto unlessUnknown = [&](std::string_view key, const auto& rows, auto write) {
@@ -78,7 +75,8 @@ void writeJson(JsonWriter& json, const ClassView& view) {
   const Class& cls = view.cls;
   const Process& process = cls.runtime().process();
   classFields(json, cls.ref());
-  if (cls.ref().name.starts_with("_Tt")) json.field("mangled_name", cls.ref().name);
+  if (const std::string_view own = cls.name().valueOr(""); own.starts_with("_Tt")) json.field("mangled_name", own);
+  if (!view.swiftName.empty()) json.field("swift_name", view.swiftName);
   imageField(json, view.image);
   json.field("metaclass", knownAddress(process, cls.isa()));
   json.field("superclass",
@@ -101,6 +99,7 @@ std::string stateOf(const ClassView& view) {
   const Class& cls = view.cls;
   if (cls.isFuture()) return "a future class: only its name exists until its image loads";
   if (cls.isDisabled()) return "disabled: a weakly linked superclass is missing";
+  if (cls.awaitsSwift()) return "not built yet: that happens on first use";
   if (!cls.runtime().process().hasRun()) return "never run; shown as it will be once realized";
   if (!cls.isRealized()) return "not realized yet; shown as it will be";
   if ((cls.rw().flags & kRwConstructing) != 0) return "allocated, but not registered yet";
@@ -133,7 +132,7 @@ void writeText(TextWriter& text, const ClassView& view) {
   const Class& cls = view.cls;
   const InstanceLayout& layout = view.layout;
   text.write(cls.ref().label(), Style::Strong);
-  if (cls.superclass()) text.write(" : " + view.superclass.label());
+  if (cls.superclass() || !view.superclass.name.empty()) text.write(" : " + view.superclass.label());
   if (!view.protocols.rows.empty()) text.write(fmt::format(" <{}>", joinNames(view.protocols.rows)));
   text.endLine();
 
@@ -141,25 +140,30 @@ void writeText(TextWriter& text, const ClassView& view) {
   facts.add({"state", stateOf(view) + (cls.isSwift() ? "; Swift" : "")});
   facts.add({"address",
              fmt::format("{}  {}", cls.address(), view.image != nullptr ? view.image->name() : "made at run time")});
+  if (!view.swiftName.empty() && view.swiftName != cls.ref().label()) facts.add({"Swift name", view.swiftName});
   const auto link = [&](Address address) {
     if (const ExternalSymbol* external = cls.runtime().process().externalAt(address)) return external->label();
-    return address ? address.text() : "nil";
+    if (!address) return std::string(cls.awaitsSwift() ? "not set yet" : "nil");
+    return address.text();
   };
   facts.add({"metaclass", link(cls.isa())});
   facts.add({"superclass", link(view.superclass.address)});
-  facts.add({"instance size", fmt::format("{}{} bytes", layout.unsettled ? "as compiled, " : "", layout.instanceSize)});
+  if (!cls.awaitsSwift())
+    facts.add(
+        {"instance size", fmt::format("{}{} bytes", layout.unsettled ? "as compiled, " : "", layout.instanceSize)});
   facts.write(text);
 
   Table ivars;
   for (const Ivar& ivar : layout.ivars.rows) {
-    const auto declared = declareVariable(ivar.type, ivar.name);
-    ivars.add({fmt::format("+{}", ivar.offset),
+    const std::string swift = swiftDeclaration(ivar);
+    const auto declared = swift.empty() ? declareVariable(ivar.type, ivar.name) : swift;
+    ivars.add({ivar.isPlaced ? fmt::format("+{}", ivar.offset) : "?",
                declared.value_or(ivar.type.empty() ? std::string(ivar.name)
                                                    : fmt::format("{}  /* {} */", ivar.name, ivar.type)),
-               counted(ivar.size, "byte")});
+               ivar.isPlaced || ivar.size != 0 ? counted(ivar.size, "byte") : ""});
   }
   const std::string slid = layout.slide != 0 ? fmt::format("Ivars (after sliding by {})", layout.slide) : "Ivars";
-  ivars.writeSection(text, layout.unsettled ? "Ivars (as compiled; they may slide)" : slid);
+  ivars.writeSection(text, layout.unsettled && !cls.awaitsSwift() ? "Ivars (as compiled; they may slide)" : slid);
 
   Table properties;
   for (const Property& property : view.properties.rows) properties.add({propertyDeclaration(property, cls.isMeta())});

@@ -39,12 +39,7 @@ void writeInterface(JsonWriter& json, const Process& process, const Interface& i
     json.field(isCategory ? "class_library" : "superclass_library", interface.external->library);
   if (interface.kind == Interface::Kind::Class) {
     json.field("root", interface.isRoot);
-    json.objects("ivars", interface.ivars, [&](const Ivar& ivar) {
-      json.field("name", ivar.name);
-      json.field("type", ivar.type);
-      json.field("offset", ivar.offset);
-      json.field("size", ivar.size);
-    });
+    json.objects("ivars", interface.ivars, [&](const Ivar& ivar) { writeIvarDeclaration(json, ivar); });
   }
   writeNames(json, "protocols", interface.protocols);
   writeProperties(json, "properties", interface.properties);

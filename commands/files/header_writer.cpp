@@ -114,7 +114,7 @@ void HeaderWriter::addHeading(const Interface& interface) {
     body_.append(readableName(interface.name)).append(", ");
   body_.append(interface.image != nullptr ? "in " : "made at run time").append(imageName(interface.image));
   if (interface.external != nullptr)
-    body_.append("; ").append(base).append(" is in ").append(interface.external->libraryName());
+    body_.append("; ").append(readableName(base)).append(" is in ").append(interface.external->libraryName());
   endLine();
   if (!interface.fault) return;
   body_ += "// Incomplete: " + process_.explain(*interface.fault);
@@ -123,6 +123,13 @@ void HeaderWriter::addHeading(const Interface& interface) {
 
 void HeaderWriter::addIvars(const std::vector<Ivar>& ivars) {
   for (const Ivar& ivar : ivars) {
+    if (const std::string declared = swiftDeclaration(ivar); !declared.empty() || !ivar.isPlaced) {
+      body_.append("    // ").append(declared.empty() ? ivar.name : declared);
+      if (offsets_ == Offsets::Shown)
+        body_ += ivar.isPlaced ? fmt::format("  +{}", ivar.offset) : "  placed at run time";
+      endLine();
+      continue;
+    }
     const Halves& halves = spelled(variables_, ivar.type, [&] {
       Spelled<Halves> variable{declarable(listOf(parseType(ivar.type))), std::nullopt};
       if (const auto text = variable.types.empty() ? std::nullopt : declareVariable(ivar.type, kNamePlace)) {

@@ -7,6 +7,7 @@
 #include "decoder/objc/near_names.h"
 #include "decoder/support/number.h"
 #include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/swift_classes.h"
 
 namespace objc_isa {
 namespace {
@@ -58,10 +59,22 @@ Error noSuchClass(const Runtime& runtime, std::string_view name) {
   return error;
 }
 
+OrError<Address> looselyNamedClass(const Runtime& runtime, std::string_view name) {
+  constexpr size_t kMostListed = 10;
+  const std::vector<Address> found = runtime.swiftClasses().namedLoosely(name);
+  if (found.empty()) return noSuchClass(runtime, name);
+  if (found.size() == 1) return found.front();
+  std::vector<std::string> each;
+  for (const Address address : std::span(found).first(std::min(found.size(), kMostListed)))
+    each.push_back(refTo(runtime, address).label());
+  return Error::notFound("{} could be any of {} Swift classes: {}{}", name, found.size(), fmt::join(each, ", "),
+                         found.size() > kMostListed ? ", …" : "");
+}
+
 OrError<Address> namedClass(const Invocation& call, std::string_view name) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const std::vector<Address> found = runtime.classes().named(name);
-  if (found.empty()) return noSuchClass(runtime, name);
+  if (found.empty()) return looselyNamedClass(runtime, name);
   if (found.size() > 1) {
     std::vector<std::string> each;
     each.reserve(found.size());

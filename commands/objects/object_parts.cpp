@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "commands/output/common.h"
+#include "decoder/swift/node.h"
 
 namespace objc_isa {
 namespace {
@@ -31,38 +32,97 @@ std::string heldText(const HeldObject& held) {
 
 // A value nests no deeper than its type, which the parser bounds.
 // NOLINTBEGIN(misc-no-recursion)
-std::string valueText(const TypedValue& value) {
-  switch (value.kind) {
-  case Held::Opaque: return fmt::format("<{}>", hexOf(value.bytes));
-  case Held::Signed: return fmt::to_string(value.asSigned());
-  case Held::BitField:
-    if (value.width > 1 && value.asSigned() < 0) return fmt::format("{} ({} if signed)", value.bits, value.asSigned());
-    [[fallthrough]];
-  case Held::Unsigned: return fmt::to_string(value.bits);
-  case Held::Bool: return value.bits > 1 ? fmt::to_string(value.bits) : yesOrNo(value.bits != 0);
-  case Held::Float: return fmt::to_string(static_cast<float>(value.asReal()));
-  case Held::Double: return fmt::to_string(value.asReal());
-  case Held::Array:
-  case Held::Struct:
-  case Held::Union: break;
-  default: return pointerText(value);
-  }
+std::string valueText(const TypedValue& value);
+
+std::string partsText(const TypedValue& value, std::string_view separator = ", ") {
   std::vector<std::string> parts;
   parts.reserve(value.parts.size() + 1);
   for (const TypedValue& part : value.parts)
     parts.push_back(fmt::format("{}{}{}", part.name, part.name.empty() ? "" : " = ", valueText(part)));
   if (value.isCut) parts.emplace_back("…");
-  const std::string list = fmt::to_string(fmt::join(parts, value.kind == Held::Union ? " | " : ", "));
-  return value.kind == Held::Array ? "[" + list + "]" : "{" + list + "}";
+  return fmt::to_string(fmt::join(parts, separator));
+}
+
+std::string closureText(const TypedValue& value) {
+  const std::string name = value.description.empty() ? "closure at " + Address(value.bits).text() : value.description;
+  return value.parts.empty() ? name : fmt::format("{} [{}]", name, partsText(value));
+}
+
+std::string bareText(const TypedValue& value) {
+  switch (value.kind) {
+  case Held::Opaque:
+    if (value.description.empty()) return fmt::format("<{}>", hexOf(value.bytes));
+    return fmt::format("<unknown: {}>{}{}", value.description, value.bytes.empty() ? "" : " ", hexOf(value.bytes));
+  case Held::Signed: return fmt::to_string(value.asSigned());
+  case Held::BitField:
+    if (value.width > 1 && value.asSigned() < 0) return fmt::format("{} ({} if signed)", value.bits, value.asSigned());
+    [[fallthrough]];
+  case Held::Unsigned: return fmt::to_string(value.bits);
+  case Held::Bool:
+    if (!value.description.empty()) return value.description;
+    return value.bits > 1 ? fmt::to_string(value.bits) : yesOrNo(value.bits != 0);
+  case Held::Float: return fmt::to_string(static_cast<float>(value.asReal()));
+  case Held::Double: return fmt::to_string(value.asReal());
+  case Held::Array: return "[" + partsText(value) + "]";
+  case Held::Struct: return "{" + partsText(value) + "}";
+  case Held::Union: return "{" + partsText(value, " | ") + "}";
+  case Held::Text: return fmt::format("\"{}\"{}", value.description, value.isCut ? "…" : "");
+  case Held::Case: return value.parts.empty() ? value.description : value.description + "(" + partsText(value) + ")";
+  case Held::Closure: return closureText(value);
+  case Held::Pair: return partsText(value, ": ");
+  case Held::Collection:
+    if (!value.isCut) return "[" + partsText(value) + "]";
+    return fmt::format("[{}] ({} in {:#x})", partsText(value), value.count, value.bits);
+  default: return pointerText(value);
+  }
+}
+
+std::string valueText(const TypedValue& value) {
+  return value.dynamicType.empty() ? bareText(value) : fmt::format("({}) {}", value.dynamicType, bareText(value));
 }
 
 void writeInteger(JsonWriter& json, std::string_view key, auto number, unsigned width) {
   width > 32 ? json.field(key, fmt::to_string(number)) : json.integer(key, static_cast<int64_t>(number));
 }
 
+void writeValueFields(JsonWriter& json, const TypedValue& value);
+
+void writeValueMembers(JsonWriter& json, const TypedValue& value) {
+  if (value.isCut) json.field("truncated", true);
+  json.objects("members", value.parts, [&](const TypedValue& part) {
+    if (!part.name.empty()) json.field("name", part.name);
+    writeValueFields(json, part);
+  });
+}
+
 void writeValueFields(JsonWriter& json, const TypedValue& value) {
+  if (!value.dynamicType.empty()) json.field("held_as", value.dynamicType);
   switch (value.kind) {
-  case Held::Opaque: json.field("value", std::nullopt); return json.field("bytes", hexOf(value.bytes));
+  case Held::Opaque:
+    json.field("value", std::nullopt);
+    if (!value.description.empty()) json.field("reason", value.description);
+    return json.field("bytes", hexOf(value.bytes));
+  case Held::Text:
+    json.field("value", std::nullopt);
+    if (value.isCut) json.field("truncated", true);
+    return json.field("description", value.description);
+  case Held::Case:
+    json.field("value", std::nullopt);
+    if (!value.parts.empty()) writeValueMembers(json, value);
+    return json.field("description", bareText(value));
+  case Held::Closure:
+    json.field("value", Address(value.bits));
+    json.field("context", value.context);
+    writeValueMembers(json, value);
+    break;
+  case Held::Collection:
+    json.field("value", Address(value.bits));
+    json.count("count", value.count);
+    [[fallthrough]];
+  case Held::Pair:
+  case Held::Array:
+  case Held::Struct:
+  case Held::Union: return writeValueMembers(json, value);
   case Held::Signed: return writeInteger(json, "value", value.asSigned(), value.width);
   case Held::BitField: writeInteger(json, "value_if_signed", value.asSigned(), value.width); [[fallthrough]];
   case Held::Bool:
@@ -71,19 +131,6 @@ void writeValueFields(JsonWriter& json, const TypedValue& value) {
   case Held::Double:
     return std::isfinite(value.asReal()) ? json.field("value", value.asReal())
                                          : json.field("value", fmt::to_string(value.asReal()));
-  case Held::Array:
-  case Held::Struct:
-  case Held::Union:
-    if (value.isCut) json.field("truncated", true);
-    json.key("members");
-    json.beginArray();
-    for (const TypedValue& part : value.parts) {
-      json.beginObject();
-      if (!part.name.empty()) json.field("name", part.name);
-      writeValueFields(json, part);
-      json.endObject();
-    }
-    return json.endArray();
   case Held::Pointer: return json.field("value", Address(value.bits));
   default: json.field("value", Address(value.bits));
   }
@@ -109,19 +156,20 @@ void writeContents(JsonWriter& json, const ObjectView& view) {
   });
 }
 
-void writeFieldRows(TextWriter& text, const std::vector<Field>& fields) {
+void writeFieldRows(TextWriter& text, const std::vector<Field>& fields, std::string_view title) {
   Table table;
   for (const Field& field : fields) {
     if (field.offset == 0 && field.name == "isa") continue;
+    const Ownership unstated = field.swiftType.empty() ? Ownership::Unknown : Ownership::Strong;
     const std::string prefix =
-        field.ownership && field.ownership != Ownership::Unknown ? fmt::format("{} ", nameOf(*field.ownership)) : "";
+        field.ownership.value_or(unstated) != unstated ? fmt::format("{} ", nameOf(*field.ownership)) : "";
     constexpr size_t kWidestType = 32;
     std::string type = field.declaredType;
     if (type.size() > kWidestType) type = type.substr(0, std::min(type.find('{'), kWidestType)) + "…";
-    table.add({fmt::format("+{}", field.offset), field.name, prefix + type,
+    table.add({fmt::format("+{}", field.offset), swift::propertyName(field.name), prefix + type,
                field.value ? valueText(*field.value) : "unreadable"});
   }
-  table.writeSection(text, "Ivars");
+  table.writeSection(text, title);
 }
 
 void writeContentRows(TextWriter& text, const ObjectView& view) {
@@ -139,16 +187,18 @@ void writeContentRows(TextWriter& text, const ObjectView& view) {
 }  // namespace
 
 void writeObjectParts(JsonWriter& json, const ObjectView& view) {
+  if (view.identity.kind != ObjectKind::Instance && view.identity.kind != ObjectKind::Context) return;
   if (view.standsFor) nameField(json, "stands_for", view.standsFor->name);
   if (view.hasContents) writeContents(json, view);
   json.objects("ivars", view.fields, [&](const Field& field) {
     json.field("name", field.name);
     nameField(json, "class", field.owner.name);
-    json.field("type", field.encoding);
+    json.field("type", field.swiftType.empty() ? field.encoding : field.swiftType);
     json.field("offset", field.offset);
     if (field.ownership) json.field("ownership", nameOf(*field.ownership));
     field.value ? writeValueFields(json, *field.value) : json.field("value", std::nullopt);
   });
+  if (view.identity.kind == ObjectKind::Context) return;
   if (view.associations) {
     json.objects("associations", *view.associations, [&](const ViewedAssociation& each) {
       json.field("key", each.association.key);
@@ -166,8 +216,11 @@ void writeObjectParts(JsonWriter& json, const ObjectView& view) {
 }
 
 void writeObjectParts(TextWriter& text, const ObjectView& view) {
-  if (view.identity.kind != ObjectKind::Instance) return;
-  view.contents ? writeContentRows(text, view) : writeFieldRows(text, view.fields);
+  if (view.identity.kind != ObjectKind::Instance)
+    return writeFieldRows(text, view.fields,
+                          view.identity.isDeinited ? "Ivars (stale once deinit has returned)" : "Captures");
+  const bool isSwift = view.identity.cls->isSwift();
+  view.contents && !isSwift ? writeContentRows(text, view) : writeFieldRows(text, view.fields, "Ivars");
 
   Table associations;
   if (!view.associations) associations.add({"unavailable"}, Style::Caution);

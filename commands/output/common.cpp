@@ -22,7 +22,7 @@ std::optional<std::string> decimal(std::optional<Integer> number) {
 
 void nameField(JsonWriter& json, std::string_view key, std::string_view name) {
   if (name.empty()) return json.field(key, std::nullopt);
-  if (name.starts_with("_Tt")) return json.field(key, readableName(name));
+  if (name.starts_with("_Tt") || name.starts_with("_$s")) return json.field(key, readableName(name));
   json.field(key, name);
 }
 
@@ -49,14 +49,41 @@ std::optional<Address> knownAddress(const Process& process, Address address) {
 std::string_view imageName(const Image* image) { return image != nullptr ? image->name() : ""; }
 
 std::string_view nameOf(ObjectKind kind) {
-  constexpr std::array<std::string_view, 8> kNames{"instance", "class", "metaclass", "tagged",
-                                                   "nil",      "freed", "invalid",   "unknown"};
-  return kNames.at(static_cast<size_t>(kind));
+  switch (kind) {
+  case ObjectKind::Instance: return "instance";
+  case ObjectKind::Class: return "class";
+  case ObjectKind::Metaclass: return "metaclass";
+  case ObjectKind::Tagged: return "tagged";
+  case ObjectKind::Nil: return "nil";
+  case ObjectKind::Freed: return "freed";
+  case ObjectKind::Invalid: return "invalid";
+  case ObjectKind::Context: return "context";
+  case ObjectKind::Unknown: break;
+  }
+  return "unknown";
 }
 
 std::string yesOrNo(std::optional<bool> answer) {
   if (!answer) return "unknown";
   return *answer ? "YES" : "NO";
+}
+
+std::string swiftDeclaration(const Ivar& ivar) {
+  const swift::Node* type = ivar.swiftType.valueOr(nullptr);
+  if (type == nullptr) return "";
+  const swift::Node& stored = swift::withoutOwnership(*type);
+  return fmt::format("{}{}: {}", &stored == type ? "" : type->text + " ", ivar.name,
+                     spell(stored, swift::Spelling::Source));
+}
+
+void writeIvarDeclaration(JsonWriter& json, const Ivar& ivar) {
+  const swift::Node* type = ivar.swiftType.valueOr(nullptr);
+  json.field("name", ivar.name);
+  json.field("type", type != nullptr ? spell(swift::withoutOwnership(*type), swift::Spelling::Qualified)
+                                     : std::string(ivar.type));
+  if (type != nullptr && &swift::withoutOwnership(*type) != type) json.field("modifier", type->text);
+  json.field("offset", ivar.isPlaced ? std::optional(ivar.offset) : std::nullopt);
+  json.field("size", ivar.isPlaced || ivar.size != 0 ? std::optional(ivar.size) : std::nullopt);
 }
 
 std::string methodDeclaration(char sign, const Method& method) {
@@ -119,6 +146,8 @@ void writeIsa(JsonWriter& json, const Isa& isa, const RetainCount& count) {
   json.field("deallocating", count.deallocating);
   if (!count.count || !count.isExact) json.field("retain_count", std::nullopt);
   if (count.count) json.count(count.isExact ? "retain_count" : "retain_count_at_least", *count.count);
+  if (count.unowned) json.count("unowned_count", *count.unowned);
+  if (count.weak) json.count("weak_count", *count.weak);
 }
 
 void writeTagged(JsonWriter& json, const TaggedPointer& pointer, const std::optional<FoundationValue>& value) {

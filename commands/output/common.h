@@ -23,6 +23,10 @@ std::string_view imageName(const Image* image);
 std::string_view nameOf(ObjectKind kind);
 std::string yesOrNo(std::optional<bool> answer);
 
+// "weak parent: Node?". Empty unless Swift recorded its type.
+std::string swiftDeclaration(const Ivar& ivar);
+void writeIvarDeclaration(JsonWriter& json, const Ivar& ivar);
+
 // As a header would declare them; the raw encoding where it does not parse.
 std::string methodDeclaration(char sign, const Method& method);
 std::string propertyDeclaration(const Property& property, bool isClassProperty);

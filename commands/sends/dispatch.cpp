@@ -4,6 +4,7 @@
 #include "commands/framework/send_operands.h"
 #include "commands/output/prediction.h"
 #include "runtime-model/analysis/dispatch/near_miss.h"
+#include "runtime-model/analysis/dispatch/swift_members.h"
 
 namespace objc_isa {
 namespace {
@@ -28,6 +29,9 @@ OrError<Status> runDispatch(const Invocation& call) {
   const Prediction prediction = predict(runtime, stopped.send);
   writePrediction(call.reply, runtime, stopped.send, prediction);
   const bool hasNoMethod = prediction.outcome == Outcome::Resolver || prediction.outcome == Outcome::Forward;
+  if (const auto& cls = stopped.send.receiver.cls; hasNoMethod && cls && !call.isInBatch) {
+    if (const auto why = whyHiddenFromObjc(*cls, stopped.send.selector)) call.reply.note(*why);
+  }
   if (hasNoMethod && !call.isInBatch && !call.reply.isJson()) noteNearMiss(call.reply, runtime, stopped.send);
   return Status::Answered;
 }

@@ -17,8 +17,14 @@ enum BlockOperator : uint8_t {
 }  // namespace
 
 std::string_view nameOf(Ownership ownership) {
-  constexpr std::array<std::string_view, 4> kNames{"strong", "weak", "unretained", "unknown"};
-  return kNames.at(static_cast<size_t>(ownership));
+  switch (ownership) {
+  case Ownership::Strong: return "strong";
+  case Ownership::Weak: return "weak";
+  case Ownership::Unretained: return "unretained";
+  case Ownership::Unowned: return "unowned";
+  case Ownership::Unknown: break;
+  }
+  return "unknown";
 }
 
 std::vector<uint32_t> ivarLayoutWords(std::string_view layout) {

@@ -11,8 +11,8 @@
 
 namespace objc_isa {
 
-// Unknown: code without ARC, or Swift, which may or may not have retained it.
-enum class Ownership : uint8_t { Strong, Weak, Unretained, Unknown };
+// Unknown: code without ARC, which may or may not have retained it. Unowned is Swift's.
+enum class Ownership : uint8_t { Strong, Weak, Unretained, Unknown, Unowned };
 
 std::string_view nameOf(Ownership ownership);
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "decoder/objc/type_encoding.h"
+#include "decoder/support/address.h"
 #include "decoder/support/bytes.h"
 
 namespace objc_isa {
@@ -28,7 +29,13 @@ struct TypedValue {
     Pointer,
     Array,
     Struct,
-    Union
+    Union,
+    // Swift's. Each has a description, but for the last two.
+    Text,
+    Case,        // Parts: the payload.
+    Closure,     // Bits: the code. Parts: the captures.
+    Collection,  // Bits: the buffer.
+    Pair,        // Of a dictionary.
   };
 
   Kind kind = Kind::Opaque;
@@ -39,6 +46,9 @@ struct TypedValue {
   std::vector<TypedValue> parts;
   bool isCut = false;       // It has more parts than were decoded.
   std::string description;  // What a pointer leads to, for whoever can read that to fill in.
+  std::string dynamicType;  // What an existential holds, or how a closure captured it.
+  uint64_t count = 0;       // Of a collection.
+  Address context;          // Of a closure.
 
   int64_t asSigned() const;
   double asReal() const;

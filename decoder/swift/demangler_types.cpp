@@ -158,7 +158,7 @@ const Node* Demangler::specialType() {
   case 'C':
   case 'f': return function(Node::Pointer);
   case 'D': return popType();
-  case 'M': return wrap(Kind::Metatype, {}, next() == 't' ? 0 : 1);
+  case 'M': return wrap(Kind::Metatype, {}, next() == 't' ? Node::Thin : Node::Thick);
   case 'm': next(); [[fallthrough]];
   case 'p': return wrap(Kind::ExistentialMetatype);
   case 'P':

@@ -51,7 +51,7 @@ const Node* Forest::substitute(const Node* type, const Nodes& from, const Nodes&
   for (const Node*& child : children) child = substitute(child, from, to);
   if (children == type->children) return type;
   const bool isStoredMetatype = type->kind == Kind::Metatype && type->children[0]->kind == Kind::Parameter;
-  return make(type->kind, type->text, std::move(children), isStoredMetatype ? 1 : type->number);
+  return make(type->kind, type->text, std::move(children), isStoredMetatype ? uint64_t{Node::Thick} : type->number);
 }
 
 Nodes argumentsOf(const Node& type) {

@@ -27,7 +27,7 @@ struct Node {
     Labelled,             // An element with a label.
     Function,             // Children: a tuple of parameters, and the result. Number: a Convention. Text: the effects.
     Existential,          // Children: protocols and any superclass. Number: 1 with AnyObject.
-    Metatype,             // Number: 1 if it is known to be stored as a pointer.
+    Metatype,             // Number: a Thickness.
     ExistentialMetatype,  // Child: the existential.
     Weak,
     Unowned,
@@ -55,6 +55,7 @@ struct Node {
     VariadicMark,
   };
   enum Convention : uint8_t { Closure, Block, Pointer };
+  enum Thickness : uint8_t { Unstated, Thick, Thin };  // A thin metatype takes no room.
 
   Kind kind = Kind::Opaque;
   uint64_t number = 0;
@@ -96,6 +97,17 @@ private:
 
 // A nominal type's generic arguments, those of the outer types first.
 Nodes argumentsOf(const Node& type);
+
+// `User?` for `weak User?`.
+inline const Node& withoutOwnership(const Node& type) {
+  return type.kind >= Node::Kind::Weak && type.kind <= Node::Kind::Unmanaged ? *type.children[0] : type;
+}
+
+// A lazy property is stored in an Optional with a longer name.
+inline std::string_view propertyName(std::string_view stored) {
+  constexpr std::string_view kLazy = "$__lazy_storage_$_";
+  return stored.substr(stored.starts_with(kLazy) ? kLazy.size() : 0);
+}
 
 enum class Spelling : uint8_t {
   Qualified,  // As the runtime has it: Swift.Array<Swift.Optional<App.User>>

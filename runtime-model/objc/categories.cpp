@@ -79,9 +79,9 @@ Categories::Index Categories::index(Result<std::vector<const Image*>> images) co
   Index index;
   sortAsRuntimeLoads(runtime_.process(), *images);
   for (const Image* image : *images) {
-    std::vector<Category> categories;
-    if (const auto added = add(*image, "__objc_catlist", categories); !added) index.fault = added.failure();
-    for (const Category& category : categories) {
+    const Rows<Category> categories = inImage(*image);
+    if (categories.fault) index.fault = categories.fault;
+    for (const Category& category : categories.rows) {
       // A class that cannot be read is never asked about.
       const auto cls = ObjcClass::read(runtime_, category.cls);
       if (!cls) continue;

@@ -1,6 +1,7 @@
 #include "runtime-model/objc/class.h"
 
 #include "decoder/swift/swift_name.h"
+#include "runtime-model/objc/swift_classes.h"
 #include "runtime-model/objc/written_pages.h"
 
 namespace objc_isa {
@@ -64,12 +65,12 @@ Result<ObjcClass> ObjcClass::read(const Runtime& runtime, Address address) {
   const Abi& abi = runtime.abi();
   const ObjcClassOffsets at(abi);
   if (!address.isAligned(abi.wordSize)) return Fault::corrupt(address, kClass, "is misaligned");
+  if (const ObjcClass* standIn = runtime.swiftClasses().standInAt(address)) return *standIn;
   if (runtime.process().mayLackWrites()) noteClassesWritten(runtime, address);
   const Record record = TRY(runtime.record(address, at.size, kClass));
   const uint64_t isa = record.word(0);
-  if (abi.classes.hasStubClasses && isa != 0 && isa <= kLargestStubIsa) {
-    return Fault::unsupported(address, kClass, "is a stub for a Swift class that only running code can build");
-  }
+  if (abi.classes.hasStubClasses && isa != 0 && isa <= kLargestStubIsa)
+    return runtime.swiftClasses().behindStub(address);
   return ObjcClass{.address = address,
                    .isa = TRY(runtime.classOf(decodeIsa(abi.isa, isa))),
                    .superclass = abi.strip(record.word(at.superclass)),
@@ -113,6 +114,14 @@ Result<bool> Class::isInitialized() const {
 Result<std::string_view> Class::name() const {
   if (!ro_.name) return std::string_view();
   return runtime_->process().string(ro_.name, "the class's name");
+}
+
+// A generic class has no name until one is asked for, and then one that only its metadata may explain.
+ClassRef Class::ref() const {
+  const std::string_view own = name().valueOr("");
+  const bool isOpaque = !ro_.name || ((own.starts_with("_TtG") || own.starts_with("$s")) && readableName(own) == own);
+  const std::string_view swift = isOpaque ? runtime_->swiftClasses().nameOf(*this) : "";
+  return {address(), swift.empty() ? own : swift, isMeta()};
 }
 
 ClassRef refTo(const Runtime& runtime, Address address) {

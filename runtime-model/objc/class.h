@@ -12,7 +12,7 @@ namespace objc_isa {
 // Enough of a class to name it in a report.
 struct ClassRef {
   Address address;
-  std::string_view name;  // As the runtime spells it. Empty if unreadable, or not yet named.
+  std::string_view name;  // The runtime's spelling, or for some generic classes Swift's. Empty if unknown.
   bool isMeta = false;
 
   // "Son", "main.Dog (meta)", or the address.
@@ -26,6 +26,7 @@ struct ObjcClass {
   Address superclass;
   CacheWords cache;
   uint64_t bits = 0;
+  bool isUnbuilt = false;  // It stands for a class that Swift has yet to build.
 
   static Result<ObjcClass> read(const Runtime& runtime, Address address);
 };
@@ -80,7 +81,7 @@ public:
   bool isFuture() const { return (rw_.flags & kRwFuture) != 0; }
   bool isSwift() const { return (header_.bits & runtime_->abi().classes.swiftBits) != 0; }
   // Swift code will fill in its layout when it is realized.
-  bool awaitsSwift() const { return !isRealized() && (ro_.flags & kRoHasSwiftInitializer) != 0; }
+  bool awaitsSwift() const { return !isRealized() && (header_.isUnbuilt || (ro_.flags & kRoHasSwiftInitializer) != 0); }
   // Its weakly linked superclass is missing.
   bool isDisabled() const;
   // Whether +initialize has returned, which only the metaclass records.
@@ -91,7 +92,7 @@ public:
 
   // Empty for a class that makes its name on demand and has not been asked.
   Result<std::string_view> name() const;
-  ClassRef ref() const { return {address(), name().valueOr(""), isMeta()}; }
+  ClassRef ref() const;
 
 private:
   Class(const Runtime& runtime, const ObjcClass& header) : runtime_(&runtime), header_(header) {}

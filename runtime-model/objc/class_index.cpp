@@ -6,6 +6,7 @@
 #include "decoder/swift/swift_name.h"
 #include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/shared_tables.h"
+#include "runtime-model/objc/swift_classes.h"
 
 namespace objc_isa {
 namespace {
@@ -52,7 +53,7 @@ void ClassIndex::addClassList(const Image& image, Idle idle, ClassListing& listi
   for (const Address address : *addresses) {
     if (idle == Idle::LeftOut && isIdle(runtime_, address)) continue;
     const auto cls = Class::read(runtime_, address);
-    const bool isStub = !cls && cls.failure().kind == Fault::Kind::Unsupported;
+    const bool isStub = cls ? cls->address() != address : cls.failure().kind == Fault::Kind::Unsupported;
     if (!address || isStub) continue;
     listing.classes.push_back({cls ? remapped(*cls).address() : address, &image, cls ? cls->ref().name : ""});
   }
@@ -96,8 +97,29 @@ ClassListing ClassIndex::join(Idle idle) const {
       if (isCached(&image)) addClassList(image, idle, listing);
     }
   }
+  addLateClasses(idle, listing);
   if (runtime_.process().hasRun()) addFromSubclassTree(listing);
   return listing;
+}
+
+// One that the name table had is in the memory of Swift's runtime, and so had the wrong image.
+void ClassIndex::addLateClasses(Idle idle, ClassListing& listing) const {
+  std::unordered_map<Address, const Image*> late;
+  std::vector<Address> order;
+  for (const Image& image : runtime_.process().images()) {
+    const Rows<Address>& classes = runtime_.swiftClasses().lateClassesOf(image);
+    if (classes.fault && image.header() != nullptr) listing.faults.push_back(*classes.fault);
+    for (const Address address : classes.rows) {
+      const bool isWanted = idle == Idle::Listed || runtime_.swiftClasses().standInAt(address) == nullptr;
+      if (isWanted && late.emplace(address, &image).second) order.push_back(address);
+    }
+  }
+  for (size_t index = 0; index < listing.classes.size() && !late.empty(); ++index) {
+    if (const auto known = late.extract(listing.classes[index].address)) listing.classes[index].image = known.mapped();
+  }
+  for (const Address address : order) {
+    if (late.contains(address)) listing.classes.push_back({address, late[address], refTo(runtime_, address).name});
+  }
 }
 
 // Only here are the generic, unnamed and half-built classes. A root metaclass is a child of its
@@ -205,7 +227,10 @@ bool ClassIndex::isRegistered(const Class& cls) const {
 
 // The cache's table spares a search of every image's segments.
 const Image* ClassIndex::imageOf(const Class& cls) const {
-  if (const Image* placed = runtime_.process().imagePlacedAt(cls.address())) return placed;
+  const Image* placed = runtime_.process().imagePlacedAt(cls.address());
+  const bool mayBeBuiltLate = cls.isSwift() && (placed == nullptr || placed->name() == "libswiftCore.dylib");
+  if (const Image* declaring = mayBeBuiltLate ? runtime_.swiftClasses().imageOf(cls) : nullptr) return declaring;
+  if (placed != nullptr) return placed;
   if (runtime_.process().inSharedCache(cls.address()) && runtime_.sharedTables().hasClasses()) {
     for (const auto& cached : runtime_.sharedTables().findClasses(cls.ref().name).valueOr({})) {
       if (cached.address == cls.address()) return cached.image;

@@ -1,5 +1,5 @@
 // Which classes exist. No single table of the runtime's has them all, so this joins the images'
-// class lists, the name table, the shared cache's table and the subclass tree.
+// class lists, the name table, the shared cache's table, Swift's lists of types and the subclass tree.
 #pragma once
 
 #include <deque>
@@ -49,6 +49,7 @@ private:
 
   ClassListing join(Idle idle) const;
   void addClassList(const Image& image, Idle idle, ClassListing& listing) const;
+  void addLateClasses(Idle idle, ClassListing& listing) const;
   void addFromSubclassTree(ClassListing& listing) const;
   const Result<std::vector<NameTableEntry>>& nameTable() const;
   void indexNames() const;

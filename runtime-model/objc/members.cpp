@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime-model/objc/lineage.h"
+#include "runtime-model/objc/swift_classes.h"
 
 namespace objc_isa {
 namespace {
@@ -28,7 +29,7 @@ Result<std::string_view> textOrEmpty(const Runtime& runtime, uint64_t pointer, c
 }  // namespace
 
 // ivar_t: pointer to the offset, name, type, u32 log2 of the alignment, u32 size
-Result<void> addIvars(const Class& cls, std::vector<Ivar>& rows) {
+Result<void> addIvars(const Class& cls, std::vector<Ivar>& rows, UnplacedIvars unplaced) {
   constexpr const char* kIvar = "an ivar";
   const Runtime& runtime = cls.runtime();
   const Abi& abi = runtime.abi();
@@ -38,13 +39,14 @@ Result<void> addIvars(const Class& cls, std::vector<Ivar>& rows) {
   for (uint32_t index = 0; index < list.size(); ++index) {
     const Record entry = list.at(index);
     const Address offset = abi.strip(entry.wordAt(0));
-    if (!offset) continue;  // An anonymous bit-field.
+    if (!offset && unplaced == UnplacedIvars::LeftOut) continue;  // An anonymous bit-field, or a generic field.
     const uint32_t alignmentShift = entry.u32(abi.words(3));
     rows.push_back({.name = TRY(textOrEmpty(runtime, entry.wordAt(1), kIvar)),
                     .type = TRY(textOrEmpty(runtime, entry.wordAt(2), kIvar)),
-                    .offset = TRY(runtime.process().read<uint32_t>(offset, "an ivar's offset")),
+                    .offset = offset ? TRY(runtime.process().read<uint32_t>(offset, "an ivar's offset")) : 0,
                     .size = entry.u32(abi.words(3) + 4),
-                    .alignment = alignmentShift < 32 ? uint64_t{1} << alignmentShift : abi.wordSize});
+                    .alignment = alignmentShift < 32 ? uint64_t{1} << alignmentShift : abi.wordSize,
+                    .isPlaced = static_cast<bool>(offset)});
   }
   return {};
 }
@@ -64,6 +66,8 @@ Result<uint64_t> slideOver(const Class& cls, uint64_t superclassSize) {
 
 Result<uint64_t> pendingSlide(const Class& cls) {
   if (cls.isRealized() || cls.isMeta()) return uint64_t{0};
+  if (!cls.awaitsSwift() && swift::isCountedBySwift(cls.runtime().process(), cls.runtime().abi(), cls.address()))
+    return uint64_t{0};
   const Lineage lineage = Lineage::of(cls, kDeepestInheritance);
   auto settled = std::ranges::find_if(lineage.classes, &Class::isRealized);
   // NSObject is an isa and nothing more, in every runtime.
@@ -121,7 +125,7 @@ Rows<std::string_view> protocolsOf(const Class& cls) { return gather(cls, &ListW
 
 InstanceLayout layoutOf(const Class& cls) {
   InstanceLayout layout;
-  layout.ivars.fault = addIvars(cls, layout.ivars.rows).failureIfAny();
+  layout.ivars.fault = cls.runtime().swiftClasses().addIvars(cls, layout.ivars.rows).failureIfAny();
   const auto slide = pendingSlide(cls);
   if (!slide) layout.unsettled = slide.failure();
   layout.slide = slide.valueOr(0);

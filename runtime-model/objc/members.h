@@ -1,6 +1,7 @@
 // What a class has, as the runtime sees it or will once the class is realized.
 #pragma once
 
+#include "decoder/swift/node.h"
 #include "runtime-model/objc/method_list.h"
 
 namespace objc_isa {
@@ -28,6 +29,8 @@ struct Ivar {
   uint32_t offset = 0;
   uint32_t size = 0;
   uint64_t alignment = 1;
+  bool isPlaced = true;                              // Otherwise only running code can tell its offset.
+  Result<const swift::Node*> swiftType = {nullptr};  // Null unless it is one of Swift's stored properties.
 };
 
 struct InstanceLayout {
@@ -44,8 +47,9 @@ Rows<Property> propertiesOf(const Class& cls);
 Rows<std::string_view> protocolsOf(const Class& cls);
 InstanceLayout layoutOf(const Class& cls);
 
+enum class UnplacedIvars : bool { LeftOut, Kept };
 // With their offsets as they stand, before any slide that is still to come.
-Result<void> addIvars(const Class& cls, std::vector<Ivar>& rows);
+Result<void> addIvars(const Class& cls, std::vector<Ivar>& rows, UnplacedIvars unplaced = UnplacedIvars::LeftOut);
 // Each adds the rows of one list.
 Result<void> addMethods(const Runtime& runtime, const ListRef& list, std::vector<ListedMethod>& rows);
 Result<void> addProperties(const Runtime& runtime, const ListRef& list, std::vector<Property>& rows);

@@ -7,6 +7,7 @@
 #include "runtime-model/objc/replaced_imps.h"
 #include "runtime-model/objc/selectors.h"
 #include "runtime-model/objc/shared_tables.h"
+#include "runtime-model/objc/swift_classes.h"
 #include "runtime-model/objc/tagged_classes.h"
 #include "runtime-model/objc/written_pages.h"
 #include "runtime-model/symbols/symbols.h"
@@ -32,6 +33,7 @@ struct Runtime::Parts {
   std::optional<ReplacedImps> replacedImps;
   std::optional<Selectors> selectors;
   std::optional<SharedTables> sharedTables;
+  std::optional<SwiftClasses> swiftClasses;
   std::optional<Symbols> symbols;
   std::optional<TaggedClasses> taggedClasses;
 
@@ -56,6 +58,7 @@ const MethodTables& Runtime::methodTables() const { return parts_->methodTables;
 const ReplacedImps& Runtime::replacedImps() const { return opened(parts_->replacedImps, *this); }
 const Selectors& Runtime::selectors() const { return opened(parts_->selectors, *this); }
 const SharedTables& Runtime::sharedTables() const { return opened(parts_->sharedTables, *this); }
+const SwiftClasses& Runtime::swiftClasses() const { return opened(parts_->swiftClasses, *this); }
 const Symbols& Runtime::symbols() const { return opened(parts_->symbols, process_); }
 const TaggedClasses& Runtime::taggedClasses() const { return opened(parts_->taggedClasses, *this); }
 

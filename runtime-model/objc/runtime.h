@@ -18,6 +18,7 @@ class MethodTables;
 class ReplacedImps;
 class Selectors;
 class SharedTables;
+class SwiftClasses;
 class Symbols;
 class TaggedClasses;
 
@@ -38,6 +39,7 @@ public:
   const ReplacedImps& replacedImps() const;
   const Selectors& selectors() const;
   const SharedTables& sharedTables() const;
+  const SwiftClasses& swiftClasses() const;
   const Symbols& symbols() const;
   const TaggedClasses& taggedClasses() const;
 

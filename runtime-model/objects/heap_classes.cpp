@@ -6,6 +6,7 @@
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/tables/retain_count.h"
 #include "runtime-model/objects/readers/shape.h"
+#include "runtime-model/reflection/descriptor.h"
 
 namespace objc_isa {
 namespace {
@@ -26,9 +27,12 @@ uint64_t numericQuanta(const Class& cls) {
 void addHeapClass(const Class& cls, HeapClasses& all) {
   const Runtime& runtime = cls.runtime();
   const uint64_t size = alignUp(std::min(cls.ro().instanceSize, kLargestInstance), runtime.abi().wordSize);
-  const bool allowsRaw = allowsRawIsa(cls);
-  all.classes.push_back(
-      {cls.ref(), cls.superclass(), static_cast<uint32_t>(size), allowsRaw, allowsRaw ? numericQuanta(cls) : 0});
+  const bool isSwifts =
+      runtime.abi().wordSize == 8 && swift::isCountedBySwift(runtime.process(), runtime.abi(), cls.address());
+  const bool allowsRaw = isSwifts || allowsRawIsa(cls);
+  all.classes.push_back({cls.ref(), cls.superclass(), static_cast<uint32_t>(size), allowsRaw,
+                         allowsRaw && !isSwifts ? numericQuanta(cls) : 0, isSwifts});
+  if (!cls.isRealized()) return;
 
   // These link to subclasses and siblings. A root metaclass's sibling is a class.
   const uint64_t rwSize = ClassRwOffsets(runtime.abi()).size;
@@ -51,7 +55,8 @@ HeapClasses HeapClasses::of(const Runtime& runtime) {
     // A damaged list entry with a stray bit would pass for the isa of the class that it once was.
     if (!listed.address || (listed.address.value() & ~addressBits) != 0) continue;
     const auto cls = Class::read(runtime, listed.address);
-    if (cls && cls->isRealized()) addHeapClass(*cls, all);
+    // Swift makes instances without a word to libobjc.
+    if (cls && (cls->isRealized() || (cls->isSwift() && !cls->awaitsSwift()))) addHeapClass(*cls, all);
     if (!cls) all.classes.push_back({{listed.address, listed.name}, Address(), 0, layout.form == IsaLayout::Form::Raw});
   }
   std::ranges::sort(all.runtimeStructures, {}, &Range::start);

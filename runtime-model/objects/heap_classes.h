@@ -5,8 +5,6 @@
 
 namespace objc_isa {
 
-enum class Vitality : uint8_t { Live, Dead, NoInstance };
-
 struct HeapClass {
   ClassRef ref;
   Address superclass;
@@ -14,8 +12,7 @@ struct HeapClass {
   bool allowsRawIsa = false;
   // A bit for each of an instance's first quanta that starts with a number, where no class pointer belongs.
   uint64_t numericQuanta = 0;
-  // A further test of an instance with a raw isa, by the 8 bytes at +8. It runs on any thread.
-  Vitality (*test)(uint64_t secondWord) = nullptr;
+  bool isCountedBySwift = false;  // Its instances must pass a further test.
 };
 
 struct HeapClasses {
@@ -23,7 +20,6 @@ struct HeapClasses {
   std::optional<Fault> fault;            // Why some are unknown, so that their instances are missed.
   std::vector<Range> runtimeStructures;  // Ascending. They point to classes, and are no instances.
 
-  // A class that is in none of the runtime's lists is added here.
   static HeapClasses of(const Runtime& runtime);
 };
 

@@ -6,6 +6,8 @@
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/tables/retain_count.h"
 #include "runtime-model/objc/tagged_classes.h"
+#include "runtime-model/swift/counts.h"
+#include "runtime-model/swift/storage.h"
 
 namespace objc_isa {
 namespace {
@@ -91,14 +93,32 @@ void becomeClassObject(Identity& identity, const Class& self) {
   verdict(identity, self.isMeta() ? ObjectKind::Metaclass : ObjectKind::Class, "");
 }
 
+void judgeBySwiftCounts(const Runtime& runtime, Identity& identity, std::string_view what) {
+  const auto counts = swift::countsOf(runtime, identity.address);
+  identity.isDeinited = counts && counts->isDeinited;
+  if (identity.isDeinited) {
+    verdict(identity, ObjectKind::Freed, fmt::format("it was {}, and its deinit has run or is running", what));
+  } else if (!counts && counts.failure().kind == Fault::Kind::Corrupt) {
+    verdict(identity, ObjectKind::Invalid,
+            fmt::format("it starts as {} does, but {}", what, runtime.process().explain(counts.failure())));
+  }
+}
+
 void identifyInMemory(const Runtime& runtime, Identity& identity, uint64_t isaWord) {
   const Isa& isa = identity.isa.emplace(decodeIsa(runtime.abi().isa, isaWord));
   const auto address = runtime.classOf(isa);
   identity.classAddress = address.valueOr(Address());
   const auto cls = address ? readPlausibleClass(runtime, *address) : address.failure();
   if (cls) identity.cls = *cls;
+  const bool mayBeSwifts = runtime.abi().wordSize == 8 && !isa.nonpointer;
+  if (!cls && mayBeSwifts && runtime.memo<swift::Contexts>().isContextMetadata(identity.classAddress)) {
+    identity.kind = ObjectKind::Context;
+    return judgeBySwiftCounts(runtime, identity, describe(identity));
+  }
   if (cls && !cls->isMeta()) {
     identity.kind = ObjectKind::Instance;
+    if (mayBeSwifts && cls->isSwift() && swift::isCountedBySwift(runtime.process(), runtime.abi(), cls->address()))
+      judgeBySwiftCounts(runtime, identity, describe(identity));
     if (isa.defect != nullptr) {
       verdict(identity, ObjectKind::Invalid,
               fmt::format("its isa leads to {}, but {}", cls->ref().label(), isa.defect));
@@ -151,12 +171,13 @@ void judgeByBlock(const Runtime& runtime, Identity& identity) {
     allocation.state = State::NotHeap;
     return;
   }
-  const bool mayBeMarked = identity.isa && !identity.cls && !identity.self;
+  const bool mayBeMarked = identity.isa && !identity.cls && !identity.self && identity.kind != ObjectKind::Context;
   allocation = blockAt(runtime, identity.address, mayBeMarked ? Marks::Consulted : Marks::Ignored);
   if (allocation.mark != nullptr) {
     verdict(identity, ObjectKind::Freed, allocation.mark);
   } else if (allocation.state == State::Free && identity.address.isAligned(runtime.abi().wordSize)) {
     identity.self.reset();
+    identity.isDeinited = false;
     const std::string former = identity.cls ? ", though it still has an isa of " + identity.cls->ref().label() : "";
     verdict(identity, ObjectKind::Freed, "malloc's records say that its block is free" + former);
   } else if (allocation.state == State::InUse && identity.kind == ObjectKind::Instance) {
@@ -213,7 +234,8 @@ std::string describe(const Identity& identity) {
   case ObjectKind::Metaclass: return "the metaclass of " + nameOf(identity.self);
   case ObjectKind::Tagged: return "a tagged " + nameOf(identity.cls);
   case ObjectKind::Nil: return "nil";
-  case ObjectKind::Freed: return "a freed object";
+  case ObjectKind::Context: return "a closure's context or a box";
+  case ObjectKind::Freed: return identity.isDeinited ? "a deinited object" : "a freed object";
   case ObjectKind::Invalid: return "not an object";
   case ObjectKind::Unknown: break;
   }

@@ -7,7 +7,8 @@
 
 namespace objc_isa {
 
-enum class ObjectKind : uint8_t { Instance, Class, Metaclass, Tagged, Nil, Freed, Invalid, Unknown };
+// Context: one of Swift's boxes, or what a closure captured.
+enum class ObjectKind : uint8_t { Instance, Class, Metaclass, Tagged, Nil, Freed, Invalid, Unknown, Context };
 
 struct Identity {
   ObjectKind kind = ObjectKind::Unknown;
@@ -22,6 +23,7 @@ struct Identity {
   // Where objc_msgSend would start: object_getClass. The address can be known when the class is not.
   Address classAddress;
   std::optional<Class> cls;
+  bool isDeinited = false;  // It counts as freed, but Swift's deinit may still be running.
   // The object itself, if it is a class or a metaclass.
   std::optional<Class> self;
 };

@@ -28,7 +28,7 @@ std::unordered_map<Address, uint64_t> indexedKeys(const Runtime& runtime) {
 }  // namespace
 
 InstanceFinder::InstanceFinder(const Runtime& runtime)
-    : wordSize_(runtime.abi().wordSize), known_(HeapClasses::of(runtime)) {
+    : wordSize_(runtime.abi().wordSize), known_(HeapClasses::of(runtime)), swift_(runtime, known_.classes) {
   const IsaLayout& layout = runtime.abi().isa;
   const std::unordered_map<Address, uint64_t> indexed = indexedKeys(runtime);
   std::vector<KnownIsa> isas;
@@ -65,12 +65,14 @@ bool InstanceFinder::isClassPointer(Position position, Address start, Bytes byte
 }
 
 [[gnu::always_inline]] inline HeapBlock::Kind InstanceFinder::kindOf(const IsaTable::Probe& probe, uint32_t cls,
-                                                                     Bytes quantum) const {
+                                                                     Address address, Bytes quantum,
+                                                                     const Memory& memory,
+                                                                     SwiftJudge::Basis basis) const {
   using Kind = HeapBlock::Kind;
   const auto word = load<uint64_t>(quantum);
   if ((word & 1) != 0) return probe.isDeallocating(word) ? Kind::Dead : Kind::Packed;
-  const auto test = known_.classes[cls].test;
-  const Vitality vitality = test != nullptr ? test(load<uint64_t>(quantum, 8)) : Vitality::Live;
+  if (!known_.classes[cls].isCountedBySwift) return Kind::Raw;
+  const Vitality vitality = swift_.judge(cls, address, quantum, memory, basis);
   if (vitality == Vitality::Live) return Kind::Raw;
   return vitality == Vitality::Dead ? Kind::Dead : Kind::Buffer;
 }
@@ -100,7 +102,8 @@ void InstanceFinder::classify(const Memory& memory, std::span<const Range> block
       const auto word = load<uint64_t>(quantum);
       const IsaTable::Entry* entry = (word & 1) == 0 ? probe.findRaw(word) : probe.findPacked(word);
       if (entry != nullptr && entry->instanceSize <= size) {
-        out[index] = {start, quantaIn(size), entry->cls & kMostHeapClasses, kindOf(probe, entry->cls, quantum)};
+        out[index] = {start, quantaIn(size), entry->cls & kMostHeapClasses,
+                      kindOf(probe, entry->cls, start, quantum, memory, SwiftJudge::Basis::Block)};
       } else {
         out[index] = {start, quantaIn(size)};
       }
@@ -111,6 +114,7 @@ void InstanceFinder::classify(const Memory& memory, std::span<const Range> block
 // Every instruction here shows in the time of a scan.
 void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, std::vector<HeapBlock>& found) const {
   const IsaTable::Probe probe = table_->probe();
+  const libmalloc::ZoneMemory memory = swift_.sharedMemory();
   Position now = position;
   for (size_t block = 0; block < bytes.size(); block += IsaFilter::kBlockSize) {
     for (uint64_t passed = table_->filter().pass(bytes.subspan(block)); passed != 0; passed &= passed - 1) {
@@ -125,7 +129,8 @@ void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, s
         now.structure = structureFrom(address);
         if (isClassPointer(now, start, bytes, offset)) continue;
       }
-      const HeapBlock::Kind kind = kindOf(probe, entry->cls, bytes.subspan(offset));
+      const HeapBlock::Kind kind =
+          kindOf(probe, entry->cls, address, bytes.subspan(offset), memory, SwiftJudge::Basis::Scan);
       if (kind == HeapBlock::Kind::Buffer) continue;
       found.push_back({address, quantaIn(std::max(entry->instanceSize, 1U)), entry->cls & kMostHeapClasses, kind});
       if (kind != HeapBlock::Kind::Dead) now = {address + entry->instanceSize, entry, now.structure};

@@ -7,6 +7,7 @@
 #include "decoder/objc/isa_table.h"
 #include "runtime-model/objects/heap_classes.h"
 #include "runtime-model/objects/sweep.h"
+#include "runtime-model/objects/swift_judge.h"
 
 namespace objc_isa {
 
@@ -50,11 +51,13 @@ private:
 
   Address structureFrom(Address address) const;
   bool isClassPointer(Position position, Address start, Bytes bytes, size_t offset) const;
-  HeapBlock::Kind kindOf(const IsaTable::Probe& probe, uint32_t cls, Bytes quantum) const;
+  HeapBlock::Kind kindOf(const IsaTable::Probe& probe, uint32_t cls, Address address, Bytes quantum,
+                         const Memory& memory, SwiftJudge::Basis basis) const;
   void scanBytes(Address start, Bytes bytes, Position& position, std::vector<HeapBlock>& found) const;
 
   unsigned wordSize_;
   HeapClasses known_;
+  SwiftJudge swift_;
   uint64_t lookBack_ = 0;
   std::optional<IsaTable> table_;
 };

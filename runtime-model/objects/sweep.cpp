@@ -49,11 +49,12 @@ Sweep::Sweep(const Process& process, std::span<const Range> ranges) : process_(p
 }
 
 void Sweep::run(const std::function<void(size_t, size_t)>& work) const {
-  runTasks(process_, "Scanning memory", 1 + (swept_.bytes / kPieceSize), pieces_.size(),
-           [&](size_t worker, size_t index) {
-             faultIn(pieces_[index].bytes);
-             work(worker, index);
-           });
+  // A scan may read a little more, and a debugger takes requests from one thread only.
+  const size_t workers = process_.source().info().isRemote ? 1 : 1 + (swept_.bytes / kPieceSize);
+  runTasks(process_, "Scanning memory", workers, pieces_.size(), [&](size_t worker, size_t index) {
+    faultIn(pieces_[index].bytes);
+    work(worker, index);
+  });
 }
 
 }  // namespace objc_isa

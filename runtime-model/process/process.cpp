@@ -156,6 +156,8 @@ bool Process::isDamage(const Fault& fault) const {
 std::string Process::explain(const Fault& fault) const {
   if (const ExternalSymbol* external = externalAt(fault.address))
     return fmt::format("{} is in {}: supply that with --images", external->name, external->libraryName());
+  if (fault.kind == Fault::Kind::Unsupported && !fault.address)
+    return fmt::format("{} {}", fault.subject, fault.problem);
   if (fault.kind != Fault::Kind::Unreadable)
     return fmt::format("{} at {} {}", fault.subject, fault.address, fault.problem);
   return fmt::format("{} at {} {}", fault.subject, fault.address, explainAbsence(fault.address));

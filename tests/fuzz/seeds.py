@@ -1,12 +1,14 @@
 """Writes each fuzz target's seeds, from the project's own fixtures: `seeds.py FOLDER`."""
 
 import random
+import struct
 import sys
 from pathlib import Path
 
 from support.binaries import FORMS, build
 from support.core import Core
 from support.product import BUILD, MAIN, snapshot
+from support.swift import APP, SwiftProcess, linked
 
 
 def patch_lists(most):
@@ -31,6 +33,24 @@ def binaries():
     for command, form in enumerate(FORMS):
         yield bytes([2 * command]) + build(*form).library.read_bytes()
         yield bytes([command]) + build(*form).executable.read_bytes()
+
+
+def swift_patches():
+    """Also writes the core that they patch, without the code and the symbols that would take most patches."""
+    process = SwiftProcess()
+    root = process.one_of_everything()
+    start, size = struct.unpack_from("<2Q", APP.read_bytes(), APP.read_bytes().index(b"__text") + 32)
+    process.write(start, bytes(size))
+    process.memory = {at: data for at, data in process.memory.items() if b"_$s8Scenario4NodeCN" not in data}
+    folder = BUILD / "fixtures" / "swift-process"
+    folder.mkdir(exist_ok=True)
+    process.save(folder / "process.core", x0=root)
+    return patch_lists(300)
+
+
+def manglings():
+    symbols = sorted(name for name in linked(APP)[0] if name.startswith("_$s"))
+    return (name[start:].encode() for name in symbols[::40] for start in (0, 3))
 
 
 def reports():
@@ -68,6 +88,8 @@ SEEDS = {
     "shared-cache": lambda: patch_lists(100),
     "malloc": lambda: patch_lists(200),
     "encoding": encodings,
+    "swift": swift_patches,
+    "swift-mangling": manglings,
     "pipe": conversations,
     "mach-o": binaries,
     "report": reports,

@@ -4,6 +4,7 @@
 
 #include "commands/debugger/pipe_server.h"
 #include "decoder/objc/declaration.h"
+#include "decoder/swift/demangle.h"
 #include "decoder/swift/swift_name.h"
 #include "patched_folder.h"
 
@@ -75,6 +76,27 @@ void mallocZones(Bytes input) {
            "heap\nobject $arg1\ninstances Root\npools\ncrash\ndoctor\nrefs $arg1\ncycles\n", commandChoice(input));
 }
 
+// The seeds' script builds this core.
+void swiftProcess(Bytes input) {
+  static auto folders = copiesOf({fixture("swift-process")}, "process.core");
+  constexpr std::string_view kCommands =
+      "object $arg1 --depth 3\nheap\ncycles\nrefs $arg1\nleaks\nclasses --tree\ndump\n"
+      "class Box\nclass UnusedView\ndispatch $arg1 changed\n";
+  runOneOf(patchOneOf(folders, input) / "process.core", kCommands, commandChoice(input));
+}
+
+void swiftMangling(Bytes input) {
+  swift::demangleSymbol(asText(input));
+  swift::manglingLength(input);
+  swift::Forest forest;
+  const auto resolve = [&](swift::SymbolicReference reference) {
+    const swift::Nodes children{forest.make(swift::Node::Kind::Module, "App"), forest.parameter(0, 0)};
+    return forest.make(swift::Node::Kind::Struct, "Box", children, static_cast<uint64_t>(reference.offset));
+  };
+  if (const swift::Node* type = swift::demangleType(forest, asText(input), resolve))
+    spell(*type, swift::Spelling::Source);
+}
+
 // The load commands and the notes.
 void core(Bytes input) {
   static auto folders =
@@ -141,8 +163,16 @@ void pipeProtocol(Bytes input) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace objc_isa::fuzz;
   static const std::map<std::string_view, void (*)(objc_isa::Bytes)> targets{
-      {"runtime", runtimeWalk}, {"core", core},          {"shared-cache", sharedCache}, {"encoding", typeEncoding},
-      {"mach-o", machO},        {"report", crashReport}, {"pipe", pipeProtocol},        {"malloc", mallocZones},
+      {"runtime", runtimeWalk},
+      {"core", core},
+      {"shared-cache", sharedCache},
+      {"encoding", typeEncoding},
+      {"mach-o", machO},
+      {"report", crashReport},
+      {"pipe", pipeProtocol},
+      {"malloc", mallocZones},
+      {"swift", swiftProcess},
+      {"swift-mangling", swiftMangling},
   };
   static const char* name = std::getenv("OBJC_ISA_FUZZ");  // NOLINT(concurrency-mt-unsafe)
   targets.at(name != nullptr ? name : "")({data, size});

@@ -36,7 +36,7 @@ class UnusualClasses(Case):
         self.assertEqual(
             self.ask("dispatch", "App.Outer.Model", "shared")["method"], "+[App.Outer.Model shared]"
         )
-        self.assertIn("did you mean App.Outer.Model?", self.ask("class", "Model")["error"])
+        self.assertEqual(self.ask("class", "Model")["name"], "App.Outer.Model")
         self.assertEqual(self.ask("verify")["problems"], [])
 
     def test_a_layout_that_swift_has_yet_to_compute_is_unknown(self):

@@ -45,9 +45,7 @@ std::vector<ClassRow> classList(const Runtime& runtime, const NameFilter& matche
     const auto cls = Class::read(runtime, listed.address);
     rows.push_back({listed, cls ? cls->superclass() : Address(), cls ? stateOf(*cls) : ClassRow::State::Unreadable});
   }
-  std::ranges::sort(rows, {}, [](const ClassRow& row) {
-    return std::tuple(row.listed.name.empty(), row.listed.name, row.listed.address);
-  });
+  sortByReadableName(rows, [](const ClassRow& row) { return row.listed; });
   return rows;
 }
 

@@ -1,8 +1,12 @@
 // The loaded classes in an order for reading.
 #pragma once
 
+#include <algorithm>
+#include <deque>
 #include <functional>
+#include <tuple>
 
+#include "decoder/swift/swift_name.h"
 #include "runtime-model/objc/class_index.h"
 
 namespace objc_isa {
@@ -25,5 +29,24 @@ NameFilter matcherFor(std::string pattern);
 std::vector<ClassRow> classList(const Runtime& runtime, const NameFilter& matches);
 // Each class after its superclass, which is shown even if it does not match.
 std::vector<ClassRow> classTree(const Runtime& runtime, const NameFilter& matches);
+
+// As they are shown, with the unnamed last.
+template <class Row, class Listed>
+void sortByReadableName(std::vector<Row>& rows, Listed listedOf) {
+  std::deque<std::string> readable;
+  std::vector<std::tuple<bool, std::string_view, Address, size_t>> keys;
+  keys.reserve(rows.size());
+  for (const Row& row : rows) {
+    const ListedClass listed = listedOf(row);
+    const std::string_view name =
+        listed.name.starts_with("_Tt") ? readable.emplace_back(readableName(listed.name)) : listed.name;
+    keys.emplace_back(name.empty(), name, listed.address, keys.size());
+  }
+  std::ranges::sort(keys);
+  std::vector<Row> sorted;
+  sorted.reserve(rows.size());
+  for (const auto& key : keys) sorted.push_back(rows[std::get<3>(key)]);
+  rows = std::move(sorted);
+}
 
 }  // namespace objc_isa

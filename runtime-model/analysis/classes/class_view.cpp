@@ -6,6 +6,7 @@
 #include "runtime-model/analysis/dispatch/mid_change.h"
 #include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/swift_classes.h"
 
 namespace objc_isa {
 namespace {
@@ -40,14 +41,15 @@ void noteFaults(ClassView& view) {
     view.isComplete = false;
     view.notes.push_back(fmt::format("{}: {}", consequence, process.explain(*fault)));
   };
-  note("how far the ivars will slide is unknown", view.layout.unsettled);
+  note(view.cls.awaitsSwift() ? "the ivars have no offsets yet" : "how far the ivars will slide is unknown",
+       view.layout.unsettled);
   for (const auto& fault : {view.layout.ivars.fault, view.protocols.fault, view.properties.fault, view.methods.fault,
                             view.classProperties.fault, view.classMethods.fault}) {
     note("some members are missing", fault);
   }
   const auto name = view.cls.name();
   if (!name) note("the name is unknown", name.failure());
-  if (name && name->empty())
+  if (name && view.cls.ref().name.empty())
     view.notes.emplace_back("the class makes its name on demand, and nothing has asked for it yet");
 }
 
@@ -58,7 +60,10 @@ ClassView viewClass(const Class& cls) {
   ClassView view(cls);
   view.image = runtime.classes().imageOf(cls);
   const auto superclass = Class::read(runtime, cls.superclass());
-  view.superclass = superclass ? runtime.classes().remapped(*superclass).ref() : refTo(runtime, cls.superclass());
+  view.superclass =
+      superclass ? runtime.classes().remapped(*superclass).ref() : runtime.swiftClasses().superclassOf(cls);
+  if (const swift::Node* type = cls.isMeta() ? nullptr : runtime.swiftClasses().typeOf(cls).valueOr(nullptr))
+    view.swiftName = spell(*type, swift::Spelling::Qualified);
   if (const auto initialized = cls.isInitialized()) view.isInitialized = *initialized;
   view.layout = layoutOf(cls);
   view.protocols = protocolsOf(cls);

@@ -19,6 +19,7 @@ struct ClassView {
 
   Class cls;
   const Image* image = nullptr;
+  std::string swiftName;  // Empty unless Swift compiled it.
   ClassRef superclass;
   std::optional<bool> isInitialized;
   InstanceLayout layout;

@@ -5,6 +5,7 @@
 
 #include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/protocol.h"
+#include "runtime-model/objc/swift_classes.h"
 
 namespace objc_isa {
 namespace {
@@ -63,7 +64,7 @@ public:
     for (const ListedClass& listed : listing.classes) {
       if (filter_.image(listed.image) && filter_.name(listed.name)) wanted.push_back(&listed);
     }
-    if (filter_.isSorted) std::ranges::sort(wanted, {}, &ListedClass::name);
+    if (filter_.isSorted) sortByReadableName(wanted, [](const ListedClass* listed) { return *listed; });
     std::vector<std::pair<Address, size_t>> places;
     places.reserve(wanted.size());
     for (const ListedClass* listed : wanted) places.emplace_back(listed->address, places.size());
@@ -190,12 +191,21 @@ private:
     }
   }
 
+  // Swift compiles its offsets as if an Objective-C superclass had no ivars, so those that may slide say nothing.
+  Result<void> addSwiftParts(const Class& cls) {
+    if (!cls.superclass()) current_.base = runtime_.swiftClasses().superclassOf(cls);
+    const InstanceLayout layout = layoutOf(cls);
+    current_.ivars = layout.ivars.rows;
+    for (Ivar& ivar : current_.ivars) ivar.isPlaced &= !layout.unsettled;
+    return layout.ivars.fault ? *layout.ivars.fault : Result<void>();
+  }
+
   Result<void> readClass() {
     const Class cls = TRY(Class::read(runtime_, current_.address));
     if (const auto name = current_.name.empty() ? cls.name() : current_.name; !name) note(name.failure());
     current_.isRoot = cls.isRoot();
     setBase(cls.superclass());
-    note(addIvars(cls, current_.ivars));
+    note(cls.isSwift() ? addSwiftParts(cls) : addIvars(cls, current_.ivars));
     addOwn(cls, &ListWords::protocols, addProtocols, current_.protocols);
     addOwn(cls, &ListWords::properties, addProperties, current_.properties);
     addOwn(cls, &ListWords::methods, addMethods, current_.methods);

@@ -12,6 +12,7 @@
 #include "runtime-model/objc/name_table.h"
 #include "runtime-model/objc/replaced_imps.h"
 #include "runtime-model/objc/shared_tables.h"
+#include "runtime-model/objc/swift_classes.h"
 #include "runtime-model/objc/tables/associations.h"
 #include "runtime-model/objc/tables/pool_page.h"
 #include "runtime-model/objc/tables/side_tables.h"
@@ -93,7 +94,8 @@ std::vector<Finding> checkUp(const Runtime& runtime, const Detection& detection)
     const auto cls = Class::read(runtime, classes[index].address);
     if (!cls) continue;
     verifier.checkPair(cls->address());
-    if (classes[index].image != nullptr && !cls->ref().name.empty())
+    // Swift need not register the classes that it builds.
+    if (classes[index].image != nullptr && !cls->ref().name.empty() && !runtime.swiftClasses().isBuiltLate(*cls))
       checkup.lookups.add(runtime.classes().isRegistered(*cls));
     checkMembers(*cls, checkup);
     checkCacheAgainstLists(*cls, checkup);

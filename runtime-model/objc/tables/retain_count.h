@@ -22,10 +22,12 @@ struct RetainCount {
   std::optional<bool> deallocating;
   std::optional<bool> weaklyReferenced;
   std::vector<std::string> notes;
+  std::optional<uint64_t> unowned, weak;  // Swift counts these references too.
+  bool isUnknownToObjc = false;           // Swift vouches that no table of libobjc's has it.
 
   // What the isa alone tells.
   static RetainCount of(const Isa& isa) {
-    return {isa.inlineCount, isa.countIsExact, false, isa.deallocating, isa.weaklyReferenced, {}};
+    return {isa.inlineCount, isa.countIsExact, false, isa.deallocating, isa.weaklyReferenced, {}, {}, {}};
   }
 
   void keptByClass(uint64_t own) {

@@ -3,6 +3,7 @@
 // Block_byref:   isa, forwarding, u32 flags, u32 size, [keep, destroy], [layout], the variable
 #include "runtime-model/objects/readers/ivar_reader.h"
 #include "runtime-model/objects/readers/reader_table.h"
+#include "runtime-model/objects/readers/swift_holdings.h"
 
 namespace objc_isa {
 namespace {
@@ -47,6 +48,7 @@ Result<void> addCaptures(const Runtime& runtime, Address block, Holdings& holdin
   const uint32_t flags = header.u32(abi.wordSize);
   if ((flags & kBlockHasCopyDispose) == 0) return {};
   constexpr uint32_t kDescribed = kBlockHasSignature | kBlockHasExtendedLayout;
+  if ((flags & kBlockHasExtendedLayout) == 0 && addSwiftBlockHoldings(runtime, block, holdings)) return {};
   if ((flags & (kDescribed | kBlockSmallDescriptor)) != kDescribed)
     return Fault::unsupported(block, kBlock, "does not describe its captures in a form that is read");
 
@@ -81,6 +83,16 @@ public:
 
   Result<void> addHoldings(Address block, uint64_t /*limit*/, Holdings& holdings) const override {
     return addCaptures(runtime(), block, holdings);
+  }
+
+  std::string nameOf(Address block, const Reference& reference) const override {
+    Holdings holdings;
+    std::vector<std::string> names;
+    addSwiftBlockHoldings(runtime(), block, holdings, &names);
+    for (size_t index = 0; index < names.size(); ++index) {
+      if (holdings.references[index].slot == reference.slot && !names[index].empty()) return names[index];
+    }
+    return IvarReader::nameOf(block, reference);
   }
 
   RetainCount retainCount(uint64_t pointer, const Isa& isa) const override {

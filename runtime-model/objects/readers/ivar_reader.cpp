@@ -44,7 +44,7 @@ Fields IvarReader::fields(Address object) const {
   for (const auto& [ivar, owner] : ivars) {
     const ObjectSlot* slot = ivar.type.starts_with('@') ? shape().slotAt(ivar.offset) : nullptr;
     fields.rows.push_back({ivar.name, owner, ivar.type, declareVariable(ivar.type, "").value_or(""), ivar.offset,
-                           std::nullopt, slot != nullptr ? std::optional(slot->ownership) : std::nullopt});
+                           std::nullopt, slot != nullptr ? std::optional(slot->ownership) : std::nullopt, ""});
   }
   for (size_t index = 0; index < ivars.size(); ++index) {
     const Ivar& ivar = ivars[index].ivar;

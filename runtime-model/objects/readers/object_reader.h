@@ -56,7 +56,8 @@ struct Field {
   std::string declaredType;   // As source would spell it.
   uint32_t offset = 0;
   std::optional<TypedValue> value;     // Absent if its bytes cannot be read.
-  std::optional<Ownership> ownership;  // Of a reference.
+  std::optional<Ownership> ownership;  // Of a reference, or in Swift of any value that has one.
+  std::string swiftType;               // With modules. Swift's fields have no encoding.
 };
 
 struct Fields {

@@ -8,8 +8,9 @@ namespace objc_isa {
 std::unique_ptr<ObjectReader> blockReaderFor(const Class& cls);
 std::unique_ptr<ObjectReader> foundationReaderFor(const Class& cls);
 std::unique_ptr<ObjectReader> ivarReaderFor(const Class& cls);
+std::unique_ptr<ObjectReader> swiftReaderFor(const Class& cls);
 
 // The first that takes a class reads its instances. The last takes any.
-inline constexpr std::array kReaderTable{blockReaderFor, foundationReaderFor, ivarReaderFor};
+inline constexpr std::array kReaderTable{blockReaderFor, foundationReaderFor, swiftReaderFor, ivarReaderFor};
 
 }  // namespace objc_isa

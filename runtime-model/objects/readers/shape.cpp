@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime-model/objc/lineage.h"
+#include "runtime-model/objc/swift_classes.h"
 
 namespace objc_isa {
 namespace {
@@ -69,6 +70,7 @@ Shape Shape::of(const Class& cls) {
   Owners owners;
   for (size_t depth = lineage.classes.size(); depth-- != 0;) {
     const Class& each = lineage.classes[depth];
+    if (wordSize == 8 && cls.runtime().swiftClasses().typeOf(each).valueOr(nullptr) != nullptr) continue;
     const InstanceLayout layout = layoutOf(each);
     const std::optional<Fault> unmanaged = addManaged(each, layout.slide, owners).failureIfAny();
     for (const auto& fault : {layout.ivars.fault, layout.unsettled, unmanaged}) {

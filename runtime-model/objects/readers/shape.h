@@ -1,4 +1,5 @@
 // Where the instances of a class keep their ivars and their references, inherited ones included.
+// Swift's stored properties are left to its own reader, unless the class's descriptor cannot be read.
 #pragma once
 
 #include "decoder/objc/layout_strings.h"
