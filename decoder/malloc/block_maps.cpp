@@ -18,8 +18,8 @@ void readPairsOf(Bytes map, const Units units, std::vector<Range>& inUse) {
   Address start;
   uint64_t isInUse = 0;
   for (uint64_t unit = units.first - (units.first % kBits); unit < units.limit; unit += kBits) {
-    uint64_t starts = load<Word>(map, unit / 4);
-    const uint64_t used = load<Word>(map, (unit / 4) + sizeof(Word));
+    auto starts = uint64_t{load<Word>(map, unit / 4)};
+    const auto used = load<Word>(map, (unit / 4) + sizeof(Word));
     if (unit < units.first) starts &= ~lowBits(static_cast<unsigned>(units.first - unit));
     if (unit + kBits > units.limit) starts &= lowBits(static_cast<unsigned>(units.limit - unit));
     if (count + kBits > found.size()) flush();

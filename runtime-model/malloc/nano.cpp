@@ -84,7 +84,7 @@ private:
   Result<void> findPages(Address arena, Findings& found) const {
     const Bytes records = TRY(memory().bytes(recordsOf(arena), kNanoPage, kArenaRecords));
     // An arena is opened for the sake of a block.
-    if (std::all_of(records.begin(), records.end(), std::logical_not()))
+    if (std::ranges::all_of(records, std::logical_not()))
       return Fault::unsupported(recordsOf(arena), kArenaRecords, "is blank");
     const auto add = [&](uint64_t page, uint64_t count, Extent::Form form, uint32_t record) {
       if (count == 0) return;

@@ -19,7 +19,7 @@ void sortByStart(std::vector<Extent>& extents) {
   std::vector<Extent> others;
   std::ranges::copy_if(extents, std::back_inserter(others), isOther);
   std::ranges::sort(others, {}, start);
-  const auto chunksEnd = std::remove_if(extents.begin(), extents.end(), isOther);
+  const auto chunksEnd = std::ranges::remove_if(extents, isOther).begin();
   if (!std::ranges::is_sorted(extents.begin(), chunksEnd, {}, start))
     std::ranges::sort(extents.begin(), chunksEnd, {}, start);
   // From the end, into the room that the others left.

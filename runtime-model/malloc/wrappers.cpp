@@ -100,6 +100,7 @@ bool wrapsAZone(const Candidate& zone) {
 
 std::unique_ptr<Zone> openGuard(const Candidate& zone) {
   const uint64_t slots = zone.at<uint32_t>(208);
+  if (!kEverywhere.contains(Address(zone.at(248)))) return nullptr;
   for (const uint64_t pageSize : {4096, 16384}) {
     if (slots <= kMostWrappedBlocks && zone.at(256) - zone.at(248) == ((2 * slots) + 1) * pageSize && wrapsAZone(zone))
       return std::make_unique<GuardZone>(zone, pageSize);

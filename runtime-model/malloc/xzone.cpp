@@ -83,6 +83,7 @@ private:
   Result<void> findEarlyArena(Findings& found) const {
     const Address arena = TRY(pointerAt(address() + 416));
     if (!arena) return {};
+    if (!kEverywhere.contains(arena)) return Fault::corrupt(address(), kXzone, "has an impossible early arena");
     reserve(found, {arena, kEarlyBlocksOffset});
     found.add({.range = {arena + kEarlyBlocksOffset, kEarlyArenaSize - kEarlyBlocksOffset},
                .form = Extent::Form::Blocks,
@@ -126,7 +127,7 @@ private:
   Result<void> findSegments(Address base, Address table, Findings& found) const {
     if (!overlaps({base, kTableCoverage}, found.wanted)) return {};
     const uint64_t first = (std::max(found.wanted.start, base) - base) / kSegmentSize;
-    const uint64_t count = (std::min(found.wanted.end() - base, kTableCoverage) - 1) / kSegmentSize + 1 - first;
+    const uint64_t count = ((std::min(found.wanted.end() - base, kTableCoverage) - 1) / kSegmentSize) + 1 - first;
     const Bytes entries = TRY(memory().bytes(table + (4 * first), 4 * count, "xzone's table of segments"));
     Range last;
     for (uint64_t index = 0; index < count && !found.isFull(); ++index) {

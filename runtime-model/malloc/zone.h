@@ -54,7 +54,8 @@ struct Findings {
   // One address was wanted, and no further record need be read for it.
   bool isSettled() const { return wanted.size == 1 && !extents.empty() && extents.back().form != Extent::Form::Cached; }
   void add(const Extent& extent) {
-    if (extent.range.size != 0 && overlaps(extent.range, wanted) && !isFull()) extents.push_back(extent);
+    const bool isPossible = extent.range.size != 0 && kEverywhere.contains(extent.range.start);
+    if (isPossible && overlaps(extent.range, wanted) && !isFull()) extents.push_back(extent);
   }
   void check(Range range, const Result<void>& result) {
     if (!result && overlaps(range, wanted) && !isFull()) lapses.push_back({range, result.failure()});

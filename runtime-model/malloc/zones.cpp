@@ -135,6 +135,9 @@ Result<void> Zones::read(const Memory& memory, const Extent& extent, Blocks& blo
 }
 
 Result<const std::vector<Range>*> Zones::blocksOf(const Extent& extent) const {
+  // A cached block may start where another zone's extent now does.
+  static const std::vector<Range> kNone;
+  if (extent.form < Extent::Form::OneBlock) return &kNone;
   if (const auto known = recent_.find(extent.range.start); known != recent_.end()) return &known->second;
   Blocks blocks;
   TRY(read(memory_, extent, blocks));

@@ -17,6 +17,7 @@ struct Block {
   Range range{};
   const Zone* zone = nullptr;
   uint16_t owner = 0;
+  // NOLINTNEXTLINE(readability-redundant-member-init): lets a list leave it out.
   std::optional<Fault> fault{};  // Why it is unknown.
 };
 

@@ -112,11 +112,16 @@ void InstanceFinder::classify(const Memory& memory, std::span<const Range> block
 }
 
 // Every instruction here shows in the time of a scan.
-void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, std::vector<HeapBlock>& found) const {
+void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, const Visitor& visit) const {
   const IsaTable::Probe probe = table_->probe();
   const libmalloc::ZoneMemory memory = swift_.sharedMemory();
   Position now = position;
+  // A short run is handed on while the memory ahead is still on its way, so that its use costs no time.
+  constexpr size_t kRun = 32;
+  std::array<HeapBlock, kRun + (IsaFilter::kBlockSize / kMallocQuantum)> found;
+  size_t count = 0;
   for (size_t block = 0; block < bytes.size(); block += IsaFilter::kBlockSize) {
+    if (count >= kRun) visit({found.data(), std::exchange(count, 0)});
     for (uint64_t passed = table_->filter().pass(bytes.subspan(block)); passed != 0; passed &= passed - 1) {
       const size_t offset = block + (kMallocQuantum * std::countr_zero(passed));
       const Address address = start + offset;
@@ -132,21 +137,24 @@ void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, s
       const HeapBlock::Kind kind =
           kindOf(probe, entry->cls, address, bytes.subspan(offset), memory, SwiftJudge::Basis::Scan);
       if (kind == HeapBlock::Kind::Buffer) continue;
-      found.push_back({address, quantaIn(std::max(entry->instanceSize, 1U)), entry->cls & kMostHeapClasses, kind});
+      found[count++] = {address, quantaIn(std::max(entry->instanceSize, 1U)), entry->cls & kMostHeapClasses, kind};
       if (kind != HeapBlock::Kind::Dead) now = {address + entry->instanceSize, entry, now.structure};
     }
   }
+  if (count != 0) visit({found.data(), count});
   position = now;
 }
 
-void InstanceFinder::scan(const Piece& piece, std::vector<HeapBlock>& found) const {
+void InstanceFinder::scan(const Piece& piece, const Visitor& visit) const {
   const Bytes before = piece.before.last(std::min<size_t>(piece.before.size(), lookBack_));
   const Address from = piece.start - before.size();
   Position position{Address(), nullptr, structureFrom(from)};
-  const size_t count = found.size();
-  scanBytes(from, before, position, found);
-  found.resize(count);
-  scanBytes(piece.start, piece.bytes, position, found);
+  scanBytes(from, before, position, [](std::span<const HeapBlock> /*seenAlready*/) {});
+  scanBytes(piece.start, piece.bytes, position, visit);
+}
+
+void InstanceFinder::scan(const Piece& piece, std::vector<HeapBlock>& found) const {
+  scan(piece, [&](std::span<const HeapBlock> run) { found.insert(found.end(), run.begin(), run.end()); });
 }
 
 }  // namespace objc_isa

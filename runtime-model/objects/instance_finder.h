@@ -40,6 +40,9 @@ public:
                 std::vector<Range>& unreadable) const;
   // Adds the instances of a piece, ascending. Thread-safe.
   void scan(const Piece& piece, std::vector<HeapBlock>& found) const;
+  // The same, a few at a time.
+  using Visitor = std::function<void(std::span<const HeapBlock>)>;
+  void scan(const Piece& piece, const Visitor& visit) const;
 
 private:
   // How far a search has come.
@@ -53,7 +56,7 @@ private:
   bool isClassPointer(Position position, Address start, Bytes bytes, size_t offset) const;
   HeapBlock::Kind kindOf(const IsaTable::Probe& probe, uint32_t cls, Address address, Bytes quantum,
                          const Memory& memory, SwiftJudge::Basis basis) const;
-  void scanBytes(Address start, Bytes bytes, Position& position, std::vector<HeapBlock>& found) const;
+  void scanBytes(Address start, Bytes bytes, Position& position, const Visitor& visit) const;
 
   unsigned wordSize_;
   HeapClasses known_;
