@@ -129,15 +129,14 @@ void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, c
       const bool isRaw = (word & 1) == 0;
       const IsaTable::Entry* entry = isRaw ? probe.findRaw(word) : probe.findPacked(word);
       if (entry == nullptr) continue;
-      if (isRaw && (address < now.lastEnd || address >= now.structure ||
-                    load<uint32_t>(bytes, offset + wordSize_) == UINT32_MAX)) [[unlikely]] {
+      if (isRaw && now.mayBeClassPointer(address, load<uint32_t>(bytes, offset + wordSize_))) [[unlikely]] {
         now.structure = structureFrom(address);
         if (isClassPointer(now, start, bytes, offset)) continue;
       }
       const HeapBlock::Kind kind =
           kindOf(probe, entry->cls, address, bytes.subspan(offset), memory, SwiftJudge::Basis::Scan);
       if (kind == HeapBlock::Kind::Buffer) continue;
-      found[count++] = {address, quantaIn(std::max(entry->instanceSize, 1U)), entry->cls & kMostHeapClasses, kind};
+      found[count++] = {address, (std::max(entry->instanceSize, 1U) + 15) / 16, entry->cls & kMostHeapClasses, kind};
       if (kind != HeapBlock::Kind::Dead) now = {address + entry->instanceSize, entry, now.structure};
     }
   }

@@ -50,6 +50,10 @@ private:
     Address lastEnd;  // Of the last live instance.
     const IsaTable::Entry* last = nullptr;
     Address structure;  // None of the runtime's structures lies between here and this.
+
+    bool mayBeClassPointer(Address address, uint32_t nextWord) const {
+      return address < lastEnd || address >= structure || nextWord == UINT32_MAX;
+    }
   };
 
   Address structureFrom(Address address) const;
