@@ -128,6 +128,21 @@ void writeMethods(TextWriter& text, std::string_view title, char sign, const Row
   table.writeSection(text, title);
 }
 
+void writeIvarRows(TextWriter& text, const ClassView& view) {
+  const InstanceLayout& layout = view.layout;
+  Table ivars;
+  for (const Ivar& ivar : layout.ivars.rows) {
+    const std::string swift = swiftDeclaration(ivar);
+    const auto declared = swift.empty() ? declareVariable(ivar.type, ivar.name) : swift;
+    ivars.add({ivar.isPlaced ? fmt::format("+{}", ivar.offset) : "?",
+               declared.value_or(ivar.type.empty() ? std::string(ivar.name)
+                                                   : fmt::format("{}  /* {} */", ivar.name, ivar.type)),
+               ivar.isPlaced || ivar.size != 0 ? counted(ivar.size, "byte") : ""});
+  }
+  const std::string slid = layout.slide != 0 ? fmt::format("Ivars (after sliding by {})", layout.slide) : "Ivars";
+  ivars.writeSection(text, layout.unsettled && !view.cls.awaitsSwift() ? "Ivars (as compiled; they may slide)" : slid);
+}
+
 void writeText(TextWriter& text, const ClassView& view) {
   const Class& cls = view.cls;
   const InstanceLayout& layout = view.layout;
@@ -153,17 +168,7 @@ void writeText(TextWriter& text, const ClassView& view) {
         {"instance size", fmt::format("{}{} bytes", layout.unsettled ? "as compiled, " : "", layout.instanceSize)});
   facts.write(text);
 
-  Table ivars;
-  for (const Ivar& ivar : layout.ivars.rows) {
-    const std::string swift = swiftDeclaration(ivar);
-    const auto declared = swift.empty() ? declareVariable(ivar.type, ivar.name) : swift;
-    ivars.add({ivar.isPlaced ? fmt::format("+{}", ivar.offset) : "?",
-               declared.value_or(ivar.type.empty() ? std::string(ivar.name)
-                                                   : fmt::format("{}  /* {} */", ivar.name, ivar.type)),
-               ivar.isPlaced || ivar.size != 0 ? counted(ivar.size, "byte") : ""});
-  }
-  const std::string slid = layout.slide != 0 ? fmt::format("Ivars (after sliding by {})", layout.slide) : "Ivars";
-  ivars.writeSection(text, layout.unsettled && !cls.awaitsSwift() ? "Ivars (as compiled; they may slide)" : slid);
+  writeIvarRows(text, view);
 
   Table properties;
   for (const Property& property : view.properties.rows) properties.add({propertyDeclaration(property, cls.isMeta())});

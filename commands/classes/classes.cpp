@@ -52,7 +52,7 @@ void writeText(TextWriter& text, const Process& process, const std::vector<Class
     padTo(kImageColumn);
     line += row.listed.image != nullptr ? row.listed.image->name() : "made at run time";
     if (const ExternalSymbol* external = process.externalAt(row.superclass))
-      line.append(", below ").append(external->label());
+      line += fmt::format(", below {} ({})", readableName(external->name), external->libraryName());
     const bool goesWithoutSaying = row.state == ClassRow::State::Unrealized && !process.hasRun();
     if (!remarkOn(row).empty() && !goesWithoutSaying) line.append(", ").append(remarkOn(row));
     text.write(line);

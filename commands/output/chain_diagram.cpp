@@ -129,7 +129,7 @@ private:
     Pen pen(text_);
     if (chain_.external == nullptr) return pen.fillTo(classColumn_).put(chain_.beyond->label(), Style::Bad).end();
     pen.fillTo(classColumn_)
-        .put(chain_.external->name)
+        .put(chain_.beyond->label())
         .fillTo(metaclassColumn_)
         .put(fmt::format("in {}", chain_.external->libraryName()))
         .end();

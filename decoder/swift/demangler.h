@@ -50,6 +50,7 @@ private:
   const Node* popTypeOrVoid();
   const Node* function(Node::Convention convention);
   const Node* loweredFunction();
+  const Node* loweredSignature();
   const Node* annotation();
   const Node* existential(const Node* superclass, bool isAnyObject);
   const Node* specialType();
@@ -71,6 +72,7 @@ private:
   const Node* plainFunction();
   const Node* storage(bool isSubscript);
   const Node* functionEntity();
+  const Node* initializer(bool allocates);
   const Node* popConformance();
   const Node* specialization();
   const Node* compilerMade();

@@ -120,6 +120,14 @@ const Node* Demangler::storage(bool isSubscript) {
   return nullptr;
 }
 
+const Node* Demangler::initializer(bool allocates) {
+  pop(Kind::Discriminator);
+  const auto labels = popLabels(popType());
+  const Node* context = labels ? popContext() : nullptr;
+  if (context == nullptr) return nullptr;
+  return entity(context, (allocates && context->kind == Kind::Class ? "__allocating_init" : "init") + *labels);
+}
+
 const Node* Demangler::functionEntity() {
   for (const auto& [code, words] : kUntypedMembers) {
     if (!accept(code)) continue;
@@ -130,13 +138,7 @@ const Node* Demangler::functionEntity() {
   if (code == 'i') return derived("variable initialization expression of ", popContext());
   if (code == 'P') return derived("property wrapper backing initializer of ", popContext());
   if (code == 'W') return derived("property wrapper init from projected value of ", popContext());
-  if (code == 'C' || code == 'c') {
-    pop(Kind::Discriminator);
-    const auto labels = popLabels(popType());
-    const Node* context = labels ? popContext() : nullptr;
-    if (context == nullptr) return nullptr;
-    return entity(context, (code == 'C' && context->kind == Kind::Class ? "__allocating_init" : "init") + *labels);
-  }
+  if (code == 'C' || code == 'c') return initializer(code == 'C');
   const auto place = index();
   if (place && code == 'A') return derived(fmt::format("default argument {} of ", *place), popContext());
   if (!place || (code != 'U' && code != 'u') || popType() == nullptr) return nullptr;

@@ -90,6 +90,13 @@ const Node* Demangler::loweredFunction() {
     substituted = levels->front();
   }
   pop(Kind::Signature);
+  Nodes pattern;
+  while (pattern.size() < substituted.size()) pattern.push_back(forest_.parameter(0, pattern.size()));
+  const Node* type = loweredSignature();
+  return accept("_") ? forest_.substitute(type, pattern, substituted) : nullptr;
+}
+
+const Node* Demangler::loweredSignature() {
   for (const char* letters : {"P", "e", "AN", "O", "dlfr"}) acceptOneOf(letters);
   Node::Convention convention = peek() == 't' ? Node::Pointer : Node::Closure;
   if (!acceptOneOf("ygxt")) return nullptr;
@@ -109,13 +116,12 @@ const Node* Demangler::loweredFunction() {
   Nodes results(count("roduak"));
   while (accept("Y") && next() != '\0') results.emplace_back();
   if (accept("z") && next() != '\0' && popType() != nullptr) effects += " throws";
-  for (Nodes* types : {&results, &parameters}) std::generate(types->rbegin(), types->rend(), [&] { return popType(); });
+  for (Nodes* types : {&results, &parameters}) {
+    std::ranges::generate(*types, [&] { return popType(); });
+    std::ranges::reverse(*types);
+  }
   const Node* result = results.size() == 1 ? results[0] : forest_.make(Kind::Tuple, {}, results);
-  const Node* type =
-      forest_.make(Kind::Function, effects, {forest_.make(Kind::Tuple, {}, parameters), result}, convention);
-  Nodes pattern;
-  while (pattern.size() < substituted.size()) pattern.push_back(forest_.parameter(0, pattern.size()));
-  return accept("_") ? forest_.substitute(type, pattern, substituted) : nullptr;
+  return forest_.make(Kind::Function, effects, {forest_.make(Kind::Tuple, {}, parameters), result}, convention);
 }
 
 const Node* Demangler::annotation() {

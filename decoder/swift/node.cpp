@@ -43,6 +43,7 @@ const Node* Forest::parameter(uint64_t depth, uint64_t index) {
 // NOLINTBEGIN(misc-no-recursion): bounded by Forest::kMaxDepth.
 const Node* Forest::substitute(const Node* type, const Nodes& from, const Nodes& to) {
   if (type == nullptr || from.empty() || from.size() != to.size()) return type;
+  if (++visited_ > kMaxVisited) return nullptr;
   if (type->kind == Kind::Parameter) {
     const auto found = std::ranges::find(from, type);
     return found == from.end() ? type : to[found - from.begin()];

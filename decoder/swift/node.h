@@ -79,6 +79,7 @@ public:
   static constexpr unsigned kMaxDepth = 96;
   static constexpr size_t kMaxWeight = size_t{1} << 15;
   static constexpr size_t kMaxBytes = size_t{1} << 27;
+  static constexpr size_t kMaxVisited = size_t{1} << 27;
 
   const Node* make(Node::Kind kind, std::string_view text = {}, Nodes children = {}, uint64_t number = 0);
   const Node* nominal(Node::Kind kind, std::string_view module, std::string_view name, const Nodes& arguments = {});
@@ -93,6 +94,7 @@ private:
 
   std::set<Node, Order> nodes_;
   size_t bytes_ = 0;
+  size_t visited_ = 0;  // By substitute.
 };
 
 // A nominal type's generic arguments, those of the outer types first.

@@ -10,6 +10,7 @@ namespace {
 constexpr const char* kClass = "the class";
 constexpr const char* kRo = "the class_ro_t";
 constexpr const char* kRw = "the class_rw_t";
+constexpr const char* kIsStub = "is a stub for a Swift class that only running code can build";
 constexpr uint64_t kLargestStubIsa = 15;
 constexpr unsigned kDeepestDisabled = 64;
 
@@ -62,15 +63,23 @@ std::string ClassRef::label() const {
 }
 
 Result<ObjcClass> ObjcClass::read(const Runtime& runtime, Address address) {
+  const SwiftClasses& swift = runtime.swiftClasses();
+  if (const ObjcClass* standIn = swift.standInAt(address)) return *standIn;
+  if (runtime.process().mayLackWrites() && address.isAligned(runtime.abi().wordSize))
+    noteClassesWritten(runtime, address);
+  const Result<ObjcClass> stored = asStored(runtime, address);
+  const ObjcClass* behind = !stored && stored.failure().problem == kIsStub ? swift.behindStub(address) : nullptr;
+  return behind != nullptr ? *behind : stored;
+}
+
+Result<ObjcClass> ObjcClass::asStored(const Runtime& runtime, Address address) {
   const Abi& abi = runtime.abi();
   const ObjcClassOffsets at(abi);
   if (!address.isAligned(abi.wordSize)) return Fault::corrupt(address, kClass, "is misaligned");
-  if (const ObjcClass* standIn = runtime.swiftClasses().standInAt(address)) return *standIn;
-  if (runtime.process().mayLackWrites()) noteClassesWritten(runtime, address);
   const Record record = TRY(runtime.record(address, at.size, kClass));
   const uint64_t isa = record.word(0);
   if (abi.classes.hasStubClasses && isa != 0 && isa <= kLargestStubIsa)
-    return runtime.swiftClasses().behindStub(address);
+    return Fault::unsupported(address, kClass, kIsStub);
   return ObjcClass{.address = address,
                    .isa = TRY(runtime.classOf(decodeIsa(abi.isa, isa))),
                    .superclass = abi.strip(record.word(at.superclass)),

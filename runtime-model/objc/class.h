@@ -28,7 +28,9 @@ struct ObjcClass {
   uint64_t bits = 0;
   bool isUnbuilt = false;  // It stands for a class that Swift has yet to build.
 
+  // A stub gives the class that it stands for.
   static Result<ObjcClass> read(const Runtime& runtime, Address address);
+  static Result<ObjcClass> asStored(const Runtime& runtime, Address address);
 };
 
 // A list word still has its tag and flag bits.

@@ -1,12 +1,20 @@
 #include "runtime-model/objc/swift_classes.h"
 
-#include <array>
+#include <set>
 
 #include "decoder/swift/swift_name.h"
 #include "runtime-model/objc/class_index.h"
 
 namespace objc_isa {
 namespace {
+
+constexpr size_t kMostNameParts = 8;
+
+std::string withoutSpaces(std::string_view name) {
+  std::string text(name);
+  std::erase(text, ' ');
+  return text;
+}
 
 std::string withoutArguments(std::string_view name) {
   std::string plain;
@@ -96,36 +104,40 @@ Result<void> SwiftClasses::addIvars(const Class& cls, std::vector<Ivar>& rows) c
   return {};
 }
 
-std::vector<Address> SwiftClasses::namedLoosely(std::string_view name) const {
-  const auto squeezed = [](std::string text) {
-    std::erase(text, ' ');
-    return text;
-  };
-  const std::string wanted = squeezed(std::string(name));
-  std::array<std::vector<Address>, 2> found;
+SwiftClasses::LooseNames SwiftClasses::indexLooseNames() const {
+  LooseNames names;
   for (const ListedClass& listed : runtime_.classes().all().classes) {
     std::string qualified = readableName(listed.name);
-    std::string source = qualified.substr(qualified.find('.') + 1);
-    std::string_view own = listed.name;
+    std::set<std::string> near{qualified.substr(qualified.find('.') + 1)};
     if (!listed.name.starts_with("_TtC")) {
       const auto cls = Class::read(runtime_, listed.address);
       const swift::Node* type = cls ? typeOf(*cls).valueOr(nullptr) : nullptr;
       if (type == nullptr) continue;
-      qualified = squeezed(spell(*type, swift::Spelling::Qualified));
-      source = squeezed(spell(*type, swift::Spelling::Source));
-      own = cls->name().valueOr("");
+      qualified = spell(*type, swift::Spelling::Qualified);
+      near = {qualified, spell(*type, swift::Spelling::Source), std::string(cls->name().valueOr(""))};
     }
+    for (const std::string& name : near) names[0][withoutSpaces(name)].push_back(listed.address);
     const std::string plain = "." + withoutArguments(qualified);
-    if (wanted == qualified || wanted == source || name == own) found[0].push_back(listed.address);
-    if (plain.ends_with("." + wanted)) found[1].push_back(listed.address);
+    for (size_t dot = 0, parts = 0; dot != std::string::npos && parts < kMostNameParts;
+         dot = plain.find('.', dot + 1), ++parts)
+      names[1][plain.substr(dot + 1)].push_back(listed.address);
   }
-  return found[0].empty() ? found[1] : found[0];
+  return names;
+}
+
+std::vector<Address> SwiftClasses::namedLoosely(std::string_view name) const {
+  if (!looseNames_) looseNames_ = indexLooseNames();
+  for (const auto& names : *looseNames_) {
+    if (const auto found = names.find(withoutSpaces(name)); found != names.end() && !name.empty()) return found->second;
+  }
+  return {};
 }
 
 void SwiftClasses::list(const swift::LateClass& late, std::vector<Address>& listed) const {
   listed.insert(listed.end(), late.built.begin(), late.built.end());
   if (!late.built.empty()) {
-    if (late.stub) builtByStub_.emplace(late.stub, late.built.front());
+    const auto built = ObjcClass::asStored(runtime_, late.built.front());
+    if (late.stub && built) standIns_.emplace(late.stub, *built);
     return;
   }
   ObjcClass header{.address = late.stub ? late.stub : late.ro,
@@ -133,7 +145,7 @@ void SwiftClasses::list(const swift::LateClass& late, std::vector<Address>& list
                    .superclass = {},
                    .cache = {},
                    .bits = late.ro.value() | runtime_.abi().classes.swiftBits};
-  if (late.metadata) header = ObjcClass::read(runtime_, late.metadata).valueOr({});
+  if (late.metadata) header = ObjcClass::asStored(runtime_, late.metadata).valueOr({});
   if (!header.address) return;
   header.isUnbuilt = true;
   listed.push_back(header.address);
@@ -141,9 +153,10 @@ void SwiftClasses::list(const swift::LateClass& late, std::vector<Address>& list
   unbuiltDescriptors_.emplace(header.address, late.descriptor);
 
   ObjcClass metaclass{.address = header.isa, .isa = {}, .superclass = {}, .cache = {}, .bits = header.isa.value()};
-  if (!late.metaclassRo) metaclass = ObjcClass::read(runtime_, header.isa).valueOr({});
+  if (!late.metaclassRo) metaclass = ObjcClass::asStored(runtime_, header.isa).valueOr({});
   if (!metaclass.address) return;
   metaclass.isUnbuilt = true;
+  if (late.metaclass) metaclass.isa = metaclass.superclass = {};  // Both are placeholders.
   standIns_.emplace(metaclass.address, metaclass);
   unbuiltDescriptors_.emplace(metaclass.address, late.descriptor);
 }
@@ -158,14 +171,9 @@ const Rows<Address>& SwiftClasses::lateClassesOf(const Image& image) const {
   return listed;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): an image is listed once, and a built class is no stub.
-Result<ObjcClass> SwiftClasses::behindStub(Address stub) const {
+const ObjcClass* SwiftClasses::behindStub(Address stub) const {
   if (const Image* image = runtime_.process().imageContaining(stub)) lateClassesOf(*image);
-  if (const ObjcClass* standIn = standInAt(stub)) return *standIn;
-  const auto built = builtByStub_.find(stub);
-  if (built != builtByStub_.end() && runtime_.word(built->second, "").valueOr(0) > kSmallestPage)
-    return ObjcClass::read(runtime_, built->second);
-  return Fault::unsupported(stub, "the class", "is a stub for a Swift class that only running code can build");
+  return standInAt(stub);
 }
 
 }  // namespace objc_isa

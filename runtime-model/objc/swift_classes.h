@@ -2,6 +2,7 @@
 // the classes that no list has, and the types of stored properties.
 #pragma once
 
+#include <array>
 #include <unordered_map>
 
 #include "runtime-model/objc/members.h"
@@ -39,10 +40,13 @@ public:
     const auto found = standIns_.find(address);
     return found == standIns_.end() ? nullptr : &found->second;
   }
-  // The class itself, if it has been built.
-  Result<ObjcClass> behindStub(Address stub) const;
+  // The class itself, if it has been built. Null if its image does not describe it.
+  const ObjcClass* behindStub(Address stub) const;
 
 private:
+  using LooseNames = std::array<std::unordered_map<std::string, std::vector<Address>>, 2>;
+
+  LooseNames indexLooseNames() const;
   Result<Address> descriptorOf(const Class& cls) const;
   void list(const swift::LateClass& late, std::vector<Address>& listed) const;
   std::string_view keep(const swift::Type& type) const;
@@ -52,8 +56,8 @@ private:
   mutable std::unordered_map<const Image*, Rows<Address>> lateClasses_;
   mutable std::unordered_map<Address, ObjcClass> standIns_;
   mutable std::unordered_map<Address, Address> unbuiltDescriptors_;  // By the address of a class or a metaclass.
-  mutable std::unordered_map<Address, Address> builtByStub_;
   mutable std::unordered_map<const swift::Node*, std::string> names_;
+  mutable std::optional<LooseNames> looseNames_;
 };
 
 }  // namespace objc_isa

@@ -19,7 +19,15 @@ Result<std::string_view> textLinkedFrom(const Memory& memory, Address field);
 
 class Descriptor {
 public:
-  enum class Kind : uint8_t { Module, Extension, Anonymous, Protocol, Class = 16, Struct, Enum };
+  enum class Kind : uint8_t {
+    Module = 0,
+    Extension = 1,
+    Anonymous = 2,
+    Protocol = 3,
+    Class = 16,
+    Struct = 17,
+    Enum = 18
+  };
 
   static Result<Descriptor> read(const Memory& memory, Address address);
 

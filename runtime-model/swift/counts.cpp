@@ -26,7 +26,7 @@ Result<Counts> countsIn(const Memory& memory, const Abi& abi, Address object, Co
   if (counts.isImmortal) return counts;
   counts.isUnknownToObjc = (bits.word & 1) != 0;
   counts.isDeinited = bits.isDeinited();
-  if (!bits.isOrdinary() && !(counts.isDeinited && bits.unowned() <= CountWord::kMostUnowned))
+  if (counts.isDeinited ? bits.unowned() > CountWord::kMostUnowned : !bits.isOrdinary())
     return Fault::corrupt(object + 8, kCounts, "are not valid");
   // Once deinit has returned, the runtime gives up its own unowned reference.
   counts.strong = counts.isDeinited ? 0 : bits.strong();

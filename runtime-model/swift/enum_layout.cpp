@@ -10,6 +10,7 @@ namespace objc_isa::swift {
 namespace {
 
 constexpr size_t kTagWidth = 32;
+constexpr uint64_t kMostPayloadBytes = 1U << 22;
 
 uint32_t bytesFor(uint64_t bits) { return bits == 0 ? 0 : std::bit_ceil(static_cast<uint32_t>((bits + 7) / 8)); }
 
@@ -189,6 +190,8 @@ Result<Layout> Layouts::enumeration(const Node& type, const Descriptor& descript
 Result<Layout> Layouts::multiPayload(Layout layout, const Descriptor& descriptor) {
   const FixedLayout* fixed = TRY(records_.fixedLayoutOf(descriptor.address()));
   if (fixed == nullptr) return withPayloads(std::move(layout), {});
+  if (uint64_t{layout.tags.payloadCases} * layout.tags.payloadSize > kMostPayloadBytes)
+    return Fault::unsupported(descriptor.address(), "its type", "is past the limits on layout");
   std::vector<uint8_t> common(layout.tags.payloadSize, 0xff);
   for (const Member& member : std::span(layout.members).first(layout.tags.payloadCases)) {
     const std::vector<uint8_t>& mask = member.layout->spareMask;

@@ -113,7 +113,11 @@ Result<Layout> Layouts::build(const Node& type) {
   case Kind::Weak:
   case Kind::Unowned:
   case Kind::Unmanaged: return referenceStorage(type);
-  case Kind::Attributed: return Layout(*TRY(of(type.children[0])));
+  case Kind::Attributed: {
+    Layout layout = *TRY(of(type.children[0]));
+    if (layout.form == Form::Closure) layout.type = &type;
+    return layout;
+  }
   case Kind::Member: return Layout(*TRY(of(records_.associatedType(type))));
   case Kind::Function:
     if (type.number == Node::Closure) return pointer(Form::Closure, true, 1);
@@ -245,6 +249,11 @@ Result<Layout> Layouts::record(std::span<const FieldRecord> fields) {
 Result<Layout> Layouts::nominal(const Node& type) {
   if (auto known = standard(type)) return *std::move(known);
   if (type.isStandard("Optional") && type.children.size() == 2) return optional(type);
+  if (type.isStandard("Substring")) {
+    const Node* index = demangleType(types_.forest(), "Su");
+    return record(
+        std::array<FieldRecord, 3>{{{"start", index}, {"end", index}, {"base", demangleType(types_.forest(), "SS")}}});
+  }
   const Descriptor descriptor = TRY(types_.descriptorOf(type));
   if (type.isIn("__C") || !TRY(descriptor.link(16))) return recorded(type, descriptor);
   return type.kind == Kind::Enum ? enumeration(type, descriptor) : record(TRY(types_.fieldsOf(type)));

@@ -13,6 +13,7 @@ namespace {
 constexpr const char* kContext = "a closure's context";
 constexpr const char* kBuffer = "the collection's buffer";
 constexpr uint32_t kMostCaptures = 1024;
+constexpr uint32_t kMostSources = 128;
 constexpr uint64_t kMostItems = uint64_t{1} << 32;
 
 }  // namespace
@@ -88,7 +89,7 @@ Result<Captures> Contexts::read(Address context, Address metadata, bool& isShare
   if (header.word(0) != ContextMetadata || !described)
     return Fault::unsupported(context, kContext, "does not describe what it holds");
   const Record counts = TRY(runtime.record(described, 12, kContext));
-  if (std::max({counts.u32(0), counts.u32(4), counts.u32(8)}) > kMostCaptures)
+  if (counts.u32(0) > kMostCaptures || std::max(counts.u32(4), counts.u32(8)) > kMostSources)
     return Fault::corrupt(described, kContext, "has an impossible count");
   const Address sources = described + 12 + (uint64_t{4} * counts.u32(0));
   Captures captures{{}, kHeaderSize + (8 * counts.u32(8))};
@@ -176,13 +177,12 @@ Result<Items> Items::read(Layouts& layouts, Address buffer, const Node& type) {
 bool isBridged(const Abi& abi, uint64_t word) { return isTagged(abi.tags, word) || BitField{62, 1}.isSet(word); }
 
 // Text that follows no header belongs to an object that has its address at +24.
-Result<std::string> StringWords::text(const Runtime& runtime, uint64_t limit) const {
+Result<std::string> StringWords::text(const Runtime& runtime, uint64_t offset, uint64_t size) const {
   constexpr const char* kString = "the string";
-  const uint64_t size = std::min(length(), limit);
-  if (isSmall()) return std::string(std::bit_cast<std::array<char, 16>>(*this).data(), size);
+  if (isSmall()) return std::string(std::bit_cast<std::array<char, 16>>(*this).data() + offset, size);
   const Address address = runtime.abi().strip(object());
   const Address start = BitField{60, 1}.isSet(first) ? address + 32 : TRY(runtime.pointer(address + 24, kString));
-  return std::string(asText(TRY(runtime.process().bytes(start, size, kString))));
+  return std::string(asText(TRY(runtime.process().bytes(start + offset, size, kString))));
 }
 
 }  // namespace objc_isa::swift

@@ -85,8 +85,8 @@ struct StringWords {
   bool isCounted() const { return !isSmall() && (second >> 63) == 0; }
   uint64_t object() const { return second & lowBits(60); }
   uint64_t length() const { return isSmall() ? BitField{56, 4}.of(second) : first & lowBits(48); }
-  // At most `limit` bytes.
-  Result<std::string> text(const Runtime& runtime, uint64_t limit) const;
+  // The range must lie within its length.
+  Result<std::string> text(const Runtime& runtime, uint64_t offset, uint64_t size) const;
 };
 
 }  // namespace objc_isa::swift

@@ -28,6 +28,12 @@ TypedValue numberOf(Held kind, Bytes bytes) {
   return value;
 }
 
+void adopt(TypedValue& whole, TypedValue part, bool mayBeSpread) {
+  if (!mayBeSpread || part.kind != Held::Struct) return whole.parts.push_back(std::move(part));
+  whole.parts = std::move(part.parts);
+  whole.isCut = part.isCut;
+}
+
 // NOLINTBEGIN(misc-no-recursion): bounded by kDeepestShown.
 class ValueReader {
 public:
@@ -49,9 +55,10 @@ public:
       if (!items->isUsed(slot)) continue;
       value.isCut = value.parts.size() == items_ || isSpent();
       if (value.isCut) break;
-      TypedValue key = at(*items->key, items->keyAt(slot));
-      value.parts.push_back(items->value != nullptr ? valueOf(Held::Pair) : key);
-      if (items->value != nullptr) value.parts.back().parts = {std::move(key), at(*items->value, items->valueAt(slot))};
+      if (items->value != nullptr) value.parts.push_back(valueOf(Held::Pair));
+      std::vector<TypedValue>& parts = items->value != nullptr ? value.parts.back().parts : value.parts;
+      parts.push_back(at(*items->key, items->keyAt(slot)));
+      if (items->value != nullptr) parts.push_back(at(*items->value, items->valueAt(slot)));
     }
     return value;
   }
@@ -90,7 +97,10 @@ private:
     case Layout::Form::String: return string(StringWords::in(bytes));
     case Layout::Form::Closure: return closure(abi_.strip(word), abi_.strip(load<uint64_t>(bytes, 8)));
     case Layout::Form::Existential: return erased(TRY(valueInExistential(layouts_, address, bytes)), bytes);
-    case Layout::Form::Record: return record(layout, address, bytes);
+    case Layout::Form::Record:
+      if (layout.type->isStandard("Substring") && !StringWords::in(bytes.subspan(16)).isBridged())
+        return string(StringWords::in(bytes.subspan(16)), word >> 16, load<uint64_t>(bytes, 8) >> 16);
+      return record(layout, address, bytes);
     case Layout::Form::Enum: return enumeration(layout, address, bytes);
     default: break;
     }
@@ -113,10 +123,14 @@ private:
     return erased(TRY(valueInError(layouts_, address)), {});
   }
 
-  Result<TypedValue> string(StringWords words) {
+  // An index has its offset in bytes above 16 bits of flags.
+  Result<TypedValue> string(StringWords words, uint64_t start = 0, uint64_t end = UINT64_MAX) {
     if (words.isBridged()) return valueOf(Held::Object, words.object());
-    TypedValue value = valueOf(Held::Text, 0, TRY(words.text(runtime_, kLongestShownText)));
-    value.isCut = words.length() > kLongestShownText;
+    end = std::min(end, words.length());
+    if (start > end) return Fault::unsupported(Address(), "the substring", "lies outside its string");
+    TypedValue value =
+        valueOf(Held::Text, 0, TRY(words.text(runtime_, start, std::min(end - start, kLongestShownText))));
+    value.isCut = end - start > kLongestShownText;
     return value;
   }
 
@@ -144,9 +158,8 @@ private:
     TypedValue value = valueOf(Held::Closure, code.value(), closureName(runtime_, code));
     value.context = context;
     if (!context) return value;
-    const Result<TypedValue> captured = native(context.value());
-    value.parts = {captured ? *captured : unknownValue(runtime_, {}, captured.failure())};
-    if (captured && captured->kind == Held::Struct) value.parts = captured->parts;
+    Result<TypedValue> captured = native(context.value());
+    adopt(value, captured ? *std::move(captured) : unknownValue(runtime_, {}, captured.failure()), true);
     return value;
   }
 
@@ -167,8 +180,9 @@ private:
     const Member& member = layout.members[*index];
     TypedValue value =
         valueOf(Held::Case, 0, member.name.empty() ? fmt::format("case {}", *index) : std::string(member.name));
-    if (member.layout == nullptr)
-      return layout.wrapped != nullptr && layout.wrapped->form == Layout::Form::Object ? valueOf(Held::Object) : value;
+    if (member.layout == nullptr && layout.wrapped != nullptr && layout.wrapped->form == Layout::Form::Object)
+      return valueOf(Held::Object);
+    if (member.layout == nullptr) return value;
     std::vector<uint8_t> scratch;
     const Bytes payload = payloadOf(layout, bytes, scratch);
     const Layout& held = member.boxed != nullptr ? *TRY(layouts_.of(member.boxed)) : *member.layout;
@@ -176,8 +190,7 @@ private:
                                               : in(held, address, payload);
     const bool isNestedNil = held.wrapped != nullptr && caseOf(held, payload) != 0U;
     if (layout.wrapped != nullptr && !isNestedNil) return part;
-    value.isCut = held.type->kind == Node::Kind::Tuple && part.isCut;
-    value.parts = held.type->kind == Node::Kind::Tuple && part.kind == Held::Struct ? part.parts : std::vector{part};
+    adopt(value, std::move(part), held.type->kind == Node::Kind::Tuple);
     return value;
   }
 
@@ -197,8 +210,8 @@ TypedValue readValue(const Runtime& runtime, const Layout& layout, Address addre
 }
 
 TypedValue readItems(const Runtime& runtime, const Node& type, Address buffer, uint64_t items) {
-  const auto value = ValueReader(runtime, items).collection(type, buffer);
-  return value ? *value : unknownValue(runtime, {}, value.failure());
+  auto value = ValueReader(runtime, items).collection(type, buffer);
+  return value ? *std::move(value) : unknownValue(runtime, {}, value.failure());
 }
 
 TypedValue unknownValue(const Runtime& runtime, Range range, const Fault& fault) {

@@ -17,6 +17,7 @@ FOLDER = BUILD / "fixtures" / "swift"
 APP, KIT = FOLDER / "SwiftApp", FOLDER / "libScenarioKit.dylib"
 LC_NOTE, LC_UUID = 0x31, 0x1B
 LIBRARY, HEAP = 0x1_0200_0000, 0x6000_1000_0000
+LIBRARY_UUID = bytes(range(16))
 FRESH = 0x3  # One strong reference, and the runtime's own unowned one.
 DEINITED = 1 << 32
 SIGNATURE = 0x5A << 48
@@ -241,7 +242,8 @@ class SwiftProcess:
         size = len(self.memory[LIBRARY])
         segment = struct.pack("<2I16s4Q4I", LC_SEGMENT_64, 152, b"__TEXT", LIBRARY, size, 0, size, 3, 3, 1, 0)
         section = struct.pack("<16s16s2Q32x", b"__swift5_types", b"__TEXT", types, 4 * len(descriptors))
-        return struct.pack("<8I", 0xFEEDFACF, 0x100000C, 0, 6, 1, 152, 0, 0) + segment + section
+        uuid = struct.pack("<2I", LC_UUID, 24) + LIBRARY_UUID
+        return struct.pack("<8I", 0xFEEDFACF, 0x100000C, 0, 6, 2, 176, 0, 0) + segment + section + uuid
 
     def save(self, path, **registers):
         self.write(LIBRARY, self.library_header())
@@ -265,7 +267,7 @@ class SwiftProcess:
         images = [
             (i["path"], bytes.fromhex(i["uuid"].replace("-", "")), int(i["address"], 16)) for i in known
         ]
-        images += [*self.images, ("/usr/lib/swift/libswiftCore.dylib", bytes(16), LIBRARY)]
+        images += [*self.images, ("/usr/lib/swift/libswiftCore.dylib", LIBRARY_UUID, LIBRARY)]
         entries = b"".join(struct.pack("<Q16sQ16x", append(p.encode() + b"\0"), u, a) for p, u, a in images)
         listing = struct.pack("<2IQ2I", 1, len(images), append(entries), 48, 0)
         for command in commands:

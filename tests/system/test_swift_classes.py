@@ -61,6 +61,9 @@ class InBinary(Case):
         )
         self.assertEqual(ask(APP, "class", "SCNSettingsScreen")["swift_name"], "Scenario.SettingsScreen")
 
+    def test_summary_counts_what_dump_lists(self):
+        self.assertIn(f"{len(ask(APP, 'dump')['classes'])} classes", text(APP, "summary"))
+
     def test_classes_sort_as_they_read(self):
         names = [c["name"] for c in ask(APP, "classes", "--limit", "0")["classes"]]
         self.assertEqual(names, sorted(names))

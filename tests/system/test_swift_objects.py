@@ -49,6 +49,10 @@ class Values(SwiftCase):
         self.assertEqual(described, ["Zoë", long, "nil", "nil", "online"])
         self.assertEqual(got["age"]["type"], "Swift.Optional<Swift.Int>")
 
+    def test_a_substring_is_its_part_of_the_string(self):
+        texts = self.process.new("Texts", slice=words(2 << 16 | 7, 5 << 16 | 7) + small_string("abcdefg"))
+        self.assertEqual(self.fields(texts)["slice"]["description"], "cde")
+
     def test_enums_with_and_without_recorded_spare_bits(self):
         """The bits are those that Swift stored for these cases."""
         user = self.process.new("User")
@@ -112,6 +116,12 @@ class Values(SwiftCase):
         self.assertRegex(
             shown, r"Scenario.Box<Scenario.Point>(?s:.*)value +Point +\{x = 1.5, y = -2\}\n.*after +UInt16 +7"
         )
+
+    def test_ivars_that_libobjc_has_slid_are_read_where_they_are(self):
+        cls = self.process.declared("User", "CN")
+        user = self.process.new("User")
+        self.process.write(cls + 48, struct.pack("<I", 128))
+        self.assertEqual(self.fields(user)["bestFriend"]["value"], "0x0")
 
     def test_a_type_without_reflection_data_costs_only_its_fields(self):
         self.process.write(self.process.declared("Slot", "VMn") + 16, bytes(4))

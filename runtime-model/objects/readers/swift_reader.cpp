@@ -59,8 +59,7 @@ public:
   explicit SwiftReader(const Class& cls) : IvarReader(cls), layouts_(cls.runtime().memo<swift::Layouts>()) {}
 
   Fields fields(Address object) const override {
-    Fields fields = IvarReader::fields(object);
-    std::erase_if(fields.rows, [](const Field& field) { return field.offset == 8 && field.name == "refCounts"; });
+    Fields fields = stored().inheritsIvars ? IvarReader::fields(object) : Fields();
     for (const auto& [ivar, owner, layout] : stored().properties) {
       const swift::Node* type = ivar.swiftType.valueOr(nullptr);
       fields.rows.push_back(
@@ -120,21 +119,25 @@ private:
     Result<void> laidOut;  // Every field that is large enough for a pointer.
   };
 
-  // A generic class's ivars have no sizes, so its last field must end where the instance does, and no sooner.
+  // A field must be the size of its ivar, where that has one, and must end before the next.
+  Result<const swift::Layout*> checkedLayout(const Ivar& ivar, uint32_t room) const {
+    if (!ivar.isPlaced) return Fault::unsupported(Address(), "its class", "has not been built yet");
+    const swift::Layout* layout = TRY(layouts_.of(ivar.swiftType));
+    if (layout->size <= room && (ivar.size == 0 || ivar.size == layout->size)) return layout;
+    return Fault::unsupported(Address(), "its type", "does not come to the size of its ivar");
+  }
+
   void add(const Class& owner, Stored& stored) const {
     std::vector<Ivar> ivars;
     if (const auto added = runtime().swiftClasses().addIvars(owner, ivars); !added) stored.whole = added;
-    const uint32_t instanceSize = runtime().process().read<uint32_t>(owner.address() + 48, "").valueOr(0);
-    for (size_t index = 0; index < ivars.size(); ++index) {
-      Ivar& ivar = ivars[index];
-      const auto next = std::ranges::find_if(std::span(ivars).subspan(index + 1),
-                                             [&](const Ivar& each) { return each.offset > ivar.offset; });
-      const uint32_t end = next != std::span(ivars).end() ? next->offset : instanceSize;
+    // Swift's own record of the size is stale once libobjc has slid the ivars.
+    const uint32_t instanceSize =
+        std::max(runtime().process().read<uint32_t>(owner.address() + 48, "").valueOr(0), owner.ro().instanceSize);
+    for (size_t next = 0; Ivar & ivar : ivars) {
+      while (next < ivars.size() && ivars[next].offset <= ivar.offset) ++next;
+      const uint32_t end = next < ivars.size() ? ivars[next].offset : instanceSize;
       const uint32_t room = ivar.offset == 0 || end < ivar.offset ? 0 : end - ivar.offset;
-      Result<const swift::Layout*> layout = layouts_.of(ivar.swiftType);
-      if (!ivar.isPlaced) layout = Fault::unsupported(owner.address(), "its class", "has not been built yet");
-      if (layout && ((*layout)->size > room || (ivar.size != 0 && ivar.size != (*layout)->size)))
-        layout = Fault::unsupported(Address(), "its type", "does not come to the size of its ivar");
+      const Result<const swift::Layout*> layout = checkedLayout(ivar, room);
       if (ivar.size == 0 || ivar.size > room) ivar.size = room;
       if (layout && !(*layout)->isPlain) stored.holding.emplace_back(ivar.offset, *layout);
       if (!layout && ivar.size >= 8) stored.laidOut = layout.failure();
@@ -142,20 +145,28 @@ private:
     }
   }
 
+  // Swift's root class has only the header, and reading it would cost a device five round trips.
   const Stored& stored() const {
     if (stored_) return *stored_;
     Stored& stored = stored_.emplace(Stored{});
-    const Lineage lineage = Lineage::of(cls(), kDeepestInheritance);
-    for (size_t depth = lineage.classes.size(); depth-- != 0;) {
-      const Class& each = lineage.classes[depth];
-      const swift::Node* type = runtime().swiftClasses().typeOf(each).valueOr(nullptr);
-      if (type != nullptr) add(each, stored);
-      stored.inheritsIvars |= type == nullptr && !each.isRoot();
-      if (type != nullptr && type->isStandard("ManagedBuffer"))
+    std::vector<Class> owners;
+    bool endsInSwift = false;
+    Result<Class> each = cls();
+    for (size_t depth = 0; each && each->isSwift() && depth < kDeepestInheritance;
+         ++depth, each = Class::read(runtime(), each->superclass())) {
+      const swift::Node* type = runtime().swiftClasses().typeOf(*each).valueOr(nullptr);
+      stored.inheritsIvars |= type == nullptr;
+      if (type == nullptr) continue;
+      owners.push_back(*each);
+      if (type->isStandard("ManagedBuffer"))
         stored.whole =
             Fault::unsupported(Address(), "a ManagedBuffer", "does not say which of its elements are in use");
+      const auto superclass = swift::relativeAt(runtime().process(), Address(type->number) + 20);
+      endsInSwift = superclass && !*superclass;
+      if (endsInSwift) break;
     }
-    stored.inheritsIvars |= lineage.fault.has_value();
+    stored.inheritsIvars |= !endsInSwift;
+    for (; !owners.empty(); owners.pop_back()) add(owners.back(), stored);
     return stored;
   }
 
@@ -176,8 +187,10 @@ public:
   }
 
   Fields fields(Address buffer) const override {
-    return {{swiftField("items", &type_, swift::kHeaderSize, swift::readItems(runtime(), type_, buffer, kShownItems))},
-            {}};
+    Fields fields;
+    fields.rows.push_back(
+        swiftField("items", &type_, swift::kHeaderSize, swift::readItems(runtime(), type_, buffer, kShownItems)));
+    return fields;
   }
 
   Result<void> addHoldings(Address buffer, uint64_t limit, Holdings& holdings) const override {
