@@ -1,4 +1,6 @@
 // One libFuzzer program for every parser. OBJC_ISA_FUZZ names the target; scripts/fuzz runs them.
+#include <fmt/format.h>
+
 #include <deque>
 #include <map>
 
