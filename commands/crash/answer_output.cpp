@@ -1,6 +1,6 @@
 #include "commands/crash/answer_output.h"
 
-#include <array>
+#include <span>
 
 namespace objc_isa::crash {
 namespace {
@@ -11,21 +11,31 @@ std::optional<Address> asAddress(std::optional<uint64_t> word) {
   return word ? std::optional(Address(*word)) : std::nullopt;
 }
 
+std::string_view nameOf(Confidence confidence) {
+  switch (confidence) {
+  case Confidence::Possible: return "possible";
+  case Confidence::Likely: return "likely";
+  case Confidence::Certain: return "certain";
+  case Confidence::None: break;
+  }
+  return "unknown";
+}
+
 std::string headline(const Diagnosis& diagnosis) {
   if (diagnosis.cause == Cause::Unknown) return fmt::format("Unknown cause: {}.", diagnosis.verdict);
-  constexpr auto kLeads = std::to_array<std::string_view>({"", "Possible ", "Likely ", ""});
   const bool isAcquittal = diagnosis.cause == Cause::NotObjc && diagnosis.confidence != Confidence::Certain;
-  std::string text = fmt::format(
-      "{}{}.", isAcquittal ? "Probably " : kLeads.at(static_cast<size_t>(diagnosis.confidence)), diagnosis.verdict);
+  std::string lead =
+      diagnosis.confidence == Confidence::Certain ? "" : fmt::format("{} ", nameOf(diagnosis.confidence));
+  if (isAcquittal) lead = "probably ";
+  std::string text = fmt::format("{}{}.", lead, diagnosis.verdict);
   if (text.front() >= 'a') text.front() = static_cast<char>(text.front() - 'a' + 'A');
   return text;
 }
 
 void writeAnswerJson(JsonWriter& json, const Answer& answer) {
-  constexpr auto kConfidences = std::to_array<std::string_view>({"unknown", "possible", "likely", "certain"});
   const Diagnosis& diagnosis = answer.diagnosis;
-  json.field("cause", nameOf(diagnosis.cause));
-  json.field("confidence", kConfidences.at(static_cast<size_t>(diagnosis.confidence)));
+  json.field("cause", crash::nameOf(diagnosis.cause));
+  json.field("confidence", nameOf(diagnosis.confidence));
   json.field("verdict", headline(diagnosis));
   json.field("receiver", asAddress(diagnosis.receiver));
   json.field("selector", diagnosis.selector);
@@ -40,6 +50,17 @@ void writeAnswerJson(JsonWriter& json, const Answer& answer) {
     json.field("register", clue.origin);
     json.field("value", clue.value);
     json.field("meaning", clue.meaning);
+  });
+  json.field("app_frame", diagnosis.appFrame);
+  json.objects("culprits", diagnosis.culprits, [&](const Culprit& culprit) {
+    json.field("holder", culprit.holder);
+    json.field("class", culprit.holderClass);
+    json.field("ivar", culprit.ivar);
+    json.field("ownership", culprit.ownership);
+  });
+  json.objects("annotations", answer.annotations, [&](const auto& annotation) {
+    json.field("key", annotation.first);
+    json.field("value", annotation.second);
   });
   json.values("candidates", diagnosis.candidates);
   json.values("near_selectors", diagnosis.nearSelectors);
@@ -67,25 +88,55 @@ void writeAnswerText(TextWriter& text, const Diagnosis& diagnosis) {
   text.line("Next: {}", diagnosis.nextStep);
 }
 
+std::vector<std::string> jsonNotes(const Answer& answer) {
+  std::vector<std::string> notes;
+  if (answer.diagnosis.cause == Cause::Unknown) notes.push_back(answer.diagnosis.verdict);
+  for (const std::string& unknown : answer.diagnosis.unknowns) notes.push_back("unknown: " + unknown);
+  return notes;
+}
+
 }  // namespace
 
 std::string_view nameOf(Cause cause) {
-  constexpr auto kNames =
-      std::to_array<std::string_view>({"freed-object", "bad-pointer", "corrupt-cache", "unrecognized-selector",
-                                       "unknown-class", "not-objc", "unknown"});
-  return kNames.at(static_cast<size_t>(cause));
+  switch (cause) {
+  case Cause::FreedObject: return "freed-object";
+  case Cause::BadPointer: return "bad-pointer";
+  case Cause::CorruptCache: return "corrupt-cache";
+  case Cause::UnrecognizedSelector: return "unrecognized-selector";
+  case Cause::UnknownClass: return "unknown-class";
+  case Cause::ForkSafety: return "fork-safety";
+  case Cause::CorruptPool: return "corrupt-pool";
+  case Cause::PropertyRace: return "property-race";
+  case Cause::StaleExecutor: return "stale-executor";
+  case Cause::InitializeDeadlock: return "initialize-deadlock";
+  case Cause::DuplicateClass: return "duplicate-class";
+  case Cause::WeakUnavailable: return "weak-unavailable";
+  case Cause::RuntimeAbort: return "runtime-abort";
+  case Cause::NotObjc: return "not-objc";
+  case Cause::Unknown: break;
+  }
+  return "unknown";
 }
 
-void writeAnswer(Reply& reply, const Answer& answer) {
-  const Diagnosis& diagnosis = answer.diagnosis;
+void writeAnswers(Reply& reply, const Answers& answers) {
   if (reply.isJson()) {
-    writeAnswerJson(reply.json(), answer);
-    if (diagnosis.cause == Cause::Unknown) reply.note(diagnosis.verdict);
-    for (const std::string& unknown : diagnosis.unknowns) reply.note("unknown: " + unknown);
+    JsonWriter& json = reply.json();
+    writeAnswerJson(json, answers.front());
+    json.objects("more_reports", std::span(answers).subspan(1), [&](const Answer& answer) {
+      writeAnswerJson(json, answer);
+      json.values("notes", jsonNotes(answer));
+    });
+    reply.noteAll(jsonNotes(answers.front()));
+    if (answers.size() > 1)
+      reply.note(fmt::format("this is the first of {} reports; more_reports has the rest", answers.size()));
   } else {
-    writeAnswerText(reply.text(), diagnosis);
+    for (size_t index = 0; index < answers.size(); ++index) {
+      if (index != 0) reply.text().line("");
+      if (answers.size() > 1) reply.text().line(Style::Faint, "Report {} of {}", index + 1, answers.size());
+      writeAnswerText(reply.text(), answers[index].diagnosis);
+    }
   }
-  reply.noteAll(answer.notes);
+  reply.noteAll(answers.front().notes);
 }
 
 }  // namespace objc_isa::crash

@@ -6,6 +6,7 @@
 namespace objc_isa::crash {
 
 std::string_view nameOf(Cause cause);
-void writeAnswer(Reply& reply, const Answer& answer);
+// In JSON, the first is the answer, and the rest are its `more_reports`.
+void writeAnswers(Reply& reply, const Answers& answers);
 
 }  // namespace objc_isa::crash

@@ -18,7 +18,7 @@ OrError<size_t> jobCount(const Arguments& arguments) {
   return jobs;
 }
 
-OrError<crash::Answer> examineOne(const Invocation& call, const std::vector<std::string>& paths) {
+OrError<crash::Answers> examineOne(const Invocation& call, const std::vector<std::string>& paths) {
   Host& host = call.session.host();
   if (paths.empty() && (call.session.hasTarget() || !host.isShell()))
     return crash::examineTarget(call.session, call.thread);
@@ -40,13 +40,14 @@ OrError<Status> runCrash(const Invocation& call) {
                       (paths.size() == 1 && std::filesystem::is_directory(paths.front(), error));
   if (isMany && call.isInBatch) return Error::badInput("in a batch, crash takes one file a line");
   if (isMany) return crash::examineMany(call, paths, jobs);
-  crash::writeAnswer(call.reply, TRY(examineOne(call, paths)));
+  crash::writeAnswers(call.reply, TRY(examineOne(call, paths)));
   return Status::Answered;
 }
 
 constexpr std::array kCrashParameters{
-    Parameter::repeated("REPORT", ValueType::Path,
-                        "Crash reports, cores, or folders of them. With none: the target, or else standard input"),
+    Parameter::repeated(
+        "REPORT", ValueType::Path,
+        "Crash reports, cores, minidumps, or folders of them. With none: the target, or else standard input"),
     Parameter::option("--jobs", "NUMBER", ValueType::Number,
                       "How many files to read at once; one for each core by default"),
     Parameter::flag("--each", "Answer for a single file as for many, as xargs and parallel need"),

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "decoder/minidump/minidump.h"
 #include "decoder/reports/report.h"
 #include "decoder/support/compression.h"
 #include "runtime-model/analysis/crash/stopped_thread.h"
@@ -14,22 +15,23 @@ namespace {
 constexpr size_t kReadSize = size_t{1} << 17;
 
 Answer answerFrom(const CrashRecord& record, const Runtime* runtime) {
-  return {diagnose(record, runtime), record.thread, record.faultAddress, {}};
+  return {diagnose(record, runtime), record.thread, record.faultAddress, record.annotations, {}};
 }
 
-OrError<Answer> examineThread(const Runtime& runtime, std::optional<size_t> thread) {
+OrError<Answers> examineThread(const Runtime& runtime, std::optional<size_t> thread) {
   const size_t threads = runtime.process().threads().size();
   if (threads == 0) return Error::badInput("the target has no threads, so it has no crash to explain");
   if (thread && (*thread == 0 || *thread > threads))
     return Error::badInput("the target has {}, counted from 1", counted(threads, "thread"));
   const size_t index =
       thread ? *thread - 1 : crashedThread(runtime).value_or(runtime.process().selectedThread().value_or(0));
-  return answerFrom(recordOfThread(runtime, index), &runtime);
+  Answers answers{answerFrom(recordOfThread(runtime, index), &runtime)};
+  return answers;
 }
 
 }  // namespace
 
-OrError<Answer> examineTarget(Session& session, std::optional<size_t> thread) {
+OrError<Answers> examineTarget(Session& session, std::optional<size_t> thread) {
   return examineThread(*TRY(session.runtime()), thread);
 }
 
@@ -44,7 +46,7 @@ Examiner::Examiner(TargetOptions options, std::optional<size_t> thread)
 }
 
 // Read as a stream, so that a pipe will do.
-OrError<Answer> Examiner::file(const std::string& path) {
+OrError<Answers> Examiner::file(const std::string& path) {
   const auto failure = [&] {
     return Error::badInput("cannot read {}: {}", path, std::generic_category().message(errno));
   };
@@ -55,12 +57,13 @@ OrError<Answer> Examiner::file(const std::string& path) {
     if (buffer_.size() < size + kReadSize) buffer_.resize(size + kReadSize);
     size += std::fread(&buffer_[size], 1, kReadSize, stream.get());
     if (std::ferror(stream.get()) != 0) return failure();
-    if (size <= kReadSize && isSavedProcess(asBytes(buffer_).first(size))) return core(path);
+    if (size <= kReadSize && isSavedProcess(asBytes(buffer_).first(size)))
+      return core(path, !isAmongMany_ || !minidump::hasMagic(asBytes(buffer_)));
   }
   return report(path, std::string_view(buffer_).substr(0, size));
 }
 
-OrError<Answer> Examiner::standardInput(Host& host) {
+OrError<Answers> Examiner::standardInput(Host& host) {
   std::string bytes;
   for (std::string_view piece; bytes.size() <= kLargestReport && !(piece = host.readInput()).empty();) bytes += piece;
   if (bytes.empty())
@@ -68,30 +71,30 @@ OrError<Answer> Examiner::standardInput(Host& host) {
   return report("standard input", bytes);
 }
 
-OrError<Answer> Examiner::report(std::string_view name, std::string_view bytes) {
+OrError<Answers> Examiner::report(std::string_view name, std::string_view bytes) {
   if (const Compression* format = compressionOf(bytes))
     return Error::badInput("{} is compressed with {}; unpack it first, with `{}`", name, format->name,
                            format->unpacker);
-  if (bytes.size() > kLargestReport)
-    return Error::badInput("{} is not a core, and is over the {} MB that a crash report may have", name,
-                           kLargestReport >> 20);
-  auto record = parseReport(bytes);
-  if (!record)
-    return Error::badInput("{} is not a crash report: it has no exception, crashed thread or runtime message", name);
-  if (binaries_) binaries_->addNames(*record);
-  Answer answer = answerFrom(*record, nullptr);
-  if (record->isFollowedByAnother)
-    answer.notes.emplace_back("this is the first of several reports; split them to read the rest");
-  return answer;
+  if (isSavedProcess(asBytes(bytes)))
+    return Error::badInput("{} is a core or a minidump, which must be given as a file", name);
+  auto records = parseReports(bytes);
+  if (!records) return Error::badInput("{} {}", name, records.failure().message);
+  Answers answers;
+  for (CrashRecord& record : *records) {
+    if (binaries_) binaries_->addNames(record);
+    answers.push_back(answerFrom(record, nullptr));
+  }
+  return answers;
 }
 
-OrError<Answer> Examiner::core(const std::string& path) const {
-  auto process = TRY(Process::open(path, options_.files()));
+OrError<Answers> Examiner::core(const std::string& path, bool searchesBeside) const {
+  auto process = searchesBeside ? TRY(Process::open(path, options_.files()))
+                                : Process::open(TRY(openSource(path, options_.files())), options_.files(), {});
   const auto opened = TRY(OpenedRuntime::in(std::move(process), options_.overrides));
-  auto answer = examineThread(opened->runtime, thread_);
+  auto answers = examineThread(opened->runtime, thread_);
   TRY(checkFilesUnchanged());
-  if (answer) answer->notes = opened->caveats();
-  return answer;
+  if (answers) answers->front().notes = opened->caveats();
+  return answers;
 }
 
 }  // namespace objc_isa::crash

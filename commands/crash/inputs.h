@@ -11,11 +11,15 @@ struct Answer {
   Diagnosis diagnosis;
   std::optional<uint64_t> thread;
   std::optional<uint64_t> faultAddress;
+  Annotations annotations;
   std::vector<std::string> notes;
 };
 
+// One for each report in a file, and at least one.
+using Answers = std::vector<Answer>;
+
 // `thread` counts from 1. Without it, the thread that crashed.
-OrError<Answer> examineTarget(Session& session, std::optional<size_t> thread);
+OrError<Answers> examineTarget(Session& session, std::optional<size_t> thread);
 
 // Whether some thread of the session's target has faulted, trapped or aborted.
 bool hasCrashed(Session& session);
@@ -26,17 +30,20 @@ public:
   Examiner(TargetOptions options, std::optional<size_t> thread);
 
   // A report or a core, told apart by content.
-  OrError<Answer> file(const std::string& path);
-  OrError<Answer> standardInput(Host& host);
+  OrError<Answers> file(const std::string& path);
+  // To search a folder of minidumps for the images of each would take time by the square of their number.
+  void expectMany() { isAmongMany_ = true; }
+  OrError<Answers> standardInput(Host& host);
 
 private:
-  OrError<Answer> report(std::string_view name, std::string_view bytes);
-  OrError<Answer> core(const std::string& path) const;
+  OrError<Answers> report(std::string_view name, std::string_view bytes);
+  OrError<Answers> core(const std::string& path, bool searchesBeside) const;
 
   TargetOptions options_;
   std::optional<size_t> thread_;
   std::optional<ReportBinaries> binaries_;
   std::string buffer_;
+  bool isAmongMany_ = false;
 };
 
 }  // namespace objc_isa::crash

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <deque>
 #include <future>
+#include <tuple>
 
 #include "commands/crash/answer_output.h"
 
@@ -17,7 +18,7 @@ constexpr size_t kFailuresShown = 10;
 class Survey {
 public:
   Survey(const Invocation& call, size_t jobs) : call_(call) {
-    for (size_t job = 0; job < jobs; ++job) examiners_.emplace_back(call.session.options(), call.thread);
+    for (size_t job = 0; job < jobs; ++job) examiners_.emplace_back(call.session.options(), call.thread).expectMany();
   }
 
   void add(std::string path) {
@@ -72,7 +73,7 @@ private:
   }
 
   void runRound() {
-    std::vector<std::optional<OrError<Answer>>> results(round_.size());
+    std::vector<std::optional<OrError<Answers>>> results(round_.size());
     std::atomic<size_t> next = 0;
     const auto step = [&](Examiner& examiner) {
       const size_t index = next++;
@@ -99,16 +100,19 @@ private:
     round_.clear();
   }
 
-  void record(const std::string& path, const OrError<Answer>& result) {
-    ++(result ? answered_ : failed_);
+  void record(const std::string& path, const OrError<Answers>& result) {
+    result ? answered_ += result->size() : ++failed_;
     Reply& reply = call_.reply;
     if (reply.isJson()) {
       reply.json().field("file", path);
-      result ? writeAnswer(reply, *result) : reply.json().field("error", result.failure().message);
+      result ? writeAnswers(reply, *result) : reply.json().field("error", result.failure().message);
       reply.endJsonLine();
     } else if (result) {
-      Group& group = groups_[{result->diagnosis.cause, result->diagnosis.selector.value_or("")}];
-      if (group.count++ == 0 || path < group.example) group.example = path;
+      for (const Answer& answer : *result) {
+        const Diagnosis& found = answer.diagnosis;
+        Group& group = groups_[{found.cause, found.selector.value_or("-"), found.appFrame.value_or("-")}];
+        if (group.count++ == 0 || path < group.example) group.example = path;
+      }
     } else if (failed_ <= kFailuresShown) {
       reply.note(result.failure().message);
     }
@@ -120,11 +124,10 @@ private:
     std::multimap<size_t, decltype(groups_)::const_pointer, std::greater<>> byCount;
     for (const auto& entry : groups_) byCount.emplace(entry.second.count, &entry);
     Table table;
-    if (!groups_.empty()) table.add({"count", "cause", "selector", "example"}, Style::Faint);
+    if (!groups_.empty()) table.add({"count", "cause", "selector", "first frame in the app", "example"}, Style::Faint);
     for (const auto& [count, entry] : byCount) {
-      const auto& [cause, selector] = entry->first;
-      table.add({fmt::to_string(count), std::string(nameOf(cause)), selector.empty() ? "-" : selector,
-                 entry->second.example});
+      const auto& [cause, selector, frame] = entry->first;
+      table.add({fmt::to_string(count), std::string(nameOf(cause)), selector, frame, entry->second.example});
     }
     table.write(text);
     if (failed_ > kFailuresShown) call_.reply.note("--json lists every file that could not be read");
@@ -133,7 +136,7 @@ private:
   const Invocation& call_;
   std::deque<Examiner> examiners_;
   std::vector<std::string> round_;
-  std::map<std::pair<Cause, std::string>, Group> groups_;
+  std::map<std::tuple<Cause, std::string, std::string>, Group> groups_;
   size_t answered_ = 0;
   size_t failed_ = 0;
 };

@@ -62,7 +62,7 @@ void writeSummary(TextWriter& text, const Process& process, const Inventory& inv
 }
 
 // Nothing unless the target is a crash report, or a process that crashed.
-std::optional<OrError<crash::Answer>> examineIfCrash(const Invocation& call) {
+std::optional<OrError<crash::Answers>> examineIfCrash(const Invocation& call) {
   const TargetOptions& options = call.session.options();
   if (isReportFile(options.path)) return crash::Examiner(options, call.thread).file(options.path);
   if (!call.session.runtime() || !crash::hasCrashed(call.session)) return std::nullopt;
@@ -71,7 +71,7 @@ std::optional<OrError<crash::Answer>> examineIfCrash(const Invocation& call) {
 
 OrError<Status> runSummary(const Invocation& call) {
   if (const auto answer = call.arguments["--or-crash"] ? examineIfCrash(call) : std::nullopt) {
-    crash::writeAnswer(call.reply, TRY(*answer));
+    crash::writeAnswers(call.reply, TRY(*answer));
     return Status::Answered;
   }
   return summarizeTarget(call);

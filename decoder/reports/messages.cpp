@@ -1,7 +1,10 @@
 #include "decoder/reports/messages.h"
 
 #include <array>
+#include <functional>
 
+#include "decoder/reports/forms.h"
+#include "decoder/reports/runtime_messages.h"
 #include "decoder/reports/scanner.h"
 
 namespace objc_isa::crash {
@@ -10,6 +13,7 @@ namespace {
 using MessageKind = FatalMessage::Kind;
 
 constexpr size_t kLongestMethodName = 1024;
+constexpr size_t kMaxDuplicates = 256;
 // In a data abort's syndrome.
 constexpr uint64_t kTagCheckStatus = 0x11;
 // The crash reporter's words, LLDB's, and the bare code, 0x106, as each prints it.
@@ -47,6 +51,14 @@ std::string quotedAfter(std::string_view text, std::string_view phrase) {
   return std::string(scanner ? scanner->within(kLongestMethodName).seek("'").value_or("") : "");
 }
 
+// From libobjc's prefix on, if it has one.
+std::string_view lineWith(std::string_view text, std::string_view phrase) {
+  const size_t at = findText(text, phrase);
+  if (at == kNowhere) return {};
+  const std::string_view line = Scanner(text.substr(text.rfind('\n', at) + 1)).line();
+  return line.substr(has(line, "objc[") ? findText(line, "objc[") : 0);
+}
+
 // The lines of cache_t::bad_cache.
 FatalMessage readBadCache(std::string_view lines) {
   FatalMessage message;
@@ -58,30 +70,54 @@ FatalMessage readBadCache(std::string_view lines) {
   return message;
 }
 
+// "Class NAME is implemented in both PATH (0x…) and PATH (0x…). …" Older runtimes give no addresses.
+void readDuplicates(std::string_view text, CrashRecord& record) {
+  const auto imageIn = [](std::string_view path) {
+    return std::string(fileName(trimmed(path.substr(0, path.find("(0x")))));
+  };
+  for (Scanner scanner(text); record.duplicates.size() < kMaxDuplicates;) {
+    const auto before = scanner.seek("is implemented in both /");
+    if (!before) return;
+    Scanner paths = scanner.within(2 * kLongestMethodName);
+    const auto first = paths.seek("and /");
+    const std::string_view second = paths.rest().substr(0, std::min(paths.rest().find(". "), paths.rest().find(".\n")));
+    const std::string_view name = trailing(trimmed(*before), std::not_fn(isBlank));
+    if (first)
+      record.duplicates.push_back(
+          {std::string(name), imageIn(*first), imageIn(second.substr(0, second.find("objc[")))});
+  }
+}
+
 struct NamedException {
   std::string_view name;
+  uint32_t number;
   Exception exception;
 };
 
 // EXC_CRASH is whatever its signal is, so it comes last.
-constexpr auto kExceptionNames = std::to_array<NamedException>({{"EXC_BAD_ACCESS", Exception::BadAccess},
-                                                                {"EXC_ARM_MTE_TAG", Exception::BadAccess},
-                                                                {"EXC_BREAKPOINT", Exception::Trap},
-                                                                {"EXC_BAD_INSTRUCTION", Exception::Trap},
-                                                                {"EXC_ARITHMETIC", Exception::Trap},
-                                                                {"EXC_RESOURCE", Exception::Killed},
-                                                                {"EXC_GUARD", Exception::Killed},
-                                                                {"SIGABRT", Exception::Abort},
-                                                                {"SIGSEGV", Exception::BadAccess},
-                                                                {"SIGBUS", Exception::BadAccess},
-                                                                {"SIGTRAP", Exception::Trap},
-                                                                {"SIGILL", Exception::Trap},
-                                                                {"SIGFPE", Exception::Trap},
-                                                                {"SIGKILL", Exception::Killed},
-                                                                {"SIGTERM", Exception::Killed},
-                                                                {"SIGQUIT", Exception::Killed},
-                                                                {"SIGPIPE", Exception::Killed},
-                                                                {"EXC_CRASH", Exception::Abort}});
+constexpr auto kExceptionNames = std::to_array<NamedException>({
+    {"EXC_BAD_ACCESS", 1, Exception::BadAccess},
+    {"EXC_ARM_MTE_TAG", 1, Exception::BadAccess},
+    {"EXC_BREAKPOINT", 6, Exception::Trap},
+    {"EXC_BAD_INSTRUCTION", 2, Exception::Trap},
+    {"EXC_ARITHMETIC", 3, Exception::Trap},
+    {"EXC_RESOURCE", 11, Exception::Killed},
+    {"EXC_GUARD", 12, Exception::Killed},
+    {"SIGABRT", 6, Exception::Abort},
+    {"SIGSEGV", 11, Exception::BadAccess},
+    {"SIGBUS", 10, Exception::BadAccess},
+    {"SIGTRAP", 5, Exception::Trap},
+    {"SIGILL", 4, Exception::Trap},
+    {"SIGFPE", 8, Exception::Trap},
+    {"SIGKILL", 9, Exception::Killed},
+    {"SIGTERM", 15, Exception::Killed},
+    {"SIGQUIT", 3, Exception::Killed},
+    {"SIGPIPE", 13, Exception::Killed},
+    {"EXC_CRASH", kMachCrash, Exception::Abort},
+});
+
+// The codes of EXC_BAD_ACCESS that are no kern_return_t.
+constexpr uint64_t kGeneralProtectionFault = 13, kAuthenticationFailure = 0x105, kTagCheckFailure = 0x106;
 
 std::optional<uint64_t> statedFaultAddress(std::string_view text) {
   for (const std::string_view lead : {"KERN_INVALID_ADDRESS", "KERN_PROTECTION_FAILURE", "address=", " at "}) {
@@ -135,19 +171,60 @@ std::optional<FatalMessage> findFatalMessage(std::string_view text) {
     message.kind = MessageKind::UnknownClass;
     return message;
   }
-  if (auto scanner = after(text, "Cannot form weak reference to instance (")) {
-    message.kind = MessageKind::WeakToDying;
+  if (auto scanner = after(text, "annot form weak reference to instance (")) {
+    message.kind = MessageKind::WeakRefused;
+    message.hasOldWording = after(text, "cannot form weak reference").has_value();
     message.receiver = scanner->hex();
     const std::string_view name = scanner->take(") of class") ? scanner->word() : "";
-    message.className = name.substr(0, name.rfind('.'));
+    message.className = name.substr(0, name.size() - (name.ends_with('.') ? 1 : 0));
     return message;
   }
   if (auto zombie = findSend(text, "message sent to deallocated", MessageKind::Zombie)) return zombie;
-  if (auto send = findSend(text, "unrecognized selector sent to", MessageKind::UnrecognizedSelector)) return send;
-  if (!after(text, "Invalid or prematurely-freed autorelease pool") && !after(text, "autorelease pool page 0x"))
-    return std::nullopt;
-  message.kind = MessageKind::BadPool;
-  return message;
+  return findSend(text, "unrecognized selector sent to", MessageKind::UnrecognizedSelector);
+}
+
+void readMessages(std::string_view text, CrashRecord& record) {
+  if (trimmed(text).empty()) return;
+  if (record.message.empty()) record.message = trimmed(text);
+  if (!record.fatal) record.fatal = findFatalMessage(text);
+  if (const RuntimeMessage* listed = record.fatal ? nullptr : findRuntimeMessage(text)) {
+    record.fatal.emplace().kind = MessageKind::Listed;
+    record.fatal->listed = listed;
+  }
+  if (record.fatal && record.fatal->line.empty())
+    record.fatal->line =
+        lineWith(text, record.fatal->listed != nullptr ? record.fatal->listed->phrase : "form weak reference");
+  if (auto name = after(text, "selector name:"); name && record.selector.empty()) record.selector = name->word();
+  record.isForkChild |= after(text, "child side of fork") || after(text, "multi-threaded process forked");
+  if (record.duplicates.empty()) readDuplicates(text, record);
+}
+
+void readUncaughtException(std::string_view name, std::string_view reason, CrashRecord& record) {
+  record.exception = Exception::Abort;
+  readMessages(fmt::format("uncaught exception '{}', reason: '{}'", name, reason), record);
+}
+
+void readMachException(const MachCodes& codes, CrashRecord& record) {
+  const auto named = std::ranges::find_if(kExceptionNames, [&](const NamedException& row) {
+    return row.number == (row.name.starts_with("SIG") ? codes.signal : codes.exception);
+  });
+  if (named == kExceptionNames.end() || record.exception != Exception::Unstated) return;
+  record.exception = named->exception;
+  if (record.exception != Exception::BadAccess) return;
+  if (codes.code == kGeneralProtectionFault) record.exception = Exception::NonCanonical;
+  if (codes.code == kAuthenticationFailure) record.exception = Exception::Authentication;
+  record.failedTagCheck = codes.code == kTagCheckFailure;
+  if (record.exception == Exception::BadAccess) record.faultAddress = codes.address;
+}
+
+std::optional<uint64_t> faultAddressInWords(std::string_view text) {
+  for (const std::string_view lead : {"dereference garbage pointer", "Crash address:", "si_addr:",
+                                      "KERN_INVALID_ADDRESS", "KERN_PROTECTION_FAILURE", "SEGV on unknown address"}) {
+    auto scanner = after(text, lead);
+    if (scanner) scanner->take("at");
+    if (const auto address = scanner ? scanner->hex() : std::nullopt) return address;
+  }
+  return after(text, "Attempted to dereference null pointer") ? std::optional<uint64_t>(0) : std::nullopt;
 }
 
 void readException(std::string_view text, CrashRecord& record) {

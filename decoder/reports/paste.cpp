@@ -1,36 +1,18 @@
 #include "decoder/reports/paste.h"
 
-#include <rapidjson/encodedstream.h>
-#include <rapidjson/memorystream.h>
-
 #include <array>
 #include <vector>
 
 #include "decoder/reports/scanner.h"
+#include "decoder/support/utf16.h"
 
 namespace objc_isa::crash {
 namespace {
 
 using Lines = std::vector<std::string_view>;
 
-// RapidJSON's own StringBuffer does arithmetic on a null pointer.
-struct Utf8Sink {
-  using Ch = char;
-  void Put(char letter) { text.push_back(letter); }  // NOLINT(readability-identifier-naming): RapidJSON's name.
-  std::string text;
-};
-
-std::string fromUtf16(std::string_view bytes) {
-  rapidjson::MemoryStream memory(bytes.data(), bytes.size());
-  rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(memory);
-  Utf8Sink output;
-  while (input.Peek() != 0)
-    rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(input, output);
-  return std::move(output.text);
-}
-
 void replaceAll(std::string& text, std::string_view from, std::string_view to) {
-  if (!has(text, from)) return;
+  if (text.find(from) == kNowhere) return;
   std::string result;
   size_t done = 0;
   for (size_t at = 0; (at = text.find(from, done)) != kNowhere; done = at + from.size())
@@ -40,7 +22,7 @@ void replaceAll(std::string& text, std::string_view from, std::string_view to) {
 
 // ESC [ digits and semicolons m
 void removeColours(std::string& text) {
-  if (!has(text, "\x1b[")) return;
+  if (text.find("\x1b[") == kNowhere) return;
   std::string plain;
   std::string_view rest = text;
   for (size_t at = 0; (at = rest.find("\x1b[")) != kNowhere;) {

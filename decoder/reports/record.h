@@ -15,6 +15,10 @@ namespace objc_isa::crash {
 
 constexpr size_t kMaxFrames = 32;
 constexpr size_t kMaxImages = 4096;
+constexpr size_t kMaxRegisters = 128;
+constexpr size_t kMostReports = 10000;  // In one file.
+
+struct RuntimeMessage;
 
 enum class Exception : uint8_t {
   Unstated,
@@ -31,12 +35,14 @@ struct Frame {
   std::string symbol;
   std::optional<uint64_t> offset;  // From the symbol.
   Address address;
+  std::optional<uint64_t> imageOffset;  // Where the report gives it.
 };
 
 struct ReportedImage {
   std::string name;
   Range text;
   Uuid uuid;
+  std::optional<bool> isSystem;
 };
 
 struct Register {
@@ -44,11 +50,12 @@ struct Register {
   // What the crash reporter saw it point to.
   std::string selector;
   std::string symbol;
+  std::string freedClass;  // Of the last object that was deallocated there.
 };
 
 // One of the last words of libobjc or CoreFoundation.
 struct FatalMessage {
-  enum class Kind : uint8_t { UnrecognizedSelector, Zombie, BadCache, UnknownClass, WeakToDying, BadPool };
+  enum class Kind : uint8_t { UnrecognizedSelector, Zombie, BadCache, UnknownClass, WeakRefused, Listed };
 
   Kind kind = Kind::UnrecognizedSelector;
   std::optional<uint64_t> receiver;
@@ -56,6 +63,15 @@ struct FatalMessage {
   std::string className;
   std::string selector;
   bool isClassMessage = false;
+  bool hasOldWording = false;              // OS X 10.7's.
+  std::string line = {};                   // NOLINT(readability-redundant-member-init): lets a list leave it out.
+  const RuntimeMessage* listed = nullptr;  // For that kind alone.
+};
+
+// libobjc's warning that two images have a class of one name.
+struct DuplicateClass {
+  std::string name;
+  std::string firstImage, secondImage;
 };
 
 struct CrashRecord {
@@ -80,7 +96,17 @@ struct CrashRecord {
   std::string message;   // The abort message or the exception's reason, for display.
   std::optional<FatalMessage> fatal;
   bool isCutShort = false;
-  bool isFollowedByAnother = false;
+  std::vector<DuplicateClass> duplicates;
+  std::vector<std::pair<std::string, std::string>> annotations;  // The program's own, in a minidump.
+
+  bool isRuntimeAbort = false;  // The system says that libobjc ended the process.
+  bool isForkChild = false;
+  bool isStackOverflow = false;        // The reporter says so.
+  bool isPaused = false;               // A debugger stopped the thread.
+  bool hasSwallowedException = false;  // AppKit caught one earlier, and went on.
+  bool hasHalvedAddresses = false;
+
+  bool isUncaught() const { return message.find("uncaught exception '") != std::string::npos; }
 
   const Register* find(std::string_view name) const {
     const auto found = registers.find(name);

@@ -17,7 +17,16 @@ constexpr bool isHexDigit(char letter) { return isDigit(letter) || ((letter | 0x
 constexpr bool isWordLetter(char letter) {
   return isDigit(letter) || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');
 }
-constexpr bool has(std::string_view text, std::string_view part) { return text.find(part) != kNowhere; }
+constexpr bool isCapital(char letter) { return letter >= 'A' && letter <= 'Z'; }
+
+// A report is searched for dozens of phrases, so this is most of the time that one takes.
+size_t findText(std::string_view text, std::string_view part, size_t from = 0);
+
+inline bool has(std::string_view text, std::string_view part) { return findText(text, part) != kNowhere; }
+
+inline bool startsWithAny(std::string_view name, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
 
 template <class Test>
 std::string_view leading(std::string_view text, Test test) {
@@ -63,7 +72,7 @@ public:
   // Moves to just after the next `phrase`, and gives the text that came before it.
   std::optional<std::string_view> seek(std::string_view phrase) {
     const std::string_view first = phrase.substr(0, phrase.find(' '));
-    for (size_t at = rest_.find(first); at != kNowhere; at = rest_.find(first, at + 1)) {
+    for (size_t at = findText(rest_, first); at != kNowhere; at = findText(rest_, first, at + 1)) {
       if (Scanner next(rest_.substr(at)); next.take(phrase)) {
         const std::string_view before = rest_.substr(0, at);
         *this = next;

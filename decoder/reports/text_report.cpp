@@ -1,92 +1,17 @@
-// The text forms. They are read word by word, because a paste keeps neither columns nor lines.
-#include <span>
-
+// Every form of text. Each part is sought wherever it stands, and any may be missing.
+#include "decoder/reports/forms.h"
 #include "decoder/reports/messages.h"
-#include "decoder/reports/report.h"
-#include "decoder/reports/scanner.h"
+#include "decoder/reports/stacks.h"
 
 namespace objc_isa::crash {
 namespace {
 
-constexpr size_t kMaxWordsInFrame = 48;
 constexpr size_t kExceptionLinesSize = 700;
 constexpr size_t kRegisterLinesSize = 8192;
-constexpr unsigned kMaxHeadingsTried = 64;
-
-using Words = std::span<const std::string_view>;
-
-std::string joined(Words words) { return fmt::to_string(fmt::join(words, " ")); }
-bool isAddress(std::string_view word) { return word.starts_with("0x"); }
-
-// image [address] symbol [+ offset]; image address base + offset; or LLDB's address image`symbol + offset.
-Frame frameOf(Words words) {
-  Frame frame;
-  const auto address = std::ranges::find_if(words.first(std::min<size_t>(words.size(), 6)), isAddress);
-  const auto at = static_cast<size_t>(address - words.begin());
-  const bool hasAddress = at < std::min<size_t>(words.size(), 6);
-  if (hasAddress) frame.address = Address(parseNumber(*address).value_or(0));
-  const Words image = words.first(hasAddress ? at : 1);
-  frame.image = joined(!image.empty() && image.back().starts_with("(slide") ? image.first(image.size() - 1) : image);
-
-  const Words rest = words.subspan(hasAddress ? at + 1 : 1);
-  const auto plus = static_cast<size_t>(std::ranges::find(rest, "+") - rest.begin());
-  frame.symbol = joined(rest.first(plus));
-  if (plus + 1 < rest.size()) frame.offset = parseNumber(rest[plus + 1]);
-  if (const size_t tick = frame.symbol.find('`'); tick != kNowhere && frame.image.empty()) {
-    frame.image = frame.symbol.substr(0, tick);
-    frame.symbol.erase(0, tick + 1);
-  }
-  if (isAddress(frame.symbol) || frame.symbol == frame.image || frame.symbol == "<redacted>" ||
-      frame.symbol.starts_with("(Missing") || frame.symbol == "???") {
-    frame.symbol.clear();
-    frame.offset.reset();
-  }
-  return frame;
-}
-
-// "3", "3:" or "#3:".
-bool isFrameNumber(std::string_view word, size_t number) {
-  if (word.starts_with('#')) word.remove_prefix(1);
-  if (word.ends_with(':')) word.remove_suffix(1);
-  return word.size() <= 2 && parseDigits(word) == number;
-}
-
-std::vector<Frame> readFrames(Scanner scanner) {
-  std::vector<Frame> frames;
-  std::vector<std::string_view> words;
-  size_t number = 0;
-  while (frames.size() < kMaxFrames) {
-    const std::string_view word = scanner.word();
-    // A word that runs into the end of the text may have been cut.
-    const bool isLast = scanner.atEnd() || word == "Binary" || word == "Thread" || word.starts_with("```") ||
-                        words.size() == kMaxWordsInFrame;
-    const bool isNext = isFrameNumber(word, number) && (words.empty() || words.back() != "+");
-    if (isLast || isNext) {
-      if (scanner.atEnd() && !words.empty() && words.back() == "+") words.pop_back();
-      if (number != 0 && !words.empty()) frames.push_back(frameOf(words));
-      if (isLast) break;
-      words.clear();
-      ++number;
-    } else if (word != "frame" && word != "*") {
-      words.push_back(word);
-    }
-  }
-  return frames;
-}
-
-void readCrashedThread(std::string_view text, CrashRecord& record) {
-  Scanner scanner(text);
-  for (unsigned tries = 0; tries < kMaxHeadingsTried; ++tries) {
-    const auto before = scanner.seek("Crashed");
-    if (!before) break;
-    if (!scanner.take(":") && !scanner.rest().starts_with('\n')) continue;
-    record.frames = readFrames(scanner);
-    if (record.frames.empty()) continue;
-    record.thread = parseDigits(trailing(trimmed(*before), isDigit));
-    return;
-  }
-  if (const auto stop = after(text, "stop reason =")) record.frames = readFrames(*stop);
-}
+constexpr size_t kMessageLinesSize = 8192;
+constexpr size_t kNotableAddressesSize = size_t{1} << 16;
+constexpr size_t kLongestImageTail = 512;  // The UUID and the path.
+constexpr size_t kMaxRuntimeLines = 512;
 
 // "x0: 0x…", or LLDB's "x0 = 0x…".
 void readRegisters(Scanner scanner, CrashRecord& record) {
@@ -100,7 +25,8 @@ void readRegisters(Scanner scanner, CrashRecord& record) {
     const std::string_view name = scanner.run(isWordLetter);
     if (!name.empty() && name.size() <= 10 && (scanner.take(":") || scanner.take("="))) {
       const auto value = scanner.hex();
-      if (value && record.registers.try_emplace(registerName(name), Register{*value, {}, {}}).second) previous = name;
+      if (value && record.registers.try_emplace(registerName(name), Register{*value, {}, {}, {}}).second)
+        previous = name;
       // LLDB shows the C string that a register points to, which for the second argument is the selector.
       if (value && (name == "x1" || name == "rsi") && scanner.take("\""))
         record.registers[registerName(name)].selector = scanner.seek("\"").value_or("");
@@ -118,7 +44,8 @@ void readImages(Scanner scanner, CrashRecord& record) {
     const auto before = scanner.seek("<");
     if (!before) return;
     ReportedImage image;
-    image.uuid = Uuid::parse(std::string(scanner.run([](char letter) { return letter == '-' || isHexDigit(letter); })));
+    Scanner tail = scanner.within(kLongestImageTail);
+    image.uuid = Uuid::parse(tail.seek(">").value_or(""));
     Scanner line(before->substr(std::min(before->find("0x"), before->size())));
     const auto start = line.hex();
     const auto last = line.take("-") ? line.hex() : std::nullopt;
@@ -126,25 +53,16 @@ void readImages(Scanner scanner, CrashRecord& record) {
     line.take("+");
     image.name = line.word();
     image.text = {Address(*start), *last - *start + 1};
+    tail.take("");
+    if (tail.rest().starts_with('/')) image.isSystem = isSystemPath(tail.rest().substr(0, tail.rest().find('\n')));
     record.images.push_back(std::move(image));
   }
 }
 
-void readExceptionLines(std::string_view text, CrashRecord& record) {
-  if (const auto lines = after(text, "Exception Type:")) {
-    const std::string_view near = lines->within(kExceptionLinesSize).rest();
-    // The thread's own lines can name any signal or address.
-    return readException(Scanner(near).seek("Crashed:").value_or(near), record);
-  }
-  // On a core, LLDB names the exception's class.
-  if (auto fault = after(text, "ABORT_EL0 (fault address:"); fault && record.exception == Exception::Unstated) {
-    record.exception = Exception::BadAccess;
-    record.faultAddress = fault->hex();
-    return;
-  }
-  // Without the label, a name counts only beside a stack or an address.
-  for (size_t at = text.find("EXC_"), tries = 0; at != kNowhere && tries < 16;
-       at = text.find("EXC_", at + 1), ++tries) {
+// Without a label, a name counts only beside a stack or an address.
+void readBareException(std::string_view text, std::string_view prefix, CrashRecord& record) {
+  for (size_t at = findText(text, prefix), tries = 0; at != kNowhere && tries < 16;
+       at = findText(text, prefix, at + 1), ++tries) {
     CrashRecord stated;
     readException(text.substr(at, 160), stated);
     if (stated.faultAddress || (stated.exception != Exception::Unstated && !record.frames.empty()))
@@ -152,28 +70,95 @@ void readExceptionLines(std::string_view text, CrashRecord& record) {
   }
 }
 
+void readExceptionName(std::string_view text, CrashRecord& record) {
+  for (const std::string_view label : {"Exception Type:", "Crash reason:"}) {
+    const auto lines = after(text, label);
+    if (!lines) continue;
+    // The thread's own lines can name any signal or address.
+    const std::string_view near = lines->within(kExceptionLinesSize).rest();
+    return readException(near.substr(0, findCrashedHeading(near)), record);
+  }
+  // On a core, LLDB names the exception's class.
+  if (auto fault = after(text, "ABORT_EL0 (fault address:")) {
+    record.exception = Exception::BadAccess;
+    record.faultAddress = fault->hex();
+    return;
+  }
+  readBareException(text, "EXC_", record);
+  if (record.exception == Exception::Unstated) readBareException(text, "SIG", record);
+}
+
+void readExceptionLines(std::string_view text, CrashRecord& record) {
+  if (record.exception == Exception::Unstated) readExceptionName(text, record);
+  if (record.faultAddress || (record.exception != Exception::Unstated && record.exception != Exception::BadAccess))
+    return;
+  record.faultAddress = faultAddressInWords(text);
+  if (record.faultAddress) record.exception = Exception::BadAccess;
+}
+
 void readSystem(std::string_view text, CrashRecord& record) {
   if (auto type = after(text, "Code Type:"); type && !record.cpu) {
     const std::string_view name = type->word();
     if (!type->atEnd()) record.cpu = cpuOfCodeType(name);
   }
-  for (const std::string_view label : {"OS Version:", "Hardware Model:", "Platform:"}) {
-    auto system = after(text.substr(0, 8192), label);
-    for (const std::string_view device : {"iPhone", "iPad", "iOS", "tvOS", "Watch", "watchOS"})
-      record.isDevice |= system && system->take(device);
+  const std::string_view head = text.substr(0, 8192);
+  if (auto cpu = record.cpu ? std::nullopt : after(head, "CPU:")) record.cpu = cpuOfCodeType(cpu->word());
+  if (!record.cpu && has(head, "bsd-")) record.cpu = cpuOfCodeType(after(head, "bsd-")->run(isWordLetter));
+  for (const std::string_view label : {"OS Version:", "Hardware Model:", "Platform:", "Operating system:"}) {
+    if (auto system = after(head, label)) record.isDevice |= isDeviceSystem(system->word());
   }
+  record.isRuntimeAbort |= after(head, "amespace OBJC") || after(head, "amespace: OBJC");
+}
+
+// The parts that may hold one of libobjc's many messages. To search a whole report for each would be slow.
+std::string messageLines(std::string_view text, const CrashRecord& record) {
+  if (record.frames.empty() && text.size() <= kMessageLinesSize) return std::string(text);
+  std::string lines;
+  if (const auto section = after(text, "Application Specific Information:")) {
+    const std::string_view near = section->within(kMessageLinesSize).rest();
+    lines = near.substr(0, std::min(findText(near, "Thread "), findText(near, "Backtrace")));
+  }
+  for (size_t at = 0, count = 0; count < kMaxRuntimeLines && (at = findText(text, "objc[", at)) != kNowhere; ++count) {
+    const std::string_view near = text.substr(at, kExceptionLinesSize);
+    const std::string_view line = near.substr(0, findText(near, "objc[", 1));
+    lines.append("\n").append(line);
+    at += line.size();
+  }
+  return lines;
 }
 
 void readMessageLines(std::string_view text, CrashRecord& record) {
   if (!record.fatal) record.fatal = findFatalMessage(text);
-  if (auto name = after(text, "selector name:"); name && record.selector.empty()) {
+  std::string selector = record.selector;
+  if (auto name = after(text, "selector name:"); name && selector.empty()) {
     const std::string_view word = name->word();
-    if (!name->atEnd()) record.selector = word;
+    if (!name->atEnd()) selector = word;
   }
-  for (const std::string_view label :
-       {"Terminating app due to", "Fatal Exception:", "Application Specific Information:"}) {
-    if (auto message = after(text, label); message && record.message.empty()) record.message = message->line();
+  std::string shown = record.message;
+  for (const std::string_view label : {"Terminating app due to", "Could not cast value of type",
+                                       "Fatal Exception:", "Application Specific Information:"}) {
+    auto message = shown.empty() ? after(text, label) : std::nullopt;
+    if (message)
+      shown = fmt::format("{}{}", label.starts_with("Could") ? "Could not cast value of type " : "", message->line());
   }
+  readMessages(messageLines(text, record), record);
+  record.selector = std::move(selector);
+  record.message = std::move(shown);
+}
+
+// Where they have no heading, the registers start with one of these.
+std::optional<Scanner> findRegisters(std::string_view text) {
+  for (const std::string_view label : {"Thread State", "State:", "Registers:"}) {
+    const auto registers = after(text, label);
+    if (registers && has(registers->within(kExceptionLinesSize).rest(), "0x")) return registers;
+  }
+  for (const std::string_view name : {"rax", "rdi", " x0", "\nx0", " r0"}) {
+    for (size_t at = findText(text, name); at != kNowhere; at = findText(text, name, at + 1)) {
+      Scanner value(text.substr(at + name.size()));
+      if ((value.take(":") || value.take("=")) && value.hex()) return Scanner(text.substr(at));
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -186,20 +171,24 @@ void readTextReport(std::string_view text, CrashRecord& record) {
   const std::string_view body = beforeImages ? text.substr(0, beforeImages->size() + 6) : text;
 
   readSystem(body, record);
-  if (record.frames.empty()) readCrashedThread(body, record);
+  if (record.frames.empty() && (!record.isCutShort || findCrashedHeading(body) != kNowhere))
+    readCrashedThread(body, record);
   readExceptionLines(body, record);
   readMessageLines(body, record);
+  record.hasSwallowedException |= has(body, kSwallowedExceptionSymbol);
   for (const std::string_view label : {"Last Exception Backtrace:", "Application Specific Backtrace 1:",
                                        "First throw call stack:", "Fatal Exception:"}) {
     const auto frames = record.exceptionFrames.empty() ? after(body, label) : std::nullopt;
-    if (frames) record.exceptionFrames = readFrames(*frames);
+    if (frames) record.exceptionFrames = readStack(*frames);
   }
   CrashRecord state;
-  for (const std::string_view label : {"Thread State", "State:", "General Purpose Registers:"}) {
-    const auto registers = state.registers.empty() ? after(body, label) : std::nullopt;
-    if (registers) readRegisters(*registers, state);
-  }
+  if (const auto registers = findRegisters(body)) readRegisters(*registers, state);
   record.registers.merge(state.registers);
+  // KSCrash writes these after the images.
+  if (const auto notable = after(text, "Notable Addresses:")) {
+    std::string json(notable->within(kNotableAddressesSize).rest());
+    readNotableAddresses(JsonDocument(json.data()).root(), record);
+  }
 }
 
 }  // namespace objc_isa::crash

@@ -19,15 +19,18 @@ struct Uuid {
   std::array<uint8_t, 16> bytes{};
 
   // With or without dashes. None, for anything that is not 32 hexadecimal digits.
-  static Uuid parse(std::string text) {
-    std::erase(text, '-');
+  static Uuid parse(std::string_view text) {
     Uuid uuid;
-    for (size_t index = 0; index < uuid.bytes.size(); ++index) {
-      const auto byte = text.size() == 32 ? parseDigits(std::string_view(text).substr(2 * index, 2), 16) : std::nullopt;
-      if (!byte) return {};
-      uuid.bytes.at(index) = static_cast<uint8_t>(*byte);
+    size_t count = 0;
+    for (const char letter : text) {
+      if (letter == '-') continue;
+      const auto lower = static_cast<unsigned>(letter | 0x20);
+      const bool isHex = (static_cast<unsigned>(letter - '0') < 10) != (lower - 'a' < 6);
+      if (!isHex || count == 2 * uuid.bytes.size()) return {};
+      uint8_t& byte = uuid.bytes[count++ / 2];
+      byte = static_cast<uint8_t>((byte << 4) | ((lower & 0xf) + (9 * (lower >> 6))));
     }
-    return uuid;
+    return count == 2 * uuid.bytes.size() ? uuid : Uuid{};
   }
 
   explicit operator bool() const { return *this != Uuid{}; }

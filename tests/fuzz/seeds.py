@@ -5,9 +5,12 @@ import struct
 import sys
 from pathlib import Path
 
+from support import reporters
 from support.binaries import FORMS, build
 from support.core import Core
+from support.minidumps import minidump
 from support.product import BUILD, MAIN, snapshot
+from support.reports import crash_of, recorded
 from support.swift import APP, SwiftProcess, linked
 
 
@@ -54,7 +57,30 @@ def manglings():
 
 
 def reports():
-    return (path.read_bytes() for path in sorted((BUILD / "fixtures" / "reports").iterdir()))
+    yield from (path.read_bytes() for path in sorted((BUILD / "fixtures" / "reports").iterdir()))
+    crash = crash_of(recorded("951.1-arm64e-macos-crash-freed-freelist"))
+    forms = [
+        write(crash)
+        for write in (*reporters.WHOLE_FORMS.values(), reporters.metrickit, reporters.crashlytics)
+    ]
+    forms += [reporters.lines(crash, form) for form in reporters.FRAME_FORMS]
+    forms += [
+        crash.text() + crash.ips() + crash.text(),
+        "objc[1]: Class A is implemented in both /a (0x8) and /b (0x10). ",
+    ]
+    yield from (form.encode() for form in forms)
+
+
+def minidumps():
+    for command, name in enumerate(
+        ("951.1-arm64e-macos-crash-freed-freelist", "680-x86_64-macos-crash-freed-freelist") * 8
+    ):
+        options = {
+            "breakpad": command % 3 == 0,
+            "annotations": {"exceptionName": "A"},
+            "messages": ["bad weak table at"],
+        }
+        yield bytes([command]) + minidump(recorded(name), whole=command < 2, **options)
 
 
 def message(verb, *fields):
@@ -93,6 +119,7 @@ SEEDS = {
     "pipe": conversations,
     "mach-o": binaries,
     "report": reports,
+    "minidump": minidumps,
 }
 
 

@@ -128,6 +128,14 @@ void machO(Bytes input) {
   runOneOf(path, kBinaryCommands, tryLoad<uint8_t>(input).value_or(0));
 }
 
+// The first byte chooses the command, and the rest is the file.
+void minidumpFile(Bytes input) {
+  const std::filesystem::path path = scratchFolder() / "crash.dmp";
+  writeFile(path, clamp(input, 1));
+  runOneOf(path, "crash\ninfo\nobject $arg1\nbt\nheap\nthreads\nsummary\nclasses\n",
+           tryLoad<uint8_t>(input).value_or(0));
+}
+
 void crashReport(Bytes input) {
   runCommand(input.size() % 2 == 0 ? std::vector<std::string>{"crash"} : std::vector<std::string>{"crash", "--json"},
              asText(input));
@@ -170,6 +178,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       {"shared-cache", sharedCache},
       {"encoding", typeEncoding},
       {"mach-o", machO},
+      {"minidump", minidumpFile},
       {"report", crashReport},
       {"pipe", pipeProtocol},
       {"malloc", mallocZones},

@@ -14,6 +14,10 @@ CRASHES = BUILD / "fixtures" / "crashes"
 CALLER = (APP, "-[Importer run]", 212)
 
 
+def path_of(image):
+    return f"/Applications/{APP}.app/{APP}" if image == APP else f"/usr/lib/{image}"
+
+
 def recorded(name):
     """A snapshot of a real fault."""
     snapshot = SimpleNamespace(name=name, folder=CRASHES / f"objc4-{name}")
@@ -48,7 +52,8 @@ class Crash:
         frames = [frame for stack in [self.frames, self.thrown, *self.other_threads] for frame in stack]
         names = dict.fromkeys(image for image, _, _ in frames)
         made = {name: (0x190000000 + (n << 20), uuid.UUID(int=n + 1)) for n, name in enumerate(names)}
-        return made | self.images
+        app = {APP: (0x102000000, made[APP][1])} if APP in made else {}
+        return made | app | self.images
 
     def described_fault(self):
         return self.subtype if self.fault is None else f"KERN_INVALID_ADDRESS at {self.fault:#018x}"
@@ -79,7 +84,7 @@ class Crash:
         lines += [" ".join(cells[n : n + 4]) for n in range(0, len(cells), 4)]
         lines += ["", "Binary Images:"]
         for name, (base, identity) in images.items():
-            lines += [f"{base:#x} - {base + 0xFFFF:#x} {name} (1.0) <{identity}> /System/Library/{name}"]
+            lines += [f"{base:#x} - {base + 0xFFFF:#x} {name} (1.0) <{identity}> {path_of(name)}"]
         return "\n".join(lines) + "\n"
 
     def ips(self, **style):
@@ -108,7 +113,7 @@ class Crash:
             "threads": [{"threadState": state, "frames": stack(frames)} for frames in self.other_threads]
             + [{"triggered": True, "threadState": state, "frames": stack(self.frames)}],
             "usedImages": [
-                {"base": base, "size": 0x10000, "uuid": str(identity), "name": name, "path": f"/usr/{name}"}
+                {"base": base, "size": 0x10000, "uuid": str(identity), "name": name, "path": path_of(name)}
                 for name, (base, identity) in images.items()
             ],
         }

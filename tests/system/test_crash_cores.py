@@ -1,5 +1,6 @@
 """`crash` on cores of real faults, and on the same cores changed into crashes that no snapshot has."""
 
+import re
 import struct
 
 from support.case import Case
@@ -86,6 +87,23 @@ class Cores(Case):
             self.abort_saying("-[Person rootClassOnly]: unrecognized selector sent to instance {}")
         )
         self.assertIn("exists as a class method", str(answer["evidence"]))
+
+    def test_memory_tells_a_class_that_forbids_weak_references_from_a_dying_object(self):
+        core = self.abort_saying("Cannot form weak reference to instance ({}) of class Person.")
+        self.assertEqual(
+            [self.explain(core)[name] for name in ("cause", "confidence")], ["freed-object", "likely"]
+        )
+        # One of Person's selectors is renamed where it stands, over the names that follow it.
+        core.bytes[:] = core.bytes.replace(b"allowsWeakReference", b"formerWeakReference")
+        for name in re.finditer(b"\0greet\0", bytes(core.bytes)):
+            core.bytes[name.start() : name.start() + 21] = b"\0allowsWeakReference\0"
+        self.assertEqual(self.explain(core)["cause"], "weak-unavailable")
+
+    def test_a_class_of_the_same_name_in_another_image_has_the_method(self):
+        core = self.abort_saying("-[Person walk]: unrecognized selector sent to instance {}")
+        self.assertEqual(self.explain(core)["cause"], "unrecognized-selector")
+        core.write_word(int(class_named(core, "LibUntouched")["ro"], 16) + 24, core.allocate(b"Person\0"))
+        self.assertEqual(self.explain(core)["cause"], "duplicate-class")
 
     def test_without_an_exception_state(self):
         core = arm_core("freed-scribbled")

@@ -222,13 +222,17 @@ class Reports(Case):
 
     def test_thin_evidence_is_unknown(self):
         for crash in (
-            send(200, 0x12345678),
             Crash([(LIBOBJC, "", 9332)], fault=0x10),
             aborted([*ABORT, CALLER, ("libsystem_platform.dylib", "_sigtramp", 56)]),
             aborted([*ABORT, (APP, "", 64), (LIBOBJC, "", 9332), ("libc++abi.dylib", "", 64)]),
             aborted([*ABORT, (LIBOBJC, "_objc_terminate()", 144), CALLER]),
         ):
             self.assertTrue(self.assert_both_forms(crash, "unknown")["notes"])
+
+    def test_a_symbol_alone_gives_the_likeliest_cause(self):
+        answer = self.assert_both_forms(send(200, 0x12345678), "freed-object", confidence="possible")
+        self.assert_noted(answer, "would settle it")
+        self.assert_both_forms(send(200, 7), "bad-pointer", confidence="possible")
 
     def test_without_symbols(self):
         crash = Crash([(LIBOBJC, "", 9332)], {"x0": RECEIVER, "x16": 0x4000}, 0x4010)
@@ -279,10 +283,10 @@ class Reports(Case):
             ABORT, message="-[NSNull length]: unrecognized selector sent to instance 0x206db76c0"
         )
         for one in (first.ips(), first.text(), first.text().split("Binary Images")[0]):
-            self.assertNotIn("several", str(explain(one)["notes"]))
+            self.assertEqual(explain(one)["more_reports"], [])
             answer = explain(one + (second.ips() if one[0] == "{" else second.text()))
             self.assertEqual(answer["cause"], "not-objc")
-            self.assert_noted(answer, "first of several")
+            self.assertEqual(answer["more_reports"][0]["selector"], "length")
 
     def test_a_compressed_report_is_said_to_be(self):
         for module, tool in ((gzip, "gunzip"), (bz2, "bunzip2"), (lzma, "unxz")):

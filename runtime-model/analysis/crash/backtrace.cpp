@@ -1,6 +1,7 @@
 #include "runtime-model/analysis/crash/backtrace.h"
 
 #include "decoder/arch/architecture.h"
+#include "decoder/reports/frame_words.h"
 #include "runtime-model/analysis/crash/site.h"
 
 namespace objc_isa::crash {
@@ -33,14 +34,22 @@ std::optional<Symbol> unrecordedCaller(const Runtime& runtime, const Thread& thr
   const Symbol caller = runtime.symbols().returnedTo(address);
   // Once a function has made a call of its own, the link register points back into it.
   if (top.start && caller.start == top.start && !isAtEntry) return std::nullopt;
+  // Without symbols, only a return to another image shows that.
+  if (top.image != nullptr && top.image->header() == nullptr && caller.image != nullptr && caller.image != top.image)
+    return caller;
   return neverMakesFrame(top) || (top.start && isInCode(caller)) ? std::optional(caller) : std::nullopt;
 }
 
 }  // namespace
 
 Frame frameOf(const Symbol& symbol) {
-  return {std::string(symbol.image != nullptr ? symbol.image->name() : ""), std::string(symbol.name),
-          symbol.name.empty() ? std::nullopt : std::optional(symbol.offset()), symbol.address};
+  Frame frame{"", withoutMangling(std::string(symbol.name)), std::nullopt, symbol.address, std::nullopt};
+  if (!symbol.name.empty()) frame.offset = symbol.offset();
+  if (symbol.image != nullptr) {
+    frame.image = symbol.image->name();
+    frame.imageOffset = symbol.address - symbol.image->address();
+  }
+  return frame;
 }
 
 std::vector<StackFrame> backtrace(const Runtime& runtime, const Thread& thread, size_t limit) {

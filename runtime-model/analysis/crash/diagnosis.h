@@ -1,6 +1,7 @@
 // Why a process crashed, as far as its record and its memory tell.
 #pragma once
 
+#include "decoder/reports/cause.h"
 #include "decoder/reports/record.h"
 
 namespace objc_isa {
@@ -9,28 +10,18 @@ class Runtime;
 
 namespace objc_isa::crash {
 
-enum class Cause : uint8_t {
-  FreedObject,
-  BadPointer,
-  CorruptCache,
-  UnrecognizedSelector,
-  UnknownClass,
-  NotObjc,
-  Unknown
-};
-
-enum class Confidence : uint8_t {
-  None,      // There is no verdict.
-  Possible,  // The evidence fits, and fits another cause too.
-  Likely,
-  Certain,  // The runtime or the kernel said so.
-};
-
 struct Clue {
   std::string subject;  // "receiver"
   std::string origin;   // "x0"
   std::string value;
   std::string meaning;
+};
+
+// An ivar that still points to the freed receiver.
+struct Culprit {
+  Address holder;
+  std::string holderClass, ivar;
+  std::string_view ownership;
 };
 
 struct Diagnosis {
@@ -44,8 +35,10 @@ struct Diagnosis {
   std::optional<uint64_t> classWord;  // The isa after masking.
   std::optional<std::string> className;
   std::optional<std::string_view> load;  // Which one faulted.
+  std::optional<std::string> appFrame;   // The newest in the program's own code, without its offset.
 
   std::vector<Clue> evidence;
+  std::vector<Culprit> culprits;
   std::vector<std::string> candidates;  // The classes that implement the selector.
   std::vector<std::string> nearSelectors;
   std::vector<std::string> harmless;

@@ -1,6 +1,15 @@
 #include "runtime-model/analysis/crash/fatal_message.h"
 
+#include <array>
+
+#include "decoder/reports/runtime_messages.h"
+#include "decoder/reports/scanner.h"
+#include "decoder/swift/swift_name.h"
+#include "runtime-model/analysis/crash/deep_findings.h"
 #include "runtime-model/analysis/crash/site.h"
+#include "runtime-model/analysis/dispatch/near_miss.h"
+#include "runtime-model/objc/lineage.h"
+#include "runtime-model/objects/identity.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -29,9 +38,71 @@ void explainUnrecognized(const FatalMessage& message, Diagnosis& diagnosis) {
                                  message.isClassMessage ? '+' : '-', message.selector));
 }
 
+// As Apple's notes on ARC list them. Later systems have lifted the ban on some.
+bool isKnownToForbidWeak(const FatalMessage& message) {
+  constexpr auto kAlways =
+      std::to_array<std::string_view>({"NSATSTypesetter", "NSColorSpace", "NSFont", "NSMenuView", "NSParagraphStyle",
+                                       "NSSimpleHorizontalTypesetter", "NSTextView"});
+  constexpr auto kOnLion = std::to_array<std::string_view>(
+      {"NSFontManager", "NSFontPanel", "NSImage", "NSTableCellView", "ViewController", "Window", "WindowController"});
+  const auto isNamed = [&](std::string_view name) { return message.className.ends_with(name); };
+  return std::ranges::any_of(kAlways, isNamed) || (message.hasOldWording && std::ranges::any_of(kOnLion, isNamed));
+}
+
+// A root class's merely asks whether the object is deallocating.
+std::optional<std::string> ownRuleForWeak(const Class& cls) {
+  const auto ruleOf = [](const Class& each) {
+    return methodFrom(each.runtime(), each.address(), "allowsWeakReference");
+  };
+  const Class root = Lineage::of(cls).classes.back();
+  return root.isRoot() && ruleOf(root) == ruleOf(cls) ? std::nullopt : ruleOf(cls);
+}
+
+// The runtime says the same of an object that is deallocating and of a class that forbids weak references.
+void explainWeakRefusal(const FatalMessage& message, const CrashRecord& record, const Runtime* runtime,
+                        Diagnosis& diagnosis) {
+  const std::string name = diagnosis.className.value_or("object");
+  const Identity object = runtime != nullptr && message.receiver ? identify(*runtime, *message.receiver) : Identity();
+  const bool isSeenDying = object.kind == ObjectKind::Freed || (object.isa && object.isa->deallocating == true);
+  const bool isInDealloc = anySymbolHas(record.frames, "dealloc") || anySymbolHas(record.frames, "deinit") ||
+                           anySymbolHas(record.frames, "cxx_destruct");
+  const auto method = object.kind == ObjectKind::Instance && object.cls ? ownRuleForWeak(*object.cls) : std::nullopt;
+  const bool overrides = method.has_value();
+  if (!isSeenDying && !isInDealloc && (overrides || isKnownToForbidWeak(message))) {
+    if (overrides) diagnosis.evidence.push_back({"method", "", *method, "decides, and the object is not deallocating"});
+    if (!overrides) diagnosis.unknowns.emplace_back("whether it was deallocating instead, which a core would show");
+    diagnosis.nextStep = "hold it strongly, or with assign or unowned(unsafe), or refer weakly to its owner instead";
+    return diagnosis.conclude(Cause::WeakUnavailable, overrides ? Confidence::Likely : Confidence::Possible,
+                              fmt::format("forbidden weak reference: {} does not allow them", name));
+  }
+  if (!isSeenDying && !isInDealloc)
+    diagnosis.unknowns.emplace_back("whether the class forbids weak references, as few do");
+  diagnosis.nextStep = "look for a weak reference to self that is made during dealloc; failing that, an over-release";
+  diagnosis.conclude(Cause::FreedObject, isSeenDying ? Confidence::Certain : Confidence::Likely,
+                     fmt::format("dying object: a weak reference was made to a deallocating {}", name));
+}
+
+void explainListed(const RuntimeMessage& listed, const CrashRecord& record, const Runtime* runtime,
+                   Diagnosis& diagnosis) {
+  diagnosis.nextStep = listed.nextStep;
+  if (listed.cause == Cause::CorruptCache && runtime != nullptr && blameDamagedClass(*runtime, record, diagnosis))
+    return;
+  // A class is found damaged, too, when a freed object's first word is taken for one.
+  const bool isStated = record.fatal && listed.cause != Cause::CorruptCache;
+  diagnosis.conclude(listed.cause, isStated ? Confidence::Certain : Confidence::Likely, std::string(listed.verdict));
+}
+
+FatalMessage messageOf(FatalMessage::Kind kind, std::string_view phrase = {}) {
+  FatalMessage message;
+  message.kind = kind;
+  message.listed = findRuntimeMessage(phrase);
+  return message;
+}
+
 }  // namespace
 
-void explainFatalMessage(const FatalMessage& message, Diagnosis& diagnosis) {
+void explainFatalMessage(const FatalMessage& message, const CrashRecord& record, const Runtime* runtime,
+                         Diagnosis& diagnosis) {
   copyFields(message, diagnosis);
   const std::string name = diagnosis.className.value_or("object");
   switch (message.kind) {
@@ -41,10 +112,7 @@ void explainFatalMessage(const FatalMessage& message, Diagnosis& diagnosis) {
     return diagnosis.conclude(
         Cause::FreedObject, Confidence::Certain,
         fmt::format("use after free: a deallocated {} was sent {}", name, diagnosis.selector.value_or("a message")));
-  case FatalMessage::Kind::WeakToDying:
-    diagnosis.nextStep = "look for a weak reference to self that is made during dealloc; failing that, an over-release";
-    return diagnosis.conclude(Cause::FreedObject, Confidence::Likely,
-                              fmt::format("dying object: a weak reference was made to a deallocating {}", name));
+  case FatalMessage::Kind::WeakRefused: return explainWeakRefusal(message, record, runtime, diagnosis);
   case FatalMessage::Kind::BadCache:
     diagnosis.unknowns.emplace_back("what overwrote it; a message to a freed object can end the same way");
     return diagnosis.conclude(Cause::CorruptCache,
@@ -55,27 +123,58 @@ void explainFatalMessage(const FatalMessage& message, Diagnosis& diagnosis) {
     diagnosis.unknowns.emplace_back("the receiver and the selector; most often the receiver had been freed");
     return diagnosis.conclude(Cause::UnknownClass, message.cls ? Confidence::Certain : Confidence::Likely,
                               "unknown class: an isa led to readable memory that the runtime never registered");
-  case FatalMessage::Kind::BadPool:
-    diagnosis.nextStep =
-        "look for pools that are popped twice, out of order or on another thread; then use Address Sanitizer";
-    return diagnosis.giveUp("the runtime found an autorelease pool damaged or already popped");
+  case FatalMessage::Kind::Listed: return explainListed(*message.listed, record, runtime, diagnosis);
   }
 }
 
-std::optional<FatalMessage::Kind> impliedMessage(const CrashRecord& record) {
+std::optional<FatalMessage> impliedMessage(const CrashRecord& record) {
+  using Kind = FatalMessage::Kind;
   // An exception from a method that forwarding did reach has more frames above these.
   if (anySymbolHas(record.exceptionFrames, "doesNotRecognizeSelector", 4) ||
       anySymbolHas(record.exceptionFrames, "_forwarding__", 4) ||
       anySymbolHas(record.frames, "doesNotRecognizeSelector") || anySymbolHas(record.frames, "defaultForwardHandler"))
-    return FatalMessage::Kind::UnrecognizedSelector;
-  if (anySymbolHas(record.frames, "bad_cache", 8)) return FatalMessage::Kind::BadCache;
-  for (size_t index = 1; index < record.frames.size(); ++index) {
-    const std::span<const Frame> frames(record.frames);
-    if (!anySymbolHas(frames.subspan(index - 1), "objc_fatal", 1)) continue;
-    if (anySymbolHas(frames.subspan(index), "lookUpImpOrForward", 1)) return FatalMessage::Kind::UnknownClass;
-    if (anySymbolHas(frames.subspan(index), "weak_register_no_lock", 1)) return FatalMessage::Kind::WeakToDying;
-  }
+    return messageOf(Kind::UnrecognizedSelector);
+  if (anySymbolHas(record.frames, "bad_cache", 8)) return messageOf(Kind::BadCache);
+  // An abridged stack starts below the abort.
+  const bool isAbridged =
+      record.exception == Exception::Abort && !record.frames.empty() && isInRuntime(siteOf(record.frames.front()));
+  const auto fatal = std::ranges::find_if(record.frames.rbegin(), record.frames.rend(),
+                                          [](const Frame& frame) { return has(frame.symbol, "objc_fatal"); });
+  if (fatal == record.frames.rend() && !isAbridged) return std::nullopt;
+  const std::span<const Frame> callers(fatal.base(), record.frames.end());
+  if (anySymbolHas(callers, "lookUpImpOrForward", 1)) return messageOf(Kind::UnknownClass);
+  if (anySymbolHas(callers, "weak_register_no_lock", 1)) return messageOf(Kind::WeakRefused);
+  if (anySymbolHas(callers, "performForkChildInitialize", 1))
+    return messageOf(Kind::Listed, "may have been in progress in another thread when fork() was called");
+  if (anySymbolHas(callers, "badPop", 1))
+    return messageOf(Kind::Listed, "Invalid or prematurely-freed autorelease pool");
+  if (anySymbolHas(callers, "busted", 1)) return messageOf(Kind::Listed, "autorelease pool page 0x");
   return std::nullopt;
+}
+
+void heedDuplicates(const CrashRecord& record, Diagnosis& diagnosis) {
+  if (record.duplicates.empty()) return;
+  const auto named = std::ranges::find_if(record.duplicates, [&](const DuplicateClass& each) {
+    return each.name == diagnosis.className ||
+           (has(record.message, "Could not cast") && has(record.message, readableName(each.name) + "'"));
+  });
+  const DuplicateClass& shown = named != record.duplicates.end() ? *named : record.duplicates.front();
+  const size_t others = record.duplicates.size() - 1;
+  diagnosis.evidence.push_back({"duplicate", "", readableName(shown.name),
+                                fmt::format("is in both {} and {}{}", shown.firstImage, shown.secondImage,
+                                            others == 0 ? "" : fmt::format(", and {} more in two images", others))});
+  const bool isOnlyWarning = record.exception == Exception::Unstated && record.frames.empty() && !record.fatal &&
+                             record.exceptionFrames.empty() && !record.isUncaught();
+  const bool explains =
+      named != record.duplicates.end() && (diagnosis.cause == Cause::UnrecognizedSelector || !record.fatal);
+  if (!isOnlyWarning && !explains) return;
+  diagnosis.className = readableName(shown.name);
+  diagnosis.unknowns.clear();
+  if (!explains)
+    diagnosis.unknowns.emplace_back("whether it led to a crash: this is a warning, and the process went on");
+  diagnosis.nextStep.clear();
+  diagnosis.conclude(Cause::DuplicateClass, explains ? Confidence::Likely : Confidence::Certain,
+                     fmt::format("duplicate class: {} is in two images, and each uses its own", *diagnosis.className));
 }
 
 }  // namespace objc_isa::crash

@@ -5,9 +5,14 @@
 
 namespace objc_isa::crash {
 
-void explainFatalMessage(const FatalMessage& message, Diagnosis& diagnosis);
+// `runtime` is null for a report.
+void explainFatalMessage(const FatalMessage& message, const CrashRecord& record, const Runtime* runtime,
+                         Diagnosis& diagnosis);
 
-// The kind of message that the stacks imply, where the report has lost its text.
-std::optional<FatalMessage::Kind> impliedMessage(const CrashRecord& record);
+// The message that the stacks imply, where the report has lost its text.
+std::optional<FatalMessage> impliedMessage(const CrashRecord& record);
+
+// Makes libobjc's warning of a class in two images the verdict, if there is no other or it explains the other.
+void heedDuplicates(const CrashRecord& record, Diagnosis& diagnosis);
 
 }  // namespace objc_isa::crash

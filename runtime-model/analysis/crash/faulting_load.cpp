@@ -32,7 +32,8 @@ public:
     if (site_ == Site::SuperMessenger && load_.receiver && isNearStackPointer(record_, *load_.receiver))
       load_.receiver.reset();
 
-    fromInstruction();
+    fromReusedReceiver();
+    if (isOpen()) fromInstruction();
     if (isOpen() && record_.faultAddress) fromArithmetic(*record_.faultAddress);
     if (isOpen() && record_.exception == Exception::NonCanonical) fromNonCanonical();
     if (isOpen() && record_.exception == Exception::Authentication) fromAuthentication();
@@ -68,6 +69,16 @@ private:
   bool findsIsaIn(std::string_view isa, std::string_view cls) const {
     const uint64_t word = record_.value(cls).value_or(0);
     return word != 0 && ((record_.value(isa).value_or(0) ^ word) & lowBits(33) & ~uint64_t{7}) == 0;
+  }
+
+  // The autorelease helpers put the class where their argument was.
+  void fromReusedReceiver() {
+    if (site_ != Site::FastPath || !load_.receiver || !record_.faultAddress) return;
+    const uint64_t offset = *record_.faultAddress - *load_.receiver;
+    if (offset < kCacheMaskField || offset > kLastClassField || !has(record_.frames.front().symbol, "utorelease"))
+      return;
+    takeClass(LoadKind::ClassField, load_.receiverRegister, offset);
+    load_.receiver.reset();
   }
 
   void fromInstruction() {
@@ -188,10 +199,22 @@ private:
   FaultingLoad load_;
 };
 
+// 32-bit ARM's messenger keeps its first two arguments too. Nothing else is known of it here.
+FaultingLoad armv7Load(const CrashRecord& record) {
+  FaultingLoad load;
+  load.receiverRegister = "r0";
+  load.selectorRegister = "r1";
+  load.receiver = record.value("r0");
+  if (load.receiver && record.faultAddress)
+    load.kind = load.receiver == record.faultAddress ? LoadKind::Isa : LoadKind::PastIsa;
+  return load;
+}
+
 }  // namespace
 
 FaultingLoad findFaultingLoad(const CrashRecord& record, Site site) {
   const Architecture* arch = architectureOf(record.cpu.value_or(Cpu::Arm64));
+  if (record.cpu == Cpu::Armv7 && bareSymbol(record.frames.front()) == "objc_msgSend") return armv7Load(record);
   return arch != nullptr ? LoadFinder(record, site, *arch).run() : FaultingLoad{};
 }
 

@@ -82,6 +82,23 @@ void addReuseFindings(const Runtime& runtime, const Identity& receiver, Diagnosi
   }
 }
 
+// Another image has a class of the same name, and that one has the method.
+void blameTwin(const Runtime& runtime, const Identity& receiver, Diagnosis& diagnosis) {
+  if (methodFrom(runtime, receiver.classAddress, *diagnosis.selector)) return;
+  const Class& own = receiver.self ? *receiver.self : *receiver.cls;
+  const Image* image = runtime.classes().imageOf(own);
+  for (const ListedClass& listed : runtime.classes().all().classes) {
+    if (image == nullptr || listed.image == nullptr || listed.image == image || listed.name != own.ref().name) continue;
+    const auto twin = Class::read(runtime, listed.address);
+    if (!twin || !methodFrom(runtime, receiver.self ? twin->isa() : listed.address, *diagnosis.selector)) continue;
+    diagnosis.unknowns.clear();
+    diagnosis.nextStep.clear();
+    return diagnosis.conclude(Cause::DuplicateClass, Confidence::Likely,
+                              fmt::format("duplicate class: the {} of {} has {}, but the receiver's is that of {}",
+                                          own.ref().label(), listed.image->name(), *diagnosis.selector, image->name()));
+  }
+}
+
 // What the autorelease pools say of a dead receiver.
 void addPoolFindings(const Runtime& runtime, const CrashRecord& record, Diagnosis& diagnosis) {
   if (isDrainingPool(record.frames)) diagnosis.evidence.push_back({"pool", "", "", "was releasing this object"});
@@ -204,9 +221,10 @@ void addMemoryFindings(const Runtime& runtime, const CrashRecord& record, Diagno
     }
     findCandidates(runtime, *diagnosis.selector, diagnosis);
     addReuseFindings(runtime, receiver, diagnosis);
+    if (receiver.cls && diagnosis.cause == Cause::UnrecognizedSelector) blameTwin(runtime, receiver, diagnosis);
   }
 
-  if (diagnosis.cause == Cause::CorruptCache && record.fatal && diagnosis.classWord) {
+  if (diagnosis.cause == Cause::CorruptCache && record.fatal && record.fatal->cls && diagnosis.classWord) {
     if (const auto broken = firstBrokenInvariant(runtime, Address(*diagnosis.classWord)))
       diagnosis.evidence.push_back({"broken", "", "", *broken});
   }

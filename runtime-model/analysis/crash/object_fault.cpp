@@ -12,29 +12,16 @@ namespace {
 
 class ObjectFault {
 public:
-  ObjectFault(const CrashRecord& record, Site site, const Runtime* runtime, Diagnosis& diagnosis)
-      : record_(record), site_(site), runtime_(runtime), out_(diagnosis), load_(findFaultingLoad(record, site)) {}
+  ObjectFault(const CrashRecord& record, Site site, const FaultingLoad& load, const Runtime* runtime,
+              Diagnosis& diagnosis)
+      : record_(record), site_(site), runtime_(runtime), out_(diagnosis), load_(load) {}
 
   void explain() {
     if (site_ == Site::Unnamed && load_.kind == Kind::Unknown)
       return out_.giveUp("the crash is in libobjc, but it has no symbol and the registers fit no load that we know");
     if (site_ == Site::Messenger && load_.receiver == 0)
       return out_.giveUp("the receiver is nil, and a send to nil cannot fault, so the exception is an earlier one");
-    out_.receiver = load_.receiver;
-    out_.classWord = load_.classWord;
-    out_.isaWord = load_.isaWord;
-    findSelector();
-    if (runtime_ != nullptr && load_.receiver) memory_ = inspectReceiver(*runtime_, *load_.receiver);
-    if (memory_.isaWord) out_.isaWord = memory_.isaWord;
-    if (!out_.classWord && load_.kind != Kind::Isa) out_.classWord = memory_.classWord;
-    if (const Register* cls = record_.find(load_.classRegister); cls != nullptr && has(cls->symbol, "CLASS_$_"))
-      out_.className = cls->symbol.substr(cls->symbol.find('$') + 2);
-    if (memory_.className) out_.className = memory_.className;
-    if (const auto word = out_.isaWord ? out_.isaWord : out_.classWord)
-      freed_ = freedSignature(*word, !out_.isaWord, out_.receiver);
-    if (memory_.freed) freed_ = memory_.freed;
-    if (out_.receiver) impossible_ = neverAnObject(record_, *out_.receiver);
-
+    gatherFacts();
     if (memory_.isRecordedFree && *out_.receiver % kMallocQuantum == 0 && site_ != Site::SuperMessenger) {
       blameFreed(record_.exception == Exception::Unstated ? Confidence::Likely : Confidence::Certain);
     } else if (record_.failedTagCheck && load_.kind != Kind::Bucket) {
@@ -48,6 +35,28 @@ public:
 private:
   using Kind = FaultingLoad::Kind;
 
+  void gatherFacts() {
+    out_.receiver = load_.receiver;
+    out_.classWord = load_.classWord;
+    out_.isaWord = load_.isaWord;
+    findSelector();
+    if (runtime_ != nullptr && load_.receiver) memory_ = inspectReceiver(*runtime_, *load_.receiver);
+    if (memory_.isaWord) out_.isaWord = memory_.isaWord;
+    if (!out_.classWord && load_.kind != Kind::Isa) out_.classWord = memory_.classWord;
+    if (const Register* cls = record_.find(load_.classRegister); cls != nullptr && has(cls->symbol, "CLASS_$_"))
+      out_.className = cls->symbol.substr(cls->symbol.find('$') + 2);
+    if (memory_.className) out_.className = memory_.className;
+    if (const auto word = out_.isaWord ? out_.isaWord : out_.classWord)
+      freed_ = freedSignature(*word, !out_.isaWord, out_.receiver);
+    if (memory_.freed) freed_ = memory_.freed;
+    if (const Register* held = record_.find(load_.receiverRegister); held != nullptr && !held->freedClass.empty()) {
+      freed_ = memory_.description =
+          fmt::format("the reporter saw an instance of {} deallocated there", held->freedClass);
+      out_.className = held->freedClass;
+    }
+    if (out_.receiver) impossible_ = neverAnObject(record_, *out_.receiver);
+  }
+
   // objc_retain and the like are given no selector, so that register is stale in them.
   void findSelector() {
     const bool takesSelector = site_ == Site::Messenger || site_ == Site::SuperMessenger ||
@@ -59,14 +68,16 @@ private:
     if (selector_ != nullptr && !selector_->selector.empty()) out_.selector = selector_->selector;
     if (!out_.selector && selector_ != nullptr && runtime_ != nullptr)
       out_.selector = selectorName(*runtime_, selector_->value);
-    if (!out_.selector) out_.unknowns.emplace_back("the selector's name; --images finds it if the app's binary has it");
+    if (!out_.selector && selector_ != nullptr)
+      out_.unknowns.emplace_back("the selector's name; --images finds it if the app's binary has it");
   }
 
   std::string occasion() const {
     if (isDrainingPool(record_.frames)) return "when the autorelease pool drained";
     if (out_.selector && site_ != Site::FastPath) return "when it was sent " + *out_.selector;
-    if (site_ == Site::FastPath) return fmt::format("when it reached {}", bareSymbol(record_.frames.front()));
-    return "when the runtime read it";
+    if (site_ == Site::FastPath || site_ == Site::OtherRuntime)
+      return fmt::format("when it reached {}", bareSymbol(record_.frames.front()));
+    return site_ == Site::Unnamed ? "when the runtime read it" : "when it was sent a message";
   }
 
   Confidence sureness() const {
@@ -74,10 +85,13 @@ private:
     return isGuess || record_.exception == Exception::Unstated ? Confidence::Possible : Confidence::Likely;
   }
 
+  std::string freedVerdict() const {
+    return fmt::format("{}: the object was already freed {}",
+                       isDrainingPool(record_.frames) ? "over-release" : "use after free", occasion());
+  }
+
   void blameFreed(Confidence confidence) {
-    out_.conclude(Cause::FreedObject, confidence,
-                  fmt::format("{}: the object was already freed {}",
-                              isDrainingPool(record_.frames) ? "over-release" : "use after free", occasion()));
+    out_.conclude(Cause::FreedObject, confidence, freedVerdict());
     if (!freed_ && !memory_.isRecordedFree)
       out_.unknowns.emplace_back("whether it was freed or overwritten: its first word has no mark of free()");
   }
@@ -96,10 +110,7 @@ private:
     }
     if (site_ == Site::SuperMessenger)
       return out_.giveUp("a send to super faulted, and such a send takes its class from the caller, not the receiver");
-    if (load_.kind == Kind::Unknown && !memory_.isInvalid) {
-      return out_.giveUp(
-          "the runtime faulted on an object, but without the registers a freed one cannot be told from a bad pointer");
-    }
+    if (load_.kind == Kind::Unknown && !memory_.isInvalid) return judgeBySymbol();
     if (out_.receiver && record_.wordSize() == 8) {
       if ((*out_.receiver >> 63) != 0) return blamePointer(sureness(), "a tagged pointer whose tag has no class");
       if (*out_.receiver % kMallocQuantum != 0 || isNearStackPointer(record_, *out_.receiver))
@@ -110,6 +121,18 @@ private:
     const bool fits = load_.kind == Kind::ClassField || freed_ || memory_.isInvalid;
     const bool isText = out_.isaWord && !freed_ && asPrintableText(*out_.isaWord);
     blameFreed(fits && !isText ? sureness() : Confidence::Possible);
+  }
+
+  // Most faults here are on a freed object. No field of a class lies as low as a small integer can.
+  void judgeBySymbol() {
+    if (runtime_ != nullptr)
+      return out_.giveUp("the runtime faulted on an object, but the fault fits none of its loads");
+    out_.unknowns.emplace_back(
+        "whether it was freed or never was an object: the registers and the fault address would settle it");
+    const uint64_t fault = record_.faultAddress.value_or(0);
+    if (fault != 0 && fault < kMallocQuantum)
+      return blamePointer(Confidence::Possible, fmt::format("the small integer {}, not an address", fault));
+    out_.conclude(Cause::FreedObject, Confidence::Possible, freedVerdict());
   }
 
   void judgeReusedBlock() {
@@ -211,8 +234,9 @@ private:
 
 }  // namespace
 
-void explainObjectFault(const CrashRecord& record, Site site, const Runtime* runtime, Diagnosis& diagnosis) {
-  ObjectFault(record, site, runtime, diagnosis).explain();
+void explainObjectFault(const CrashRecord& record, Site site, const FaultingLoad& load, const Runtime* runtime,
+                        Diagnosis& diagnosis) {
+  ObjectFault(record, site, load, runtime, diagnosis).explain();
 }
 
 }  // namespace objc_isa::crash

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "runtime-model/analysis/crash/diagnosis.h"
-#include "runtime-model/analysis/crash/site.h"
+#include "runtime-model/analysis/crash/faulting_load.h"
 
 namespace objc_isa::crash {
 
-void explainObjectFault(const CrashRecord& record, Site site, const Runtime* runtime, Diagnosis& diagnosis);
+void explainObjectFault(const CrashRecord& record, Site site, const FaultingLoad& load, const Runtime* runtime,
+                        Diagnosis& diagnosis);
 
 }  // namespace objc_isa::crash

@@ -11,9 +11,35 @@ namespace {
 // Further in, these functions have reused their argument's register.
 constexpr uint64_t kFastPathSize = 96;
 
-bool startsWithAny(std::string_view name, std::initializer_list<std::string_view> prefixes) {
-  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
-}
+constexpr auto kSystemImages = std::to_array<std::string_view>({"libobjc",
+                                                                "libsystem_",
+                                                                "libSystem",
+                                                                "libdispatch",
+                                                                "libdyld",
+                                                                "dyld",
+                                                                "libc++",
+                                                                "libswift",
+                                                                "libxpc",
+                                                                "CoreFoundation",
+                                                                "Foundation",
+                                                                "UIKit",
+                                                                "AppKit",
+                                                                "SwiftUI",
+                                                                "QuartzCore",
+                                                                "CoreGraphics",
+                                                                "CoreData",
+                                                                "CFNetwork",
+                                                                "GraphicsServices",
+                                                                "HIToolbox",
+                                                                "WebKit",
+                                                                "WebCore",
+                                                                "FrontBoardServices",
+                                                                "AttributeGraph",
+                                                                "Combine",
+                                                                "???"});
+// Where the shared cache lies on arm64, and on Intel.
+constexpr std::array kSharedRegions{Range{Address(0x180000000), 0x180000000},
+                                    Range{Address(0x7ff800000000), 0x800000000}};
 
 bool isPoolPop(const Frame& frame) {
   return has(frame.symbol, "releaseUntil") || has(frame.symbol, "utoreleasePoolPop") ||
@@ -40,9 +66,21 @@ Site siteOf(const Frame& frame) {
       name, {"objc_retain", "objc_release", "objc_opt_", "objc_autorelease", "objc_unsafeClaim", "objc_claim",
              "object_getClass", "object_isClass", "objc_object::release", "objc_object::retain"});
   if (takesObject && !has(name, "Pool") && frame.offset.value_or(0) <= kFastPathSize) return Site::FastPath;
-  if (hasImage || startsWithAny(name, {"objc_", "object_", "class_", "cache_getImp", "lookUpImp", "realizeClass"}))
+  if (hasImage || startsWithAny(name, {"objc_", "object_", "class_", "cache_", "lookUpImp", "realizeClass", "weak_",
+                                       "getMethodNoSuper", "AutoreleasePoolPage", "initializeNonMeta"}))
     return Site::OtherRuntime;
-  return Site::Nowhere;
+  // libobjc has no methods but NSObject's.
+  return startsWithAny(name, {"-[", "+["}) && !has(name, "[NSObject") ? Site::Outside : Site::Nowhere;
+}
+
+bool followsIsa(const Frame& frame) {
+  return startsWithAny(bareSymbol(frame), {"objc_retain",           "objc_release",     "objc_autoreleaseReturn",
+                                           "objc_storeWeak",        "objc_initWeak",    "objc_loadWeak",
+                                           "objc_storeStrong",      "objc_getProperty", "objc_setProperty",
+                                           "objc_unsafeClaim",      "objc_claim",       "objc_opt_",
+                                           "objc_object::",         "objc_rootRe",      "objc_rootAutorelease",
+                                           "objc_destructInstance", "object_dispose",   "object_cxxDestruct",
+                                           "weak_register_no_lock", "weak_read_no_lock"});
 }
 
 bool isInRuntime(Site site) { return site != Site::Outside && site != Site::Nowhere; }
@@ -67,14 +105,38 @@ const Frame* firstCaller(std::span<const Frame> frames) {
   const auto found = std::ranges::find_if(frames, [](const Frame& frame) {
     return !isInRuntime(siteOf(frame)) && !isAborting(frame) && !isPoolPop(frame) &&
            (!frame.image.empty() || !frame.symbol.empty()) && frame.image != "???" &&
-           !startsWithAny(frame.image, {"libsystem_kernel", "libsystem_pthread", "libsystem_c.", "libc++abi"}) &&
+           !startsWithAny(frame.image, {"libsystem_kernel", "libsystem_pthread", "libsystem_platform", "libsystem_c.",
+                                        "libc++abi"}) &&
            !startsWithAny(bareSymbol(frame), {"exceptionPreprocess", "forwarding__", "CF_forwarding"}) &&
            !has(frame.symbol, "(NSObject)");
   });
   return found == frames.end() ? nullptr : &*found;
 }
 
+bool isInApp(const CrashRecord& record, const Frame& frame) {
+  const auto image = std::ranges::find(record.images, frame.image, &ReportedImage::name);
+  if (image != record.images.end() && image->isSystem) return !*image->isSystem;
+  if (frame.image.empty()) {
+    return siteOf(frame) == Site::Outside &&
+           !startsWithAny(std::string_view(frame.symbol).substr(2), {"NS", "UI", "CA", "AV", "_"});
+  }
+  return std::ranges::none_of(kSystemImages, [&](std::string_view name) { return frame.image.starts_with(name); }) &&
+         std::ranges::none_of(kSharedRegions, [&](Range region) { return region.contains(frame.address); });
+}
+
+std::optional<std::string> firstAppFrame(const CrashRecord& record) {
+  const std::vector<Frame>& frames = record.exceptionFrames.empty() ? record.frames : record.exceptionFrames;
+  const auto frame = std::ranges::find_if(frames, [&](const Frame& each) { return isInApp(record, each); });
+  if (frame == frames.end()) return std::nullopt;
+  if (!frame->symbol.empty()) return readableSymbol(frame->symbol);
+  const ReportedImage* image = record.imageContaining(frame->address);
+  const auto offset = image != nullptr ? frame->address - image->text.start : frame->imageOffset;
+  return offset ? fmt::format("{} + {:#x}", frame->image, *offset) : frame->image;
+}
+
 std::string describe(const Frame& frame) {
+  if (frame.symbol.empty() && !frame.image.empty() && frame.image != "???" && (frame.imageOffset || !frame.address))
+    return frame.imageOffset ? fmt::format("{} + {:#x}", frame.image, *frame.imageOffset) : frame.image;
   std::string text = frame.symbol.empty() ? frame.address.text() : readableSymbol(frame.symbol);
   if (!frame.symbol.empty() && frame.offset) text += fmt::format(" + {}", *frame.offset);
   return frame.image.empty() ? text : fmt::format("{} ({})", text, frame.image);

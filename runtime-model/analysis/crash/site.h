@@ -22,6 +22,8 @@ enum class Site : uint8_t {
 std::string_view bareSymbol(const Frame& frame);
 Site siteOf(const Frame& frame);
 bool isInRuntime(Site site);
+// Whether the function begins by following the isa of an object that it is given.
+bool followsIsa(const Frame& frame);
 
 bool anySymbolHas(std::span<const Frame> frames, std::string_view part, size_t depth = kMaxFrames);
 bool isDrainingPool(std::span<const Frame> frames);
@@ -29,6 +31,11 @@ bool isDrainingPool(std::span<const Frame> frames);
 bool isAborting(const Frame& frame);
 // The first frame outside libobjc and the abort's own functions, or null.
 const Frame* firstCaller(std::span<const Frame> frames);
+
+// Whether it is in the program's own code, or a library that came with it. Without paths, this goes by names.
+bool isInApp(const CrashRecord& record, const Frame& frame);
+// "-[Importer run]", or "Notes + 0x1f40" without a symbol.
+std::optional<std::string> firstAppFrame(const CrashRecord& record);
 
 // "objc_msgSend + 32 (libobjc.A.dylib)"
 std::string describe(const Frame& frame);

@@ -2,12 +2,16 @@
 
 #include "decoder/arch/architecture.h"
 #include "decoder/arch/registers.h"
+#include "decoder/reports/forms.h"
 #include "decoder/reports/messages.h"
+#include "decoder/reports/scanner.h"
 #include "runtime-model/analysis/crash/backtrace.h"
 #include "runtime-model/analysis/crash/site.h"
 
 namespace objc_isa::crash {
 namespace {
+
+constexpr std::string_view kAbortMessageSymbol = "___crashreporter_info__";
 
 void readState(const Runtime& runtime, size_t thread, std::span<const std::string_view> names, CrashRecord& record) {
   for (const std::string_view name : names) {
@@ -35,12 +39,15 @@ CrashRecord glanceAt(const Runtime& runtime, size_t thread) {
   record.cpu = variant.cpu;
   record.isDevice = variant.isDevice();
   record.thread = thread + 1;
+  const auto stated = runtime.process().exception();
+  if (stated && stated->thread == thread)
+    readMachException({stated->type, stated->code, stated->address.value(), stated->signal}, record);
   const Architecture* arch = architectureOf(variant.cpu);
   if (arch == nullptr) return record;
   readState(runtime, thread, arch->exceptionState, record);
   readState(runtime, thread, std::array{canonicalRegister(variant.cpu, "pc")}, record);
   readExceptionState(record);
-  if (wasHarmlessFault(runtime, record)) {
+  if (!stated && wasHarmlessFault(runtime, record)) {
     record.exception = Exception::Unstated;
     record.faultAddress.reset();
   }
@@ -69,7 +76,30 @@ std::string abortMessages(const Runtime& runtime) {
       if (!message.empty() && message != "abort() called") messages.append(message).append("\n");
     }
   }
+  // On iOS, libobjc keeps its own in a variable.
+  const Image* libobjc = runtime.abi().variant.platform != Platform::MacOS ? runtime.libobjc().image() : nullptr;
+  const auto variable = libobjc != nullptr ? runtime.symbols().find(*libobjc, kAbortMessageSymbol) : std::nullopt;
+  if (const Address text = variable ? runtime.pointer(*variable, "").valueOr({}) : Address())
+    messages.append(process.string(text, "an abort message").valueOr(""));
   return messages;
+}
+
+void readAnnotations(const Process& process, CrashRecord& record) {
+  const Annotations all = process.source().annotations();
+  const auto valueOf = [&](std::string_view key) {
+    const auto found = std::ranges::find(all, key, &Annotations::value_type::first);
+    return found != all.end() ? found->second : "";
+  };
+  if (record.exception == Exception::Abort && !valueOf("exceptionName").empty())
+    readUncaughtException(valueOf("exceptionName"), valueOf("exceptionReason"), record);
+  std::string messages;
+  for (const auto& [key, text] : all) {
+    if (!key.empty()) record.annotations.emplace_back(key, text);
+    // These are in every report.
+    if (key.empty() && !startsWithAny(text, {"CoreSimulator ", "dyld2 mode", "dyld3 mode"}))
+      messages.append(text).append("\n");
+  }
+  readMessages(messages, record);
 }
 
 }  // namespace
@@ -95,19 +125,21 @@ std::optional<size_t> crashedThread(const Runtime& runtime) {
 
 CrashRecord recordOfThread(const Runtime& runtime, size_t thread) {
   CrashRecord record = glanceAt(runtime, thread);
+  readAnnotations(runtime.process(), record);
   if (record.frames.empty()) return record;
   readState(runtime, thread, generalRegisters(runtime.abi().variant.cpu), record);
   const Bytes code = clamp(runtime.process().readSome(record.frames.front().address, 16), 0, 16);
   record.instruction.assign(code.begin(), code.end());
   record.frames.clear();
-  for (const StackFrame& frame : backtrace(runtime, runtime.process().threads().at(thread), kMaxFrames))
+  for (const StackFrame& frame : backtrace(runtime, runtime.process().threads().at(thread), kMaxFrames)) {
     record.frames.push_back(frameOf(frame.code));
+    if (const Image* image = frame.code.image)
+      record.images.push_back({std::string(image->name()), {}, {}, isSystemPath(image->path())});
+  }
   // This reads every image's header, so it is left out where no message could change the verdict.
   if (record.exception == Exception::Abort || record.exception == Exception::Trap ||
-      record.exception == Exception::Unstated || anySymbolHas(record.frames, "bad_cache")) {
-    record.message = abortMessages(runtime);
-    record.fatal = findFatalMessage(record.message);
-  }
+      record.exception == Exception::Unstated || anySymbolHas(record.frames, "bad_cache"))
+    readMessages(abortMessages(runtime), record);
   return record;
 }
 

@@ -68,8 +68,9 @@ struct FileOptions {
 };
 
 struct SourceInfo {
-  std::string description;  // "a core of the modified pages"
-  std::optional<Cpu> cpu;   // The process's, which need not be libobjc's.
+  std::string description;           // "a core of the modified pages"
+  std::optional<Cpu> cpu;            // The process's, which need not be libobjc's.
+  std::optional<Platform> platform;  // Only where the source itself says.
   Coverage coverage = Coverage::Everything;
   std::optional<unsigned> addressableBits;
   std::vector<macho::ListedImage> images;  // Empty if it is left to dyld's own list.
@@ -97,8 +98,14 @@ struct Thread {
 // The Mach exception that stopped the process.
 struct MachException {
   size_t thread = 0;
-  uint32_t type = 0;  // EXC_BAD_ACCESS is 1.
+  uint32_t type = 0;  // EXC_BAD_ACCESS is 1. It is 0 if there was only a signal.
+  uint64_t code = 0;
+  Address address;
+  uint32_t signal = 0;
 };
+
+// Each key and its text. An image's abort message has no key.
+using Annotations = std::vector<std::pair<std::string, std::string>>;
 
 // The link to the process is lost, or a file has changed under us. It is thrown, because whatever was read before it
 // cannot be made into a whole answer.
@@ -135,6 +142,8 @@ public:
   }
   // Only where the source records one. A core does not: there, it is inferred from the threads' registers.
   virtual std::optional<MachException> exception() const { return std::nullopt; }
+  // What a crash reporter saved beside the memory.
+  virtual Annotations annotations() const { return {}; }
 };
 
 }  // namespace objc_isa

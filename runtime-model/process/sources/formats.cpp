@@ -1,10 +1,12 @@
 #include "runtime-model/process/sources/formats.h"
 
 #include "decoder/macho/cache_header.h"
+#include "decoder/minidump/minidump.h"
 #include "decoder/reports/report.h"
 #include "runtime-model/process/memory/mapped_file.h"
 #include "runtime-model/process/sources/core_file.h"
 #include "runtime-model/process/sources/file_source.h"
+#include "runtime-model/process/sources/minidump_file.h"
 
 namespace objc_isa {
 namespace {
@@ -18,6 +20,7 @@ struct FileFormat {
 // The last takes bundles too, and says why whatever else it is given is no binary.
 constexpr std::array kFormats{
     FileFormat{isCore, openCore, true},
+    FileFormat{minidump::hasMagic, openMinidump, true},
     FileFormat{[](Bytes start) { return macho::CacheHeader::parse(start).has_value(); }, openSharedCacheFile, false},
     FileFormat{[](Bytes /*start*/) { return true; }, openBinaryOrBundle, false},
 };

@@ -123,6 +123,7 @@ TEST(FaultingLoad, WithoutASymbolOnlyTheMessengersShapeShowsABucket) {
 }
 
 TEST(FaultingLoad, ByTheOffsetAlone) {
+  const std::string bySymbol = "cause=freed-object; confidence=possible; class_word!~0x; receiver!~0x";
   const std::string guess = "load=class; confidence=possible; evidence~offset alone; class_word=" + hex(kClassWord);
   expectDiagnoses("ARM-64", {
                                 {kSend, 16, kClassWord + 0x10, {}, guess},
@@ -131,14 +132,14 @@ TEST(FaultingLoad, ByTheOffsetAlone) {
                                 {"objc_release", 16, kClassWord + 0x20, {}, guess},
                                 {kSend, 8, kReceiver, {}, "load=isa; receiver=" + hex(kReceiver)},
                                 {kSend, 8, kClassWord, {{"x0", kReceiver}}, "load=class-or-bucket"},
-                                {kSend, 24, kClassWord + 0x10, {}, "cause=unknown"},
-                                {kSend, 32, kClassWord + 0x14, {}, "cause=unknown"},
-                                {kSend, 32, 8, {}, "cause=unknown"},
-                                {"objc_opt_class", 16, kClassWord + 0x20, {}, "cause=unknown"},
+                                {kSend, 24, kClassWord + 0x10, {}, bySymbol},
+                                {kSend, 32, kClassWord + 0x14, {}, bySymbol},
+                                {kSend, 32, 8, {}, "cause=bad-pointer; confidence=possible"},
+                                {"objc_opt_class", 16, kClassWord + 0x20, {}, bySymbol},
                             });
   expectDiagnoses("X86-64", {{kSend, 29, kClassWord + 0x18, {}, guess},
-                             {kSend, 32, kClassWord + 0x10, {}, "cause=unknown"},
-                             {kSend, 8, kReceiver, {}, "cause=unknown"}});
+                             {kSend, 32, kClassWord + 0x10, {}, bySymbol},
+                             {kSend, 8, kReceiver, {}, bySymbol}});
 }
 
 TEST(FaultingLoad, ByWhereAuthenticationFailed) {
@@ -244,7 +245,7 @@ TEST(Diagnosis, AMessageThatWasSurvivedDoesNotExplainALaterFault) {
       {kBadAccess, {kCaller}, "cause=freed-object", lead + "-[Son speak]: message sent to deallocated instance 0x6000"},
       {kAbort,
        {kKill, kCaller},
-       "verdict~pool damaged",
+       "cause=corrupt-pool; verdict~popped",
        lead + "Invalid or prematurely-freed autorelease pool 0x7000."},
       {kAbort, {kKill, kCaller}, "verdict~pool damaged", lead + "autorelease pool page 0x7000 corrupted"},
   });

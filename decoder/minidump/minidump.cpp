@@ -1,0 +1,162 @@
+#include "decoder/minidump/minidump.h"
+
+#include <algorithm>
+#include <array>
+
+#include "decoder/arch/registers.h"
+#include "decoder/minidump/streams.h"
+#include "decoder/support/utf16.h"
+
+namespace objc_isa::minidump {
+namespace {
+
+constexpr uint32_t kThreadsStream = 3, kModulesStream = 4, kMemoryStream = 5, kExceptionStream = 6, kSystemStream = 7,
+                   kMemory64Stream = 9;
+constexpr size_t kHeaderSize = 32, kThreadSize = 48, kModuleSize = 108, kRangeSize = 16, kExceptionSize = 168;
+constexpr size_t kMostThreads = 16384, kMostModules = 8192, kMostRanges = size_t{1} << 20;
+constexpr uint32_t kLongestPath = 2048;
+
+constexpr uint32_t kMacOS = 0x8101, kIOS = 0x8102;
+constexpr uint32_t kSoftware = 5, kCrash = 10, kSoftSignal = 0x10003, kAbortSignal = 6;
+// Crashpad's own: 'CPsx' for a dump that the program asked for, and 'CPnx' for an uncaught NSException.
+constexpr uint32_t kRequested = 0x43507378, kUncaught = 0x43506e78;
+
+std::optional<Cpu> cpuOf(uint16_t architecture) {
+  switch (architecture) {
+  case 0: return Cpu::I386;
+  case 5: return Cpu::Armv7;
+  case 9: return Cpu::X86_64;
+  case 12:
+  case 0x8003: return Cpu::Arm64;
+  default: return std::nullopt;
+  }
+}
+
+// After "RSDS", as a GUID, whose first three fields are little-endian.
+Uuid uuidOf(Bytes codeView) {
+  Uuid uuid;
+  const auto guid = slice(codeView, 4, uuid.bytes.size());
+  if (!guid || !asText(codeView).starts_with("RSDS")) return uuid;
+  constexpr std::array<size_t, 16> kOrder{3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15};
+  std::ranges::transform(kOrder, uuid.bytes.begin(), [&](size_t index) { return (*guid)[index]; });
+  return uuid;
+}
+
+void readModules(Bytes file, Minidump& dump) {
+  for (const Bytes module : itemsOf(streamOf(file, kModulesStream), kModuleSize, kMostModules)) {
+    dump.modules.push_back({fromUtf16(asText(stringAt(file, fieldAt(module, 20), kLongestPath))),
+                            {Address(load<uint64_t>(module)), fieldAt(module, 8)},
+                            uuidOf(locatedAt(file, module, 76))});
+  }
+}
+
+void addRange(Bytes file, Bytes range, Minidump& dump) {
+  const Bytes bytes = locatedAt(file, range, 8);
+  dump.isDamaged |= bytes.size() != fieldAt(range, 8);
+  if (fieldAt(range, 12) != 0) dump.memory.push_back({Address(load<uint64_t>(range)), bytes});
+}
+
+// A count and an offset, and then ranges whose bytes follow each other from there.
+void readMemory64(Bytes file, Minidump& dump) {
+  const Bytes list = streamOf(file, kMemory64Stream);
+  Bytes rest = clamp(file, tryLoad<uint64_t>(list, 8).value_or(0));
+  const uint64_t count = std::min<uint64_t>(tryLoad<uint64_t>(list).value_or(0), kMostRanges);
+  for (uint64_t at = kRangeSize; at <= count * kRangeSize && at + kRangeSize <= list.size(); at += kRangeSize) {
+    const auto size = load<uint64_t>(list, at + 8);
+    dump.isDamaged |= size > rest.size();
+    dump.memory.push_back({Address(load<uint64_t>(list, at)), clamp(rest, 0, size)});
+    rest = clamp(rest, size);
+  }
+}
+
+// A stack is listed twice. Ranges that share the file's bytes could make a small file a vast process.
+void settleMemory(Bytes file, Minidump& dump) {
+  std::ranges::sort(dump.memory, {}, &SavedRange::start);
+  Address end;
+  uint64_t left = file.size();
+  for (SavedRange& range : dump.memory) {
+    const uint64_t shared = range.start < end ? end - range.start : 0;
+    const Bytes own = clamp(clamp(range.bytes, 0, ~range.start.value()), shared);
+    dump.isDamaged |= own.size() > left;
+    range = {range.start + shared, clamp(own, 0, left)};
+    left -= range.bytes.size();
+    if (!range.bytes.empty()) end = range.start + range.bytes.size();
+  }
+  std::erase_if(dump.memory, [](const SavedRange& range) { return range.bytes.empty(); });
+}
+
+Exception exceptionOf(Bytes stream, size_t thread) {
+  Exception exception{thread, fieldAt(stream, 8), fieldAt(stream, 12), Address(load<uint64_t>(stream, 24)), 0};
+  // Crashpad gives the exception that led to an EXC_CRASH, and then that one's own code, which holds the signal.
+  if (fieldAt(stream, 32) >= 2 && fieldAt(stream, 40) == kCrash) exception.signal = fieldAt(stream, 48) >> 24;
+  if (exception.type == kSoftSignal) return {thread, 0, 0, exception.address, fieldAt(stream, 12)};
+  // Breakpad's codes for abort() and for an uncaught NSException.
+  const bool isAbort = exception.type == kSoftware && (exception.code == 0x10002 || exception.code == 0xdeadc0de);
+  if (isAbort || exception.type == kUncaught) return {thread, 0, 0, {}, kAbortSignal};
+  return exception;
+}
+
+void readThreads(Bytes file, Minidump& dump) {
+  const Bytes stopped = streamOf(file, kExceptionStream);
+  const bool hasCrashed = stopped.size() >= kExceptionSize && fieldAt(stopped, 8) != kRequested;
+  std::optional<size_t> crashed;
+  for (const Bytes thread : itemsOf(streamOf(file, kThreadsStream), kThreadSize, kMostThreads)) {
+    if (!crashed && fieldAt(thread, 0) == fieldAt(stopped, 0)) crashed = dump.contexts.size();
+    dump.contexts.push_back(locatedAt(file, thread, 40));
+    addRange(file, thread.subspan(24), dump);
+  }
+  if (!hasCrashed) return;
+  dump.exception = exceptionOf(stopped, crashed.value_or(dump.contexts.size()));
+  if (!crashed) dump.contexts.emplace_back();
+  if (const Bytes context = locatedAt(file, stopped, 160); !context.empty())
+    dump.contexts[dump.exception->thread] = context;
+}
+
+bool hasCutStream(Bytes file) {
+  const Bytes directory = directoryOf(file);
+  for (size_t at = 0; at < directory.size(); at += 12) {
+    if (locatedAt(file, directory, at + 4).size() != fieldAt(directory, at + 4)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool hasMagic(Bytes start) { return asText(start).starts_with("MDMP\x93\xa7"); }
+
+OrError<Minidump> parse(Bytes file) {
+  const Bytes system = streamOf(file, kSystemStream);
+  if (file.size() < kHeaderSize || system.size() < 24)
+    return Error::badInput("is a minidump that is cut short or damaged: it does not say what system it is from");
+  const uint32_t platform = fieldAt(system, 20);
+  if (platform != kMacOS && platform != kIOS)
+    return Error::badInput("is a minidump from {}, and not from macOS or iOS",
+                           platform < 0x8000 ? "Windows" : "Linux or another system");
+  const auto cpu = cpuOf(load<uint16_t>(system));
+  if (!cpu) return Error::badInput("is a minidump for a CPU that has no Objective-C 2 runtime");
+
+  Minidump dump;
+  const bool isIntel = cpu == Cpu::X86_64 || cpu == Cpu::I386;
+  dump.variant = {*cpu, Platform::MacOS};
+  if (platform == kIOS) dump.variant.platform = isIntel ? Platform::Simulator : Platform::IOS;
+  dump.isDamaged = hasCutStream(file);
+  readModules(file, dump);
+  readThreads(file, dump);
+  for (const Bytes range : itemsOf(streamOf(file, kMemoryStream), kRangeSize, kMostRanges)) addRange(file, range, dump);
+  readMemory64(file, dump);
+  settleMemory(file, dump);
+  return dump;
+}
+
+// Both of arm64's forms have x0 to x30, sp and pc from byte 8 on, as the kernel orders them.
+std::optional<uint64_t> contextRegister(Bytes context, Cpu cpu, std::string_view name) {
+  constexpr auto kIntel = std::to_array<std::string_view>({"rax", "rcx", "rdx", "rbx", "rsp", "rbp", "rsi", "rdi", "r8",
+                                                           "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rip"});
+  const bool isIntel = cpu == Cpu::X86_64;
+  const std::span<const std::string_view> names = isIntel ? kIntel : generalRegisters(cpu);
+  const auto found = std::ranges::find(names, canonicalRegister(cpu, name));
+  if (found == names.end() || *found == "cpsr") return std::nullopt;
+  return tryLoad<uint64_t>(context, (isIntel ? 120 : 8) + (8 * static_cast<uint64_t>(found - names.begin())));
+}
+
+}  // namespace objc_isa::minidump

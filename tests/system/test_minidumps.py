@@ -1,0 +1,85 @@
+"""Real faults, saved again as minidumps."""
+
+import json
+import random
+
+from support.case import Case
+from support.minidumps import minidump
+from support.product import ask, run
+from support.reports import all_recorded, recorded
+
+FREED = recorded("951.1-arm64e-macos-crash-freed-scribbled")
+
+
+class Minidumps(Case):
+    def write(self, data):
+        (self.folder / "crash.dmp").write_bytes(data)
+        return self.folder / "crash.dmp"
+
+    def explain(self, snapshot=FREED, **options):
+        return ask(self.write(minidump(snapshot, **options)), "crash")
+
+    def test_all_memory_gives_the_answer_of_the_core(self):
+        for index, snapshot in enumerate(all_recorded()):
+            if snapshot.truth["crash"]["signal"] == "SIGSEGV" and "arm64_32" not in snapshot.name:
+                got, want = (
+                    self.explain(snapshot, whole=True, breakpad=index % 2),
+                    ask(snapshot.core, "crash"),
+                )
+                for field in ("cause", "receiver", "selector", "candidates"):
+                    self.assertEqual(got[field], want[field], snapshot.name)
+                self.assertEqual(got["thread"], 2)
+
+    def test_the_stack_alone(self):
+        answer = self.explain()
+        self.assertEqual(
+            [answer["cause"], answer["receiver"]], ["freed-object", FREED.truth["crash"]["receiver"]]
+        )
+        self.assertTrue(answer["app_frame"].startswith("Scenario + 0x"))
+
+    def test_images_are_found_by_their_uuids(self):
+        path = self.write(minidump(FREED))
+        self.assertIsNone(ask(path, "crash")["selector"])
+        self.assertEqual(ask(path, "crash", "--images", FREED.folder)["selector"], "speak")
+
+    def test_other_commands(self):
+        path = self.write(minidump(FREED, whole=True))
+        for words, field in (
+            (["class", "Son"], "methods"),
+            (["dispatch", "-[Son speak]"], "imp"),
+            (["instances", "Son"], "instances"),
+        ):
+            self.assertEqual(ask(path, *words)[field], ask(FREED.core, *words)[field])
+        self.assertIn("use after free", run(path).stdout)
+        path = self.write(minidump(FREED))
+        self.assertEqual(ask(path, "object", FREED.truth["crash"]["receiver"])["kind"], "unknown")
+
+    def test_annotations(self):
+        reason = "-[NSNull length]: unrecognized selector sent to instance 0x206db76c0"
+        thrown = {"exceptionName": "NSInvalidArgumentException", "exceptionReason": reason}
+        answer = self.explain(exception=(0x43506E78, 0), annotations=thrown)
+        self.assertEqual([answer["cause"], answer["selector"]], ["unrecognized-selector", "length"])
+        self.assertEqual({each["key"]: each["value"] for each in answer["annotations"]}, thrown)
+        answer = self.explain(exception=(5, 0x10002), messages=["autorelease pool page 0x7000 corrupted"])
+        self.assertEqual(answer["cause"], "corrupt-pool")
+
+    def test_a_dump_that_was_asked_for_is_no_crash(self):
+        self.assertEqual(self.explain(exception=(0x43507378, 0))["cause"], "unknown")
+
+    def test_other_systems_are_refused(self):
+        self.assertIn("from Windows", self.explain(platform=2)["error"])
+        self.assertIn("cut short", ask(self.write(minidump(FREED)[:40]), "crash")["error"])
+
+    def test_damaged_dumps_get_one_line_each(self):
+        chance, whole = random.Random(20), minidump(FREED, annotations={"a": "b"}, messages=["c"])
+        for n in range(200):
+            data = bytearray(whole)
+            for _ in range(chance.randrange(1, 9)):
+                at = chance.choice([chance.randrange(8, 104), len(data) - chance.randrange(4, 1500)]) & ~3
+                data[at : at + 4] = chance.choice(
+                    [b"\xff\xff\xff\xff", bytes(4), chance.randbytes(2) + bytes(2)]
+                )
+            (self.folder / str(n)).write_bytes(data[: None if n % 4 else -chance.randrange(1, 400)])
+        answers = [json.loads(line) for line in run("crash", "--json", self.folder).stdout.splitlines()]
+        self.assertEqual(len(answers), 200)
+        self.assertTrue(any("damaged" in str(answer["notes"]) for answer in answers))
