@@ -41,15 +41,13 @@ target_link_libraries(objc-isa-decoder PRIVATE "$<BUILD_INTERFACE:llvm-macho;rap
 target_link_libraries(objc-isa-commands PRIVATE CLI11::CLI11 rapidjson Threads::Threads)
 target_compile_definitions(objc-isa-commands PRIVATE OBJC_ISA_VERSION="${PROJECT_VERSION}")
 
-set(snapshots "${PROJECT_SOURCE_DIR}/fixtures/snapshots.tar.xz")
-set(crashes "${PROJECT_SOURCE_DIR}/fixtures/crashes.tar.xz")
-set(allocators "${PROJECT_SOURCE_DIR}/fixtures/malloc.tar.xz")
-set(swift "${PROJECT_SOURCE_DIR}/fixtures/swift.tar.xz")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${swift}" "${snapshots}" "${crashes}" "${allocators}")
-file(ARCHIVE_EXTRACT INPUT "${snapshots}" DESTINATION "${PROJECT_BINARY_DIR}/fixtures")
-file(ARCHIVE_EXTRACT INPUT "${crashes}" DESTINATION "${PROJECT_BINARY_DIR}/fixtures/crashes")
-file(ARCHIVE_EXTRACT INPUT "${allocators}" DESTINATION "${PROJECT_BINARY_DIR}/fixtures/malloc")
-file(ARCHIVE_EXTRACT INPUT "${swift}" DESTINATION "${PROJECT_BINARY_DIR}/fixtures")
+# The main snapshots are unpacked at the top, and each other archive into a folder of its name.
+foreach(name snapshots crashes malloc graphs swift)
+  set(archive "${PROJECT_SOURCE_DIR}/fixtures/${name}.tar.xz")
+  string(REPLACE snapshots "" folder ${name})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${archive}")
+  file(ARCHIVE_EXTRACT INPUT "${archive}" DESTINATION "${PROJECT_BINARY_DIR}/fixtures/${folder}")
+endforeach()
 file(COPY fixtures/reports DESTINATION "${PROJECT_BINARY_DIR}/fixtures")
 
 add_subdirectory(cli)

@@ -44,7 +44,7 @@ OrError<Status> drawPicture(const Invocation& call, std::optional<Address> insta
     call.reply.note(fmt::format("{}: {}", problem.cls.label(), problem.message));
   call.reply.noteAll(chain.verification.unchecked);
   if (const auto& change = chain.verification.change) call.reply.note(*change + ", so the links are unsettled");
-  if (call.arguments["--dot"]) return deliverDot(call, chainGraph(instance, chain));
+  if (TRY(pictureWanted(call)) == Picture::Dot) return deliverDot(call, chainGraph(instance, chain));
   return deliverPicture(call, [&](const std::vector<std::string>& notes) { return chainSvg(instance, chain, notes); });
 }
 
@@ -58,8 +58,7 @@ OrError<Status> runChain(const Invocation& call) {
     call.reply.note("the object is suspect: " + object.reason);
 
   const auto instance = isInstanceOf(object, chain) ? std::optional(object.address) : std::nullopt;
-  if (TRY(wantsPicture(call, call.arguments["--dot"] || call.arguments["--svg"])))
-    return drawPicture(call, instance, chain);
+  if (TRY(wantsPicture(call))) return drawPicture(call, instance, chain);
 
   if (call.reply.isJson()) {
     writeJson(call.reply.json(), runtime.process(), object, chain);
@@ -83,7 +82,7 @@ OrError<Status> runChain(const Invocation& call) {
 constexpr std::array kChainParameters{
     Parameter::optional("OBJECT", ValueType::Object,
                         "An object, a class or a metaclass. Left out: the receiver at hand, or self"),
-    Parameter::flag("--svg", "Write a picture, as SVG"), kDotParameter, kPictureFileParameter};
+    kSvgParameter, kDotParameter, kPictureFileParameter, kForceParameter};
 
 }  // namespace
 

@@ -157,7 +157,8 @@ OrError<std::variant<CommandLine::Call, CommandLine::Help>> CommandLine::parse(W
   // Before anything can fail, since a wrong usage is to be answered in JSON too.
   if (std::ranges::find(words, "--json") != words.end()) options.format = Format::Json;
   if (isShell_) placeLeadingFile(words);
-  const auto name = firstOperand(words.cbegin(), words.cend());
+  auto name = firstOperand(words.cbegin(), words.cend());
+  if (name != words.end() && (name->starts_with("0x") || name->starts_with('$'))) name = words.insert(name, "object");
   const Command* command = name == words.end() ? nullptr : findCommand(*name);
   if (command == nullptr) return answerWithoutCommand(words);
   words.erase(name);

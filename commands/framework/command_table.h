@@ -5,10 +5,14 @@
 // Every command and its job, in the order that help lists them. Each is defined in the file of its name.
 #define OBJC_ISA_COMMANDS(ROW)    \
   ROW(Objects, kObjectCommand)    \
+  ROW(Objects, kRegistersCommand) \
   ROW(Objects, kKindCommand)      \
   ROW(Objects, kDecodeCommand)    \
   ROW(Sends, kDispatchCommand)    \
   ROW(Sends, kStepCommand)        \
+  ROW(Sends, kMethodsCommand)     \
+  ROW(Sends, kSendersCommand)     \
+  ROW(Sends, kThreadsCommand)     \
   ROW(Sends, kCacheCommand)       \
   ROW(Sends, kSwizzlesCommand)    \
   ROW(Classes, kClassCommand)     \
@@ -16,11 +20,13 @@
   ROW(Classes, kChainCommand)     \
   ROW(Classes, kProtocolCommand)  \
   ROW(Classes, kVerifyCommand)    \
+  ROW(Leaks, kLeaksCommand)       \
   ROW(Leaks, kHeapCommand)        \
   ROW(Leaks, kInstancesCommand)   \
   ROW(Leaks, kRefsCommand)        \
   ROW(Leaks, kCyclesCommand)      \
   ROW(Crashes, kCrashCommand)     \
+  ROW(Crashes, kBacktraceCommand) \
   ROW(Crashes, kPoolsCommand)     \
   ROW(Files, kSummaryCommand)     \
   ROW(Files, kInfoCommand)        \

@@ -23,8 +23,6 @@ std::string partOfFile(const fs::path& path, uint64_t offset, uint64_t size) {
   return part;
 }
 
-bool isForced(const Invocation& call) { return call.arguments.has("--force") && call.arguments["--force"]; }
-
 // An empty file, as mktemp makes, has nothing to lose.
 bool isOursOrEmpty(const fs::path& path, uint64_t size) {
   const uint64_t tail = std::min<uint64_t>(size, kLongestSignature);
@@ -70,7 +68,7 @@ OrError<std::unique_ptr<NewFile>> createOutput(const Invocation& call, const fs:
     return Error::badInput("{} is a pipe, for which LLDB could wait for ever; name a file", path.string());
   if (fs::is_regular_file(status) && isInput(call, path))
     return Error::badInput("{} is an input, or could be one, and is never replaced", path.string());
-  return NewFile::create(path, isForced(call) ? NewFile::Existing::Replace : existing, readers);
+  return NewFile::create(path, call.arguments["--force"] ? NewFile::Existing::Replace : existing, readers);
 }
 
 std::string signedText(std::string_view text, Comments comments) {
@@ -84,7 +82,7 @@ OrError<void> writeSigned(const Invocation& call, const fs::path& path, std::str
   std::error_code error;
   const uint64_t size = fs::file_size(path, error);
   const bool isOurs = !error && isOursOrEmpty(path, size);
-  if (!error && !isOurs && !isForced(call) && !isInput(call, path))
+  if (!error && !isOurs && !call.arguments["--force"] && !isInput(call, path))
     return Error::badInput("{} is not as objc-isa wrote it; add --force to replace it", path.string());
   const auto file = TRY(createOutput(call, path, NewFile::Readers::Anyone,
                                      isOurs ? NewFile::Existing::Replace : NewFile::Existing::Keep));

@@ -64,6 +64,11 @@ OrError<StoppedSend> sendOperands(const Invocation& call) {
   return named;
 }
 
+PredictionView viewSend(const Invocation& call, const Runtime& runtime, const Send& send) {
+  const size_t sender = call.thread ? *call.thread - 1 : runtime.process().selectedThread().value_or(0);
+  return viewPrediction(runtime, send, sender, call.reply.isJson() ? Detail::Answer : Detail::Everything);
+}
+
 OrError<std::string> objectOrDefault(const Invocation& call, const std::optional<std::string>& operand) {
   if (operand) return *operand;
   if (const auto stopped = sendAtStop(call, *TRY(call.session.runtime())))

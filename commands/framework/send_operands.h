@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/framework/command.h"
+#include "runtime-model/analysis/dispatch/prediction_view.h"
 #include "runtime-model/analysis/dispatch/stopped_send.h"
 
 namespace objc_isa {
@@ -17,6 +18,9 @@ inline constexpr std::array kSendParameters{
 
 // With operands, only the `send` of the result is filled in.
 OrError<StoppedSend> sendOperands(const Invocation& call);
+
+// As the thread that the user has chosen would send it.
+PredictionView viewSend(const Invocation& call, const Runtime& runtime, const Send& send);
 
 // `operand` if it was given. Otherwise the receiver of the send at hand, or `self`, or the first argument.
 OrError<std::string> objectOrDefault(const Invocation& call, const std::optional<std::string>& operand);

@@ -1,80 +1,82 @@
 #include "commands/framework/command_table.h"
 #include "commands/heap/heap_command.h"
-#include "commands/pictures/deliver.h"
+#include "commands/heap/link_output.h"
 #include "commands/pictures/heap_graph.h"
-#include "runtime-model/analysis/heap/object_graph.h"
+#include "runtime-model/objc/lineage.h"
 
 namespace objc_isa {
 namespace {
 
-struct NamedCycle {
-  const GraphCycle* cycle;
-  std::vector<HeapLink> edges;
-};
+// An object stands for itself, and a class for its instances and its subclasses'.
+OrError<std::function<bool(const HeapBlock&)>> blockFilter(const Invocation& call, const Heap& heap) {
+  using Filter = std::function<bool(const HeapBlock&)>;
+  const auto& operand = call.arguments["CLASS|POINTER"];
+  if (!operand) return Filter();
+  const Identity object = identify(heap.runtime, TRY(wordOperand(call, *operand)));
+  const Address address = heap.runtime.abi().strip(object.word);
+  if (object.kind == ObjectKind::Instance)
+    return Filter([address](const HeapBlock& block) { return block.address == address; });
+  if (object.kind != ObjectKind::Class)
+    return Error::notFound("{} is {}, so it can be in no cycle", *operand, describe(object));
+  Descent descent(heap.runtime, address);
+  std::vector<bool> isWanted;
+  for (const HeapClass& cls : heap.classes()) isWanted.push_back(descent.includes(cls.ref.address));
+  return Filter([isWanted](const HeapBlock& block) { return isWanted[block.cls]; });
+}
 
-void writeCyclesText(TextWriter& text, const std::vector<NamedCycle>& cycles) {
-  for (const auto& [cycle, edges] : cycles) {
-    Table table;
-    addLinkRows(table, edges);
-    table.add({edges.size() == cycle->nodes.size() ? "back to the first" : "…"}, Style::Faint);
-    const size_t others = cycle->componentSize - cycle->nodes.size();
-    table.writeSection(text, counted(cycle->nodes.size(), "object") +
-                                 (others == 0 ? "" : fmt::format(", in further cycles with {} more", others)));
-  }
+void writeShapesText(TextWriter& text, const RetainCycles& found) {
+  text.line(Style::Strong, "{}{} among {}", counted(found.count, "retain cycle"),
+            found.shapeCount == found.count ? "" : fmt::format(" of {}", counted(found.shapeCount, "shape")),
+            counted(found.objects, "object"));
+  for (const CycleShape& shape : found.shapes)
+    cycleTable(shape.example).writeSection(text, fmt::format("{} × {}", shape.count, shape.description));
 }
 
 OrError<Status> runCycles(const Invocation& call) {
-  const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
+  const Heap heap(*TRY(runtimeWithHeap(call.session)));
   const bool isPicture = TRY(wantsPicture(call));
   const uint64_t limit = call.arguments.limit();
-  const Heap heap(runtime);
-  References references(heap);
-  const ObjectGraph graph(references, call.arguments["--unmanaged"] ? Unmanaged::Followed : Unmanaged::Ignored);
-  const std::vector<GraphCycle> cycles = findCycles(graph.edges(), graph.progress());
+  const bool isFolded = isPicture || !call.reply.isJson();
+  const RetainCycles found =
+      findRetainCycles(heap, {followingOption(call), TRY(blockFilter(call, heap)), limit, isFolded});
+  call.reply.noteAll(found.notes);
+  if ((isFolded ? found.shapeCount : found.count) > limit) noteLimit(call.reply, limit, isFolded ? "shapes" : "cycles");
+  std::vector<HeapLink> drawn;
+  for (const CycleShape& shape : found.shapes) {
+    if (shape.example.length > shape.example.edges.size()) noteLimit(call.reply, limit, "edges of a cycle");
+    if (isPicture) drawn.insert(drawn.end(), shape.example.edges.begin(), shape.example.edges.end());
+  }
+  if (std::ranges::any_of(found.cycles, [&](const RetainCycle& cycle) { return cycle.length > limit; }))
+    noteLimit(call.reply, limit, "edges of a cycle");
 
-  call.reply.noteAll(references.gaps());
-  if (graph.ignored() != 0) {
-    call.reply.note(
-        fmt::format("not followed: {} of unknown ownership, from Swift or code without ARC; see --unmanaged",
-                    counted(graph.ignored(), "reference")));
-  }
-  std::vector<NamedCycle> named;
-  for (const GraphCycle& cycle : firstOf(cycles, limit, call.reply, "cycles")) {
-    std::vector<HeapLink>& edges = named.emplace_back(NamedCycle{&cycle, {}}).edges;
-    for (const NodeId node : firstOf(cycle.nodes, limit, call.reply, "edges of a cycle")) {
-      if (edges.size() % 1024 == 0) graph.progress()(node);
-      edges.push_back(graph.link(node, cycle.nodes[(edges.size() + 1) % cycle.nodes.size()]));
-    }
-  }
-
-  if (isPicture) {
-    std::vector<HeapLink> drawn;
-    for (const NamedCycle& each : named) drawn.insert(drawn.end(), each.edges.begin(), each.edges.end());
-    return deliverDot(call, graphOfLinks(runtime, drawn));
-  }
-  if (!call.reply.isJson()) {
-    call.reply.text().line(Style::Strong, "{} among {}", counted(cycles.size(), "retain cycle"),
-                           counted(graph.edges().size(), "object"));
-    writeCyclesText(call.reply.text(), named);
+  if (isPicture) return deliverLinks(call, drawn, "…");
+  if (isFolded) {
+    writeShapesText(call.reply.text(), found);
     return Status::Answered;
   }
   JsonWriter& json = call.reply.json();
-  json.count("objects", graph.edges().size());
-  json.count("count", cycles.size());
-  json.objects("cycles", named, [&](const NamedCycle& each) {
-    json.count("length", each.cycle->nodes.size());
-    json.count("entangled", each.cycle->componentSize);
-    writeLinks(json, "edges", each.edges);
+  json.count("objects", found.objects);
+  json.count("count", found.count);
+  json.objects("cycles", found.cycles, [&](const RetainCycle& cycle) {
+    json.field("description", describeCycle(cycle));
+    writeCycle(json, cycle);
   });
   return Status::Answered;
 }
 
 constexpr std::array kCyclesParameters{
-    kUnmanagedParameter, Parameter::limit("100"), kDotParameter, kPictureFileParameter, kForceParameter,
+    Parameter::optional("CLASS|POINTER", ValueType::Object,
+                        "Only the cycles through its instances, or through this object"),
+    kUnmanagedParameter,
+    Parameter::limit("100"),
+    kSvgParameter,
+    kDotParameter,
+    kPictureFileParameter,
+    kForceParameter,
 };
 
 }  // namespace
 
-const Command kCyclesCommand{"cycles", "Find retain cycles", "cycles", kCyclesParameters, runCycles};
+const Command kCyclesCommand{"cycles", "Find retain cycles", "cycles FeedController", kCyclesParameters, runCycles};
 
 }  // namespace objc_isa

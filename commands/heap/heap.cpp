@@ -3,6 +3,7 @@
 #include "commands/framework/command_table.h"
 #include "commands/heap/heap_command.h"
 #include "commands/output/common.h"
+#include "runtime-model/analysis/heap/census.h"
 
 namespace objc_isa {
 namespace {

@@ -1,76 +1,67 @@
 #include "commands/framework/command_table.h"
-#include "commands/framework/operands.h"
 #include "commands/heap/heap_command.h"
-#include "commands/output/common.h"
-#include "commands/pictures/deliver.h"
+#include "commands/heap/link_output.h"
 #include "commands/pictures/heap_graph.h"
 #include "runtime-model/analysis/heap/referrers.h"
 
 namespace objc_isa {
 namespace {
 
-void noteRoot(Reply& reply, const std::vector<HeapLink>& path) {
-  if (path.empty()) return;
-  if (path.front().kind == HeapLink::Kind::Global)
-    reply.note("a global's ownership is not recorded: one that is not weak is taken to be strong");
-  if (path.front().kind == HeapLink::Kind::Stack)
-    reply.note("a word on a stack may be left over from code that is done");
-}
-
-void writePathText(TextWriter& text, std::span<const HeapLink> path, const Identity& object, Unmanaged unmanaged) {
-  if (path.empty()) {
-    text.heading("No strong path from a root was found");
-    text.line("  It may be leaked (try `cycles`), or held by {}.",
-              unmanaged == Unmanaged::Ignored ? "code without ARC (try --unmanaged)" : "memory that is no object");
+void writePathText(TextWriter& text, const Referrers& found, Address object) {
+  if (found.path.empty()) {
+    text.heading("No root keeps it alive");
+    text.line("  Nothing that was searched leads to it; `leaks` shows what owns it.");
     return;
   }
   Table table;
-  addLinkRows(table, path);
-  if (path.back().target == object.address)
-    table.add({object.address.text(), object.cls ? object.cls->ref().label() : ""});
-  table.writeSection(text, "Shortest strong path from a root");
+  addLinkRows(table, found.path);
+  table.add({found.path.size() == found.pathLength ? object.text() : "…", found.label});
+  table.writeSection(text, found.isPathStrong
+                               ? "Shortest strong path from a root"
+                               : "Shortest possible path from a root: not every step is known to be strong");
 }
 
 OrError<Status> runRefs(const Invocation& call) {
   const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
   const Identity object = identify(runtime, TRY(wordOperand(call, call.arguments.required("POINTER"))));
   const bool isPicture = TRY(wantsPicture(call));
-  const uint64_t limit = call.arguments.limit();
   if (object.kind == ObjectKind::Nil || object.tagged)
     return Error::badInput("{:#x} is {}, which has no address to point to", object.word, describe(object));
-  const Unmanaged unmanaged = call.arguments["--unmanaged"] ? Unmanaged::Followed : Unmanaged::Ignored;
-  const bool wantsPath = !call.arguments["--no-path"] && object.kind == ObjectKind::Instance;
+  const ReferrerQuery query{!call.arguments["--no-path"] && object.kind == ObjectKind::Instance, followingOption(call),
+                            call.arguments.limit()};
 
-  const Heap heap(runtime);
-  Referrers referrers(heap, runtime.abi().strip(object.word));
-  const std::vector<HeapLink> path = wantsPath ? referrers.pathFromRoot(unmanaged) : std::vector<HeapLink>();
-  call.reply.noteAll(referrers.gaps());
-  noteRoot(call.reply, path);
-  const std::span<const HeapLink> links = firstOf(referrers.links(), limit, call.reply, "references");
-  const std::span<const HeapLink> steps = firstOf(path, limit, call.reply, "steps");
+  const Referrers found = findReferrers(Heap(runtime), object, query);
+  call.reply.noteAll(found.notes);
+  const std::span<const HeapLink> links = firstOf(found.links, query.limit, call.reply, "references");
+  if (found.path.size() < found.pathLength) noteLimit(call.reply, query.limit, "steps");
 
   if (isPicture) {
-    std::vector<HeapLink> drawn(steps.begin(), steps.end());
+    std::vector<HeapLink> drawn = found.path;
+    if (found.cycle) drawn.insert(drawn.end(), found.cycle->edges.begin(), found.cycle->edges.end());
     drawn.insert(drawn.end(), links.begin(), links.end());
-    return deliverDot(call, graphOfLinks(runtime, drawn));
+    return deliverLinks(call, drawn, found.label);
   }
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();
     json.field("address", object.address);
     json.field("kind", nameOf(object.kind));
-    json.count("count", referrers.links().size());
+    json.count("count", found.links.size());
     writeLinks(json, "references", links);
-    if (wantsPath) json.count("path_length", path.size());
-    if (wantsPath) writeLinks(json, "path", steps);
+    if (!query.wantsPath) return Status::Answered;
+    json.count("path_length", found.pathLength);
+    writeLinks(json, "path", found.path);
+    json.field("path_is_strong", found.path.empty() ? std::nullopt : std::optional(found.isPathStrong));
+    writeCycleField(json, found.cycle);
     return Status::Answered;
   }
   TextWriter& text = call.reply.text();
-  text.line(Style::Strong, "{} to {}, which is {}", counted(referrers.links().size(), "reference"), object.address,
+  text.line(Style::Strong, "{} to {}, which is {}", counted(found.links.size(), "reference"), object.address,
             describe(object));
   Table table;
   addLinkRows(table, links);
   table.write(text);
-  if (wantsPath) writePathText(text, steps, object, unmanaged);
+  if (query.wantsPath) writePathText(text, found, object.address);
+  if (found.cycle) cycleTable(*found.cycle).writeSection(text, "It is in a retain cycle");
   return Status::Answered;
 }
 
@@ -79,6 +70,7 @@ constexpr std::array kRefsParameters{
     kUnmanagedParameter,
     Parameter::flag("--no-path", "Do not look for a path from a root"),
     Parameter::limit("1000"),
+    kSvgParameter,
     kDotParameter,
     kPictureFileParameter,
     kForceParameter,

@@ -5,6 +5,7 @@
 #include "commands/objects/object_parts.h"
 #include "commands/output/common.h"
 #include "commands/output/references.h"
+#include "commands/output/symbols.h"
 
 namespace objc_isa {
 namespace {
@@ -30,14 +31,17 @@ void addNotes(Reply& reply, const ObjectView& view) {
     reply.note("its class is not realized: this is a constant object, or just a pointer to the class");
 }
 
-void writeJson(JsonWriter& json, const ObjectView& view) {
+void writeJson(JsonWriter& json, const ObjectView& view, const std::optional<WordMeaning>& meaning = {}) {
   const Identity& object = view.identity;
   json.field("kind", nameOf(object.kind));
   json.field("address", object.address);
   if (!object.reason.empty()) json.field("reason", object.reason);
   const bool hasClass = object.kind != ObjectKind::Invalid && object.kind != ObjectKind::Freed && object.classAddress;
-  nameField(json, "class", hasClass && object.cls ? object.cls->ref().name : "");
-  json.field("class_address", hasClass ? std::optional(object.classAddress) : std::nullopt);
+  std::optional<ClassRef> cls = meaning ? meaning->cls : std::nullopt;
+  if (hasClass && !cls) cls = object.cls ? object.cls->ref() : ClassRef{object.classAddress, ""};
+  nameField(json, "class", cls ? cls->name : "");
+  json.field("class_address", cls ? std::optional(cls->address) : std::nullopt);
+  if (meaning) meaningFields(json, *meaning);
   writeAllocation(json, view);
   if (object.self) nameField(json, "name", object.self->ref().name);
   if (object.isa) json.field("isa", Address(object.isa->word));
@@ -80,7 +84,7 @@ void writeText(TextWriter& text, const ObjectView& view) {
     table.add({"class", fmt::format("{}", object.classAddress)});
   }
   if (view.standsFor) table.add({"stands for", view.standsFor->label() + ", under key-value observing"});
-  if (view.summary.code) table.add({"code", describeCode(view.summary.code, view.codeImage, view.codeSymbol)});
+  if (view.summary.code) table.add({"code", describeCode(view.code)});
   if (object.isa && hasMeaningfulIsa(object)) {
     table.add({"isa word", fmt::format("{:#x}  {}", object.isa->word, object.isa->nonpointer ? "packed" : "raw")});
     addIsaRows(table, *object.isa, view.count);
@@ -99,13 +103,21 @@ OrError<Status> runObject(const Invocation& call) {
   const std::string operand = TRY(objectOrDefault(call, call.arguments["POINTER"]));
   const uint64_t word = TRY(wordOperand(call, operand));
   const std::vector<ObjectView> views = viewObjects(runtime, word, depth, kMostObjectsShown);
-  if (!runtime.process().hasRun() && views.front().identity.kind == ObjectKind::Invalid)
+  const std::optional<WordMeaning> meaning = meaningOf(runtime, views.front().identity);
+  if (meaning && !call.reply.isJson()) {
+    call.reply.text().line(Style::Strong, "{} is {}", Address(word), meaning->description);
+    Table table;
+    addAllocationRow(table, views.front());
+    table.write(call.reply.text());
+    return Status::Answered;
+  }
+  if (!meaning && !runtime.process().hasRun() && views.front().identity.kind == ObjectKind::Invalid)
     call.reply.note("the target is a binary that has never run; an address from a process needs its core");
   for (const ObjectView& view : views) addNotes(call.reply, view);
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();
     const auto write = [&](const ObjectView& view) { writeJson(json, view); };
-    write(views.front());
+    writeJson(json, views.front(), meaning);
     if (depth != 0) json.objects("referenced", std::span(views).subspan(1), write);
     return Status::Answered;
   }
@@ -123,7 +135,7 @@ constexpr std::array kObjectParameters{
 
 }  // namespace
 
-const Command kObjectCommand{"object", "Say what a pointer is, and what the object holds", "object 0x6000012058a0",
+const Command kObjectCommand{"object", "Say what any word is, and what the object holds", "object 0x6000012058a0",
                              kObjectParameters, runObject};
 
 }  // namespace objc_isa

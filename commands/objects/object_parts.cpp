@@ -138,22 +138,25 @@ void writeValueFields(JsonWriter& json, const TypedValue& value) {
 }
 // NOLINTEND(misc-no-recursion)
 
-void writeContents(JsonWriter& json, const ObjectView& view) {
-  const Summary& summary = view.summary;
-  if (summary.value) json.field("description", summary.value->description);
-  if (summary.count) json.count("count", *summary.count);
-  if (summary.code) {
-    json.field("code", summary.code);
-    nameField(json, "symbol", view.codeSymbol);
-  }
-  if (!view.contents) return json.field("contents", std::nullopt);
-  if (summary.value && view.contents->empty()) return;
-  json.objects("contents", *view.contents, [&](const HeldObject& held) {
+void writeHeld(JsonWriter& json, std::string_view key, const std::vector<HeldObject>& objects) {
+  json.objects(key, objects, [&](const HeldObject& held) {
     json.field("name", held.name);
     json.field("value", held.value);
     json.field("ownership", nameOf(held.ownership));
     json.field("description", held.description);
   });
+}
+
+void writeContents(JsonWriter& json, const ObjectView& view) {
+  const Summary& summary = view.summary;
+  if (summary.count) json.count("count", *summary.count);
+  if (summary.code) {
+    json.field("code", summary.code);
+    nameField(json, "symbol", view.code.name);
+  }
+  if (!view.contents) return json.field("contents", std::nullopt);
+  if (summary.value && view.contents->empty()) return;
+  writeHeld(json, "contents", *view.contents);
 }
 
 void writeFieldRows(TextWriter& text, const std::vector<Field>& fields, std::string_view title) {
@@ -181,7 +184,8 @@ void writeContentRows(TextWriter& text, const ObjectView& view) {
   }
   if (count > kShownElements) items.add({"…"});
   if (count == 0U) items.add({"empty"});
-  items.writeSection(text, count ? fmt::format("Contents ({})", *count) : "Captures");
+  items.writeSection(
+      text, count ? fmt::format("Contents ({})", *count) : std::string(view.summary.code ? "Captures" : "Holds"));
 }
 
 }  // namespace
@@ -189,6 +193,9 @@ void writeContentRows(TextWriter& text, const ObjectView& view) {
 void writeObjectParts(JsonWriter& json, const ObjectView& view) {
   if (view.identity.kind != ObjectKind::Instance && view.identity.kind != ObjectKind::Context) return;
   if (view.standsFor) nameField(json, "stands_for", view.standsFor->name);
+  if (view.standsFor && !view.observers) json.field("observers", std::nullopt);
+  if (view.observers) writeHeld(json, "observers", *view.observers);
+  if (view.summary.value) json.field("description", view.summary.value->description);
   if (view.hasContents) writeContents(json, view);
   json.objects("ivars", view.fields, [&](const Field& field) {
     json.field("name", field.name);
@@ -213,6 +220,11 @@ void writeObjectParts(JsonWriter& json, const ObjectView& view) {
   std::vector<Address> slots(view.weakReferrers->size());
   std::ranges::transform(*view.weakReferrers, slots.begin(), &WeakVariable::slot);
   json.values("weak_referrers", slots);
+  if (slots.empty()) return;
+  json.objects("weak_variables", *view.weakReferrers, [&](const WeakVariable& each) {
+    json.field("slot", each.slot);
+    json.field("name", each.name.empty() ? std::nullopt : std::optional(each.name));
+  });
 }
 
 void writeObjectParts(TextWriter& text, const ObjectView& view) {
@@ -227,6 +239,11 @@ void writeObjectParts(TextWriter& text, const ObjectView& view) {
   for (const auto& [association, held] : view.associations.value_or(std::vector<ViewedAssociation>()))
     associations.add({held.name, association.policyName(), heldText(held)});
   associations.writeSection(text, "Associated objects");
+
+  Table observers;
+  for (const HeldObject& held : view.observers.value_or(std::vector<HeldObject>()))
+    observers.add({held.name, heldText(held)});
+  observers.writeSection(text, "Key-value observers");
 
   Table weak;
   if (!view.weakReferrers) weak.add({"unavailable"}, Style::Caution);

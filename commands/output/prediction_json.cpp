@@ -16,10 +16,10 @@ std::string_view nameOf(Outcome outcome) {
   return "unknown";
 }
 
-void writeImplementation(JsonWriter& json, const Runtime& runtime, const Implementation& implementation) {
-  json.field("method", methodName(runtime, implementation));
-  json.field("imp", implementation.method.imp);
-  imageField(json, runtime.process().imageContaining(implementation.method.imp));
+void writeMethod(JsonWriter& json, const NamedMethod& method) {
+  json.field("method", method.name);
+  json.field("imp", method.imp);
+  imageField(json, method.code.image);
 }
 
 void writeStep(JsonWriter& json, const CacheStep& step) {
@@ -41,17 +41,18 @@ void writeStep(JsonWriter& json, const ListStep& step) {
   json.field("found", step.searched.fault ? std::nullopt : std::optional(step.found));
 }
 
-void writeAnswer(JsonWriter& json, const Runtime& runtime, const Prediction& prediction) {
+void writeAnswer(JsonWriter& json, const PredictionView& view) {
+  const Prediction& prediction = view.prediction;
   json.field("outcome", nameOf(prediction.outcome));
   if (!prediction.reason.empty()) json.field("reason", prediction.reason);
   json.field("imp", prediction.outcome == Outcome::Unknown ? std::nullopt : prediction.imp);
-  if (prediction.outcome != Outcome::Method || !prediction.imp) return;
-  const CodeLocation code = locateCode(runtime, *prediction.imp);
-  const std::optional<Implementation>& winner = prediction.winner;
-  json.field("method", winner ? std::optional(methodName(runtime, *winner)) : std::nullopt);
-  json.field("symbol", code.symbol.empty() ? std::nullopt : std::optional(code.symbol));
+  if (!view.winner) return;
+  const auto& [name, imp, code, sentTo] = *view.winner;
+  json.field("method", name.empty() ? std::nullopt : std::optional(name));
+  json.field("symbol", code.name.empty() || code.offset() != 0 ? std::nullopt : std::optional(code.name));
   imageField(json, code.image);
-  if (winner) writeSwizzle(json, prediction.compiled);
+  if (code.address != imp) json.field("block_code", code.address);
+  if (prediction.winner) writeSwizzle(json, prediction.compiled);
   if (prediction.returnsClass) classField(json, "returns", prediction.returnsClass);
 }
 
@@ -62,8 +63,10 @@ void writeSwizzle(JsonWriter& json, const CompiledImp& compiled) {
   if (compiled.original) json.field("original_imp", compiled.original);
 }
 
-void writePredictionJson(JsonWriter& json, const Runtime& runtime, const Send& send, const Prediction& prediction) {
-  writeAnswer(json, runtime, prediction);
+void writePredictionJson(JsonWriter& json, const PredictionView& view) {
+  const Send& send = view.send;
+  const Prediction& prediction = view.prediction;
+  writeAnswer(json, view);
   json.field("cache_hit", prediction.cacheHit);
   json.field("slot", prediction.slot);
   if (prediction.slotClass) json.field("slot_class", prediction.slotClass->address);
@@ -76,18 +79,19 @@ void writePredictionJson(JsonWriter& json, const Runtime& runtime, const Send& s
 
   json.objects("trace", prediction.trace,
                [&](const auto& step) { std::visit([&](const auto& each) { writeStep(json, each); }, step); });
-  json.objects("shadows", prediction.shadowed,
-               [&](const Implementation& each) { writeImplementation(json, runtime, each); });
-  std::vector<Prelude> preludes = prediction.initializers;
-  preludes.insert(preludes.end(), prediction.resolvers.begin(), prediction.resolvers.end());
-  json.objects("runs_first", preludes, [&](const Prelude& prelude) {
-    nameField(json, "class", prelude.sentTo.name);
-    writeImplementation(json, runtime, prelude.implementation);
+  const auto write = [&](const NamedMethod& method) { writeMethod(json, method); };
+  json.objects("shadows", view.shadowed, write);
+  json.objects("runs_first", view.runsFirst, [&](const NamedMethod& method) {
+    nameField(json, "class", method.sentTo.name);
+    write(method);
   });
+  if (view.forwarders) json.objects("forwarders", *view.forwarders, write);
+  const std::optional<size_t> blocker = view.waitsFor ? view.waitsFor->thread : std::nullopt;
+  json.field("waits_for_thread", blocker ? std::optional(static_cast<uint32_t>(*blocker + 1)) : std::nullopt);
   json.field("cache_disagrees", prediction.cacheDisagrees);
-  if (prediction.overruled) {
+  if (view.overruled) {
     json.key("lists_say");
-    json.object([&] { writeImplementation(json, runtime, *prediction.overruled); });
+    json.object([&] { write(*view.overruled); });
   }
 }
 

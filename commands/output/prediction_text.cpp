@@ -8,27 +8,31 @@ namespace {
 constexpr size_t kBucketsShown = 16;
 
 // "0x102a43258 in Scenario", and the symbol if it is not just the method's name again.
-std::string whereIs(const Runtime& runtime, Address imp, std::string_view method) {
-  const CodeLocation code = locateCode(runtime, imp);
-  std::string text = imp.text();
+std::string whereIs(const NamedMethod& method) {
+  const Symbol& code = method.code;
+  std::string text = method.imp.text();
+  if (code.address != method.imp) text += fmt::format(", a block whose code is at {}", code.address);
   if (code.image != nullptr) text += fmt::format(" in {}", code.image->name());
-  if (!code.symbol.empty() && code.symbol != method) text += fmt::format(", symbol {}", code.symbol);
+  if (!code.name.empty() && code.name != method.name) text += fmt::format(", symbol {}", code.label());
   return text;
 }
 
-void addImplementation(Table& table, const Runtime& runtime, const Implementation& implementation,
-                       std::string_view remark = "") {
-  const std::string name = methodName(runtime, implementation);
-  table.add({name, whereIs(runtime, implementation.method.imp, name), remark});
+void writeMethods(TextWriter& text, std::string_view title, const std::vector<NamedMethod>& methods) {
+  Table table;
+  for (const NamedMethod& method : methods) {
+    const ClassRef& sentTo = method.sentTo;
+    table.add(
+        {method.name, whereIs(method), sentTo.address ? "for " + ClassRef{sentTo.address, sentTo.name}.label() : ""});
+  }
+  table.writeSection(text, title);
 }
 
-void writeVerdict(TextWriter& text, const Runtime& runtime, const Prediction& prediction) {
+void writeVerdict(TextWriter& text, const PredictionView& view) {
+  const Prediction& prediction = view.prediction;
   switch (prediction.outcome) {
-  case Outcome::Method: {
-    const std::string name = prediction.winner ? methodName(runtime, *prediction.winner) : "the cached IMP";
-    text.write("Runs " + name, Style::Strong);
-    return text.line(" at {}", whereIs(runtime, prediction.imp.value_or(Address()), name));
-  }
+  case Outcome::Method:
+    text.write("Runs " + (view.winner->name.empty() ? "the cached IMP" : view.winner->name), Style::Strong);
+    return text.line(" at {}", whereIs(*view.winner));
   case Outcome::Resolver:
     return text.line(Style::Strong,
                      "No method yet: a resolver will be asked, and if it adds none the message is forwarded");
@@ -68,16 +72,16 @@ void writeSend(TextWriter& text, const Send& send, const Prediction& prediction)
   table.write(text);
 }
 
-std::string bucketText(const Runtime& runtime, const CacheEntry& entry, bool isHit) {
+std::string bucketText(const PredictionView& view, const CacheEntry& entry, bool isHit) {
   if (!entry.selector) return "empty";
   if (entry.selector == kEndMarker) return "end marker; wrap to slot 0";
-  const auto name = runtime.process().string(entry.selector, "");
-  std::string selector = name ? std::string(*name) : entry.selector.text();
+  const auto name = view.probedSelectors.find(entry.selector);
+  std::string selector = name != view.probedSelectors.end() ? std::string(name->second) : entry.selector.text();
   if (!isHit) return selector;
   return fmt::format("{} → {}", selector, entry.imp);
 }
 
-void writeStep(TextWriter& text, const Runtime& runtime, const CacheStep& step) {
+void writeStep(TextWriter& text, const PredictionView& view, const CacheStep& step) {
   text.write(fmt::format("cache of {}: ", step.cls.label()));
   if (step.fault || !step.cache) return text.line("unreadable");
   const Cache& cache = *step.cache;
@@ -90,11 +94,11 @@ void writeStep(TextWriter& text, const Runtime& runtime, const CacheStep& step) 
     const bool isLast = index + 1 == visited.size();
     if (index == kBucketsShown && !isLast) text.line("       and {} more", visited.size() - kBucketsShown - 1);
     if (index >= kBucketsShown && !isLast) continue;
-    text.line("       slot {}: {}", visited[index].slot, bucketText(runtime, visited[index], step.probe.hit && isLast));
+    text.line("       slot {}: {}", visited[index].slot, bucketText(view, visited[index], step.probe.hit && isLast));
   }
 }
 
-void writeStep(TextWriter& text, const Runtime& /*runtime*/, const ListStep& step) {
+void writeStep(TextWriter& text, const PredictionView& /*view*/, const ListStep& step) {
   const std::string_view result = step.found ? "found" : "not there";
   text.line("methods of {}: {} ({} in {})", step.cls.label(), step.searched.fault ? "unreadable" : result,
             counted(step.searched.methods, "method"), counted(step.searched.lists, "list"));
@@ -104,7 +108,8 @@ const ClassRef& classOf(const std::variant<CacheStep, ListStep>& step) {
   return std::visit([](const auto& each) -> const ClassRef& { return each.cls; }, step);
 }
 
-void writeTrace(TextWriter& text, const Runtime& runtime, const Prediction& prediction) {
+void writeTrace(TextWriter& text, const PredictionView& view) {
+  const Prediction& prediction = view.prediction;
   if (prediction.trace.empty()) return;
   text.heading("Look-up");
   for (size_t index = 0; index < prediction.trace.size(); ++index) {
@@ -114,7 +119,7 @@ void writeTrace(TextWriter& text, const Runtime& runtime, const Prediction& pred
                 "     the root metaclass's superclass is the root class, so its instance methods come next");
     }
     text.write(fmt::format("{:3}. ", index + 1));
-    std::visit([&](const auto& each) { writeStep(text, runtime, each); }, step);
+    std::visit([&](const auto& each) { writeStep(text, view, each); }, step);
   }
   if (prediction.cacheHit == false && prediction.slot && prediction.slotClass) {
     const std::string growth =
@@ -125,27 +130,21 @@ void writeTrace(TextWriter& text, const Runtime& runtime, const Prediction& pred
 
 }  // namespace
 
-void writePredictionText(TextWriter& text, const Runtime& runtime, const Send& send, const Prediction& prediction) {
-  writeVerdict(text, runtime, prediction);
-  if (prediction.cacheDisagrees) {
-    const std::optional<Implementation>& listed = prediction.overruled;
+void writePredictionText(TextWriter& text, const PredictionView& view) {
+  writeVerdict(text, view);
+  if (view.waitsFor && view.waitsFor->thread) {
+    text.line(Style::Caution, "But first it blocks, until thread {} returns from +[{} initialize]",
+              *view.waitsFor->thread + 1, view.waitsFor->cls.label());
+  }
+  if (view.prediction.cacheDisagrees) {
     text.line(Style::Bad, "✗ The cache disagrees with the method lists, which have {}",
-              listed ? fmt::format("{} at {}", methodName(runtime, *listed), listed->method.imp) : "no such method");
+              view.overruled ? fmt::format("{} at {}", view.overruled->name, view.overruled->imp) : "no such method");
   }
-  writeSend(text, send, prediction);
-  writeTrace(text, runtime, prediction);
-
-  Table first;
-  for (const auto* preludes : {&prediction.initializers, &prediction.resolvers}) {
-    for (const Prelude& prelude : *preludes) {
-      addImplementation(first, runtime, prelude.implementation,
-                        "for " + ClassRef{prelude.sentTo.address, prelude.sentTo.name}.label());
-    }
-  }
-  first.writeSection(text, "Runs first");
-  Table shadows;
-  for (const Implementation& implementation : prediction.shadowed) addImplementation(shadows, runtime, implementation);
-  shadows.writeSection(text, "Shadows");
+  writeSend(text, view.send, view.prediction);
+  writeTrace(text, view);
+  writeMethods(text, "Runs first", view.runsFirst);
+  if (view.forwarders) writeMethods(text, "Forwarding asks", *view.forwarders);
+  writeMethods(text, "Shadows", view.shadowed);
 }
 
 }  // namespace objc_isa

@@ -11,10 +11,6 @@ namespace {
 constexpr size_t kProblemsWithBytes = 20;
 
 // The words of objc_class, or none.
-Bytes bytesOfClass(const Runtime& runtime, const Problem& problem) {
-  return runtime.process().bytes(problem.cls.address, ObjcClassOffsets(runtime.abi()).size, "").valueOr({});
-}
-
 void writeProblem(JsonWriter& json, const Process& process, const Problem& problem) {
   nameField(json, "name", problem.cls.name);
   json.field("address", knownAddress(process, problem.cls.address));
@@ -37,7 +33,7 @@ void writeClassWords(TextWriter& text, const Runtime& runtime, const Problem& pr
                                                                      {"", Link::Cache},
                                                                      {"bits", Link::Bits}}};
   const unsigned wordSize = runtime.abi().wordSize;
-  const Bytes bytes = bytesOfClass(runtime, problem);
+  const Bytes bytes = problem.classBytes;
   for (size_t offset = 0; offset < bytes.size(); offset += wordSize) {
     const auto& [name, link] = kWords.at(offset / wordSize);
     std::string letters(asText(bytes.subspan(offset, wordSize)));
@@ -70,7 +66,7 @@ void writeProblems(Reply& reply, const Runtime& runtime, const Verification& ver
     JsonWriter& json = reply.json();
     return json.objects("problems", problems, [&](const Problem& problem) {
       writeProblem(json, process, problem);
-      const Bytes bytes = bytesOfClass(runtime, problem);
+      const Bytes bytes = problem.classBytes;
       json.field("bytes", bytes.empty() ? std::nullopt : std::optional(fmt::format("{:02x}", fmt::join(bytes, ""))));
     });
   }

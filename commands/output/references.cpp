@@ -1,28 +1,35 @@
 #include "commands/output/references.h"
 
 #include "commands/output/common.h"
-#include "runtime-model/analysis/dispatch/method_search.h"
 #include "runtime-model/objects/object_view.h"
 
 namespace objc_isa {
 namespace {
 
 std::string_view linkKindName(HeapLink::Kind kind) {
-  constexpr std::array<std::string_view, 8> kNames{"ivar", "collection", "block", "association",
-                                                   "pool", "global",     "stack", "heap"};
-  return kNames.at(static_cast<size_t>(kind));
+  switch (kind) {
+  case HeapLink::Kind::Ivar: return "ivar";
+  case HeapLink::Kind::Collection: return "collection";
+  case HeapLink::Kind::Block: return "block";
+  case HeapLink::Kind::Association: return "association";
+  case HeapLink::Kind::Buffer: return "buffer";
+  case HeapLink::Kind::Pool: return "pool";
+  case HeapLink::Kind::Global: return "global";
+  case HeapLink::Kind::ThreadLocal: return "thread-local";
+  case HeapLink::Kind::Imp: return "imp";
+  case HeapLink::Kind::Kernel: return "kernel";
+  case HeapLink::Kind::Stack: return "stack";
+  case HeapLink::Kind::Register: return "register";
+  case HeapLink::Kind::Heap: break;
+  }
+  return "heap";
 }
 
 }  // namespace
 
-std::string describeCode(const Runtime& runtime, Address address) {
-  const auto [image, symbol] = locateCode(runtime, address);
-  return describeCode(address, image, symbol);
-}
-
-std::string describeCode(Address address, const Image* image, std::string_view symbol) {
-  if (image == nullptr) return fmt::format("{} in no image", address);
-  return fmt::format("{}{}{} in {}", address, symbol.empty() ? "" : " ", symbol, image->name());
+std::string describeCode(const Symbol& code) {
+  if (code.image == nullptr) return fmt::format("{} in no image", code.address);
+  return fmt::format("{}{}{} in {}", code.address, code.name.empty() ? "" : " ", code.label(), code.image->name());
 }
 
 std::string describeObject(const Runtime& runtime, uint64_t word) {
@@ -32,19 +39,22 @@ std::string describeObject(const Runtime& runtime, uint64_t word) {
 void writeLinks(JsonWriter& json, std::string_view key, std::span<const HeapLink> links) {
   json.objects(key, links, [&](const HeapLink& link) {
     json.field("kind", linkKindName(link.kind));
-    json.field("slot", link.slot);
+    json.field("slot", link.slot ? std::optional(link.slot) : std::nullopt);
     if (link.holder) {
       json.field("holder", link.holder);
       nameField(json, "class", link.holderClass ? link.holderClass->name : "");
+      json.field("label", link.holderLabel);
     }
     if (!link.name.empty()) json.field("name", link.name);
     json.field("ownership", nameOf(link.ownership));
     json.field("target", link.target);
+    if (link.offset != 0) json.count("offset", link.offset);
   });
 }
 
 std::string holderName(const HeapLink& link) {
-  if (link.holder) return link.holderClass ? link.holderClass->label() : "an unknown object";
+  if (link.holder) return link.holderLabel;
+  if (link.kind == HeapLink::Kind::Imp) return "the IMP of";
   return std::string(link.kind == HeapLink::Kind::Pool ? "autorelease pool" : linkKindName(link.kind));
 }
 
@@ -55,7 +65,9 @@ std::string ownershipName(const HeapLink& link) {
 void addLinkRows(Table& table, std::span<const HeapLink> links) {
   for (const HeapLink& link : links) {
     const std::string name = link.kind == HeapLink::Kind::Heap ? "in no known object" : link.name;
-    table.add({(link.holder ? link.holder : link.slot).text(), holderName(link), name, ownershipName(link)});
+    const Address place = link.holder ? link.holder : link.slot;
+    const std::string inside = link.offset == 0 ? "" : fmt::format(", points {} bytes in", link.offset);
+    table.add({place ? place.text() : "", holderName(link), name, ownershipName(link) + inside});
   }
 }
 

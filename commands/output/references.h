@@ -3,13 +3,13 @@
 
 #include "commands/output/common.h"
 #include "commands/output/json_writer.h"
-#include "runtime-model/analysis/heap/references.h"
+#include "runtime-model/analysis/heap/heap_link.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 
 // "0x102a44018 aFunction in Scenario"
-std::string describeCode(const Runtime& runtime, Address address);
-std::string describeCode(Address address, const Image* image, std::string_view symbol);
+std::string describeCode(const Symbol& code);
 // "0x6000012058a0  Son", "nil"
 std::string describeObject(const Runtime& runtime, uint64_t word);
 

@@ -1,30 +1,17 @@
 #include <algorithm>
 #include <map>
 
-#include "commands/output/escape.h"
-#include "commands/output/text_writer.h"
 #include "commands/pictures/chain_pictures.h"
+#include "commands/pictures/svg.h"
 
 namespace objc_isa {
 namespace {
 
-constexpr int kMargin = 24;
-constexpr int kBoxHeight = 48;
+constexpr int kMargin = SvgCanvas::kMargin;
+constexpr int kBoxHeight = SvgCanvas::kBoxHeight;
 constexpr int kRowGap = 44;
 constexpr int kColumnGap = 70;
-constexpr int kLetterWidth = 9;  // Of the monospaced face at 14 pixels, rounded up.
-constexpr int kCaptionLetterWidth = 7;
-constexpr int kLineHeight = 18;
 constexpr int kRailGap = 36;
-
-std::string xmlText(std::string_view text) {
-  std::string xml;
-  for (const char letter : escaped(text)) {
-    const bool isMarkup = letter == '<' || letter == '>' || letter == '&';
-    xml += isMarkup ? fmt::format("&#{};", static_cast<int>(letter)) : std::string(1, letter);
-  }
-  return xml;
-}
 
 struct Box {
   int column = 0;
@@ -48,54 +35,25 @@ public:
     if (leavesFiles) boxes_[chain.beyond->address.text()] = {classColumn, 1};
     boxes_["nil"] = {classColumn, 0};
     lastColumn_ = classColumn + 1;
-    for (const Graph::Node& node : graph_.nodes) {
-      for (const std::string& line : node.lines)
-        boxWidth_ = std::max(boxWidth_, (static_cast<int>(displayWidth(line)) + 2) * kLetterWidth);
-    }
+    for (const Graph::Node& node : graph_.nodes) boxWidth_ = std::max(boxWidth_, SvgCanvas::widthFor(node.lines));
   }
 
   std::string draw(const std::vector<std::string>& captions) {
     for (const Graph::Node& node : graph_.nodes) drawNode(node);
     for (const Graph::Edge& edge : graph_.edges) drawEdge(edge);
-    int width = left({lastColumn_, 0}) + boxWidth_ + (3 * kRailGap) + kMargin;
-    int y = top({0, lastRow_}) + kBoxHeight + 14;
-    for (const std::string& caption : captions) {
-      y += kLineHeight;
-      text(kMargin, y, caption, R"(font-size="11" fill="#555")");
-      width = std::max(width, (2 * kMargin) + (static_cast<int>(displayWidth(caption)) * kCaptionLetterWidth));
-    }
-    std::string markers;
-    for (const char* colour : {"black", "red"}) {
-      markers += fmt::format(
-          R"(<marker id="{0}" viewBox="0 0 10 10" refX="10" refY="5" markerWidth="7" markerHeight="7" orient="auto"><path d="M0 0L10 5L0 10z" fill="{0}"/></marker>)",
-          colour);
-    }
-    return fmt::format(
-        R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" font-family="Menlo, monospace" font-size="14">
-<defs>{2}</defs>
-<rect width="100%" height="100%" fill="white"/>
-{3}</svg>
-)",
-        width, y + kMargin, markers, body_);
+    return canvas_.finish(left({lastColumn_, 0}) + boxWidth_ + (3 * kRailGap), top({0, lastRow_}) + kBoxHeight,
+                          captions);
   }
 
 private:
   int left(Box box) const { return kMargin + (box.column * (boxWidth_ + kColumnGap)); }
   static int top(Box box) { return (box.row * (kBoxHeight + kRowGap)) - kMargin; }
 
-  void text(int x, int y, std::string_view content, std::string_view attributes) {
-    body_ += fmt::format("<text x=\"{}\" y=\"{}\" {}>{}</text>\n", x, y, attributes, xmlText(content));
-  }
-
   void drawNode(const Graph::Node& node) {
     constexpr std::array kFills{"#eef6ee", "#e8f0fb", "#fdf3e3"};
     const Box box = boxes_[node.id];
-    const int middle = left(box) + (boxWidth_ / 2);
-    body_ += fmt::format("<rect x=\"{}\" y=\"{}\" width=\"{}\" height=\"{}\" rx=\"8\" fill=\"{}\" stroke=\"{}\"/>\n",
-                         left(box), top(box), boxWidth_, kBoxHeight,
-                         kFills.at(static_cast<size_t>(box.column + 2 - lastColumn_)), node.isBroken ? "red" : "#444");
-    text(middle, top(box) + 20, node.lines[0], R"(text-anchor="middle" font-weight="bold")");
-    text(middle, top(box) + 38, node.lines[1], R"(text-anchor="middle" font-size="12" fill="#555")");
+    canvas_.box(left(box), top(box), boxWidth_, node.lines,
+                kFills.at(static_cast<size_t>(box.column + 2 - lastColumn_)), node.isBroken);
   }
 
   // Neighbours are joined directly. Any other link leaves by the right and comes back in.
@@ -123,17 +81,16 @@ private:
     std::string path;
     if (to != boxes_.end() && (edge.to != "nil" || isToNil)) {
       path = route(edge, from, to->second);
-      if (isToNil) text(left(from) + (boxWidth_ / 2), kBoxHeight - kMargin - 6, "nil", R"(text-anchor="middle")");
+      if (isToNil)
+        canvas_.text(left(from) + (boxWidth_ / 2), kBoxHeight - kMargin - 6, "nil", R"(text-anchor="middle")");
     } else {
       // It leaves the picture, so it ends in the address that it holds.
       const int x = left(from) + (edge.isDashed ? boxWidth_ - 24 : 24);
       path = fmt::format("M{} {}v-22", x, top(from));
-      text(x, top(from) - 26, edge.to,
-           fmt::format(R"(text-anchor="middle" font-size="11" fill="{}")", edge.isBroken ? "red" : "#555"));
+      canvas_.text(x, top(from) - 26, edge.to,
+                   fmt::format(R"(text-anchor="middle" font-size="11" fill="{}")", edge.isBroken ? "red" : "#555"));
     }
-    body_ +=
-        fmt::format("<path d=\"{0}\" fill=\"none\" stroke=\"{1}\" stroke-width=\"1.4\"{2} marker-end=\"url(#{1})\"/>\n",
-                    path, edge.isBroken ? "red" : "black", edge.isDashed ? R"( stroke-dasharray="5 4")" : "");
+    canvas_.arrow(path, edge.isDashed, edge.isBroken);
   }
 
   Graph graph_;
@@ -141,7 +98,7 @@ private:
   int lastRow_ = 0;
   int lastColumn_ = 0;
   int boxWidth_ = 0;
-  std::string body_;
+  SvgCanvas canvas_;
 };
 
 }  // namespace

@@ -15,9 +15,7 @@ enum class Picture : uint8_t { None, Svg, Dot };
 
 // By an option, or else by the file's ending. Fails if there is a file but no picture to put in it.
 OrError<Picture> pictureWanted(const Invocation& call);
-inline OrError<bool> wantsPicture(const Invocation& call, bool /*isAsked*/ = false) {
-  return TRY(pictureWanted(call)) != Picture::None;
-}
+inline OrError<bool> wantsPicture(const Invocation& call) { return TRY(pictureWanted(call)) != Picture::None; }
 
 // `render` is given the notes so far, which have no other place in a picture.
 OrError<Status> deliverPicture(const Invocation& call,

@@ -31,5 +31,7 @@ struct Graph {
 
 // The notes become the caption.
 std::string toDot(const Graph& graph, const std::vector<std::string>& notes);
+// Each node needs two lines. `direction` and `rows` are not heeded.
+std::string toColumnSvg(const Graph& graph, const std::vector<std::string>& notes);
 
 }  // namespace objc_isa

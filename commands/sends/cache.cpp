@@ -6,15 +6,15 @@
 namespace objc_isa {
 namespace {
 
-void writeJson(JsonWriter& json, const Class& cls, const CacheView& view) {
+void writeJson(JsonWriter& json, const CacheView& view) {
   const Cache& cache = view.cache;
-  classFields(json, cls.ref());
+  classFields(json, view.cls);
   json.field("capacity", cache.capacity());
   json.field("occupied", cache.occupied());
   json.field("buckets", cache.buckets());
   json.field("constant", cache.kind() == Cache::Kind::Constant);
   json.field("disguised", cache.kind() == Cache::Kind::Disguised);
-  if (cache.kind() == Cache::Kind::Constant) classField(json, "fallback", refTo(cls.runtime(), cache.fallback()));
+  if (view.fallback) classField(json, "fallback", view.fallback);
   json.objects("entries", view.entries, [&](const ViewedEntry& viewed) {
     json.field("slot", viewed.entry.slot);
     json.field("selector", viewed.selector);
@@ -22,40 +22,39 @@ void writeJson(JsonWriter& json, const Class& cls, const CacheView& view) {
     json.field("imp", viewed.entry.imp);
     json.field("forward", viewed.forwards);
     json.field("method", viewed.listed && viewed.listed->method.imp == viewed.entry.imp
-                             ? std::optional(methodName(cls.runtime(), *viewed.listed))
+                             ? std::optional(viewed.listedName)
                              : std::nullopt);
     json.field("agrees_with_lists", viewed.agrees);
   });
 }
 
-std::string meaningOf(const Runtime& runtime, const ViewedEntry& viewed) {
-  const std::string listed = viewed.listed ? methodName(runtime, *viewed.listed) : "no method";
+std::string meaningOf(const ViewedEntry& viewed) {
+  const std::string listed = viewed.listed ? viewed.listedName : "no method";
   if (viewed.agrees == false) return "disagrees with the lists, which have " + listed;
   if (viewed.forwards == true) return "forwards";
-  return viewed.agrees == true ? listed : std::string(locateCode(runtime, viewed.entry.imp).symbol);
+  return viewed.agrees == true ? listed : viewed.code;
 }
 
 void writeText(TextWriter& text, const Class& cls, const CacheView& view) {
   const Cache& cache = view.cache;
-  text.write(cls.ref().label(), Style::Strong);
+  text.write(view.cls.label(), Style::Strong);
   if (!cls.isRealized()) return text.line(" is not realized, so nothing is cached");
   if (cache.kind() == Cache::Kind::Disguised)
     return text.line(" has a constant cache, which answers nothing until +initialize has run");
   if (cache.capacity() == 0) return text.line(" has nothing cached");
   text.write(
       fmt::format(": {} of {} used, at {}", cache.occupied(), counted(cache.capacity(), "slot"), cache.buckets()));
-  if (cache.kind() == Cache::Kind::Constant)
-    text.write("; constant, falling back on " + refTo(cls.runtime(), cache.fallback()).label());
+  if (view.fallback) text.write("; constant, falling back on " + view.fallback->label());
   text.endLine();
 
   Table table;
   if (!view.entries.empty()) table.add({"slot", "hash", "selector", "IMP", ""}, Style::Faint);
   for (const ViewedEntry& viewed : view.entries) {
     const CacheEntry& entry = viewed.entry;
-    table.add({fmt::to_string(entry.slot), fmt::to_string(cache.homeSlot(entry.selector)),
-               viewed.selector ? std::string(*viewed.selector) : entry.selector.text(), entry.imp.text(),
-               meaningOf(cls.runtime(), viewed)},
-              viewed.agrees == false ? Style::Bad : Style::Plain);
+    table.add(
+        {fmt::to_string(entry.slot), fmt::to_string(cache.homeSlot(entry.selector)),
+         viewed.selector ? std::string(*viewed.selector) : entry.selector.text(), entry.imp.text(), meaningOf(viewed)},
+        viewed.agrees == false ? Style::Bad : Style::Plain);
   }
   table.write(text);
 }
@@ -68,7 +67,7 @@ OrError<Status> runCache(const Invocation& call) {
   if (!view) return Error::notFound("cannot read the cache: {}", runtime.process().explain(view.failure()));
   call.reply.noteAll(view->notes);
   if (call.reply.isJson()) {
-    writeJson(call.reply.json(), *cls, *view);
+    writeJson(call.reply.json(), *view);
   } else {
     writeText(call.reply.text(), *cls, *view);
   }

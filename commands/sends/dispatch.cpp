@@ -26,8 +26,9 @@ OrError<Status> runDispatch(const Invocation& call) {
     call.reply.isJson() ? call.reply.json().field("stopped", stopped.where)
                         : call.reply.text().line(Style::Faint, "The thread is {}.", stopped.where);
   }
-  const Prediction prediction = predict(runtime, stopped.send);
-  writePrediction(call.reply, runtime, stopped.send, prediction);
+  const PredictionView view = viewSend(call, runtime, stopped.send);
+  const Prediction& prediction = view.prediction;
+  writePrediction(call.reply, view);
   const bool hasNoMethod = prediction.outcome == Outcome::Resolver || prediction.outcome == Outcome::Forward;
   if (const auto& cls = stopped.send.receiver.cls; hasNoMethod && cls && !call.isInBatch) {
     if (const auto why = whyHiddenFromObjc(*cls, stopped.send.selector)) call.reply.note(*why);

@@ -43,12 +43,12 @@ OrError<Status> runStep(const Invocation& call) {
   if (debugger == nullptr || debugger->state().isCore) return Error::badInput("step needs a live process in LLDB");
   const Runtime& runtime = *TRY(call.session.runtime());
   const StoppedSend stopped = TRY(sendOperands(call));
-  const Prediction prediction = predict(runtime, stopped.send);
+  const PredictionView view = viewSend(call, runtime, stopped.send);
+  const Prediction& prediction = view.prediction;
   if (prediction.outcome != Outcome::Method || !prediction.imp) {
     return Error::notFound("there is no method to run to, so the process stays where it is: {}", whyNotRun(prediction));
   }
-  // What the runtime has read goes stale once the process runs.
-  const std::string method = prediction.winner ? methodName(runtime, *prediction.winner) : "the cached IMP";
+  const std::string method = prediction.winner ? view.winner->name : "the cached IMP";
   writeArrival(call.reply, TRY(runToMethod(*debugger, runtime.abi(), stopped, *prediction.imp)), method,
                *prediction.imp);
   return Status::Answered;

@@ -21,21 +21,22 @@ SwizzleWords wordsFor(const Swizzle& swizzle) {
   return {"shadowed", "Shadowed by a category", "hides"};
 }
 
-void writeSwizzlesJson(JsonWriter& json, const Runtime& runtime, const Swizzles& swizzles) {
+void writeSwizzlesJson(JsonWriter& json, const Swizzles& swizzles) {
   json.field("complete", swizzles.isComplete);
   json.objects("methods", swizzles.methods, [&](const Swizzle& each) {
     const auto& [owner, depth, method, list] = each.method;
-    const CodeLocation now = locateCode(runtime, method.imp);
+    const Symbol& now = each.code;
     json.field("kind", wordsFor(each).kind);
-    json.field("method", methodName(runtime, each.method));
+    json.field("method", each.name);
     nameField(json, "class", owner.name);
     json.field("meta", owner.isMeta);
     json.field("selector", method.selector);
     json.field("imp", method.imp);
-    nameField(json, "symbol", now.symbol);
+    nameField(json, "symbol", now.offset() == 0 ? now.name : "");
     imageField(json, now.image);
+    if (now.address != method.imp) json.field("block_code", now.address);
     if (each.original || each.kind != Swizzle::Kind::Added) json.field("original_imp", each.original);
-    if (each.original) nameField(json, "original_symbol", locateCode(runtime, *each.original).symbol);
+    if (each.original) nameField(json, "original_symbol", each.originalCode.name);
     if (each.kind == Swizzle::Kind::Exchanged) json.field("exchanged_with", each.exchangedWith);
     json.field("basis", each.basis);
   });
@@ -54,18 +55,23 @@ std::string changedMethods(const Swizzles& swizzles) {
   return swizzles.methods.empty() ? "An unknown number of changed methods" : "At least " + count;
 }
 
-void writeSwizzlesText(TextWriter& text, const Runtime& runtime, const Swizzles& swizzles) {
+void writeSwizzlesHeading(TextWriter& text, const Swizzles& swizzles) {
   text.line(Style::Strong, "{} and {}", changedMethods(swizzles),
             counted(swizzles.objects.size(), "object with a swapped class", "objects with swapped classes"));
+}
+
+void writeSwizzlesText(TextWriter& text, const Swizzles& swizzles) {
   Table table;
   std::string_view heading;  // The methods come sorted by kind.
   for (const Swizzle& each : swizzles.methods) {
     if (const auto next = wordsFor(each).heading; next != heading)
       std::exchange(table, {}).writeSection(text, std::exchange(heading, next));
-    table.add({methodName(runtime, each.method), "runs", describeCode(runtime, each.method.method.imp)});
+    const Address imp = each.method.method.imp;
+    table.add({each.name, "runs",
+               (each.code.address == imp ? "" : fmt::format("{}, a block at ", imp)) + describeCode(each.code)});
     if (!each.original && each.kind == Swizzle::Kind::Added) continue;
-    table.add({"", std::string(wordsFor(each).original),
-               each.original ? describeCode(runtime, *each.original) : "unknown: supply its binary with --images"},
+    table.add({"", wordsFor(each).original,
+               each.original ? describeCode(each.originalCode) : "unknown: supply its binary with --images"},
               Style::Faint);
   }
   table.writeSection(text, heading);
@@ -81,18 +87,25 @@ void writeSwizzlesText(TextWriter& text, const Runtime& runtime, const Swizzles&
 
 OrError<Status> runSwizzles(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
-  const Swizzles swizzles = findSwizzles(runtime, classPattern(call));
+  Swizzles swizzles = findSwizzles(runtime, classPattern(call));
   call.reply.noteAll(swizzles.notes);
+  if (!call.reply.isJson()) writeSwizzlesHeading(call.reply.text(), swizzles);
+  const auto shorten = [&](auto& rows, std::string_view what) {
+    rows.erase(rows.begin() + std::ssize(firstOf(rows, call.arguments.limit(), call.reply, what)), rows.end());
+  };
+  shorten(swizzles.methods, "methods");
+  shorten(swizzles.objects, "objects");
   if (call.reply.isJson()) {
-    writeSwizzlesJson(call.reply.json(), runtime, swizzles);
+    writeSwizzlesJson(call.reply.json(), swizzles);
   } else {
-    writeSwizzlesText(call.reply.text(), runtime, swizzles);
+    writeSwizzlesText(call.reply.text(), swizzles);
   }
   return Status::Answered;
 }
 
 constexpr std::array kSwizzlesParameters{
     Parameter::optional("PATTERN", ValueType::Text, "Part of a class's name, or a pattern with * and ?"),
+    Parameter::limit("0"),
 };
 
 }  // namespace

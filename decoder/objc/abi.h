@@ -111,6 +111,12 @@ struct HeapLayout {
   bool knowsFoundation = false;  // Strings, numbers and collections are laid out as in Foundation 1437 and later.
 };
 
+// SyncData, the lock behind @synchronized.
+struct LockLayout {
+  unsigned ownerOffset = 0;  // 0 where it is a pthread_mutex_t, which is not read.
+  bool hasKinds = false;     // +initialize takes one too.
+};
+
 struct Abi {
   Variant variant;
   Version version;
@@ -130,6 +136,7 @@ struct Abi {
   ClassLayout classes;
   DispatchPolicy dispatch;
   HeapLayout heap;
+  LockLayout locks;
 
   Address strip(uint64_t word) const { return Address(word & addressMask); }
   uint64_t words(uint64_t count) const { return count * wordSize; }

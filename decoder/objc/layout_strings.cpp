@@ -1,6 +1,6 @@
 #include "decoder/objc/layout_strings.h"
 
-#include <array>
+#include <string>
 
 namespace objc_isa {
 namespace {
@@ -38,16 +38,39 @@ std::vector<uint32_t> ivarLayoutWords(std::string_view layout) {
   return words;
 }
 
-std::vector<BlockCapture> inlineBlockLayout(uint64_t layout, unsigned wordSize) {
+namespace {
+
+std::vector<BlockCapture> consecutiveCaptures(uint64_t strong, uint64_t byref, uint64_t weak, unsigned wordSize) {
   std::vector<BlockCapture> captures;
   const auto add = [&](uint64_t count, Ownership ownership, bool isByref) {
     for (; count != 0; --count)
       captures.push_back({static_cast<uint32_t>(captures.size() * wordSize), ownership, isByref});
   };
-  add((layout >> 8) & 0xf, Ownership::Strong, false);
-  add((layout >> 4) & 0xf, Ownership::Strong, true);
-  add(layout & 0xf, Ownership::Weak, false);
+  add(strong, Ownership::Strong, false);
+  add(byref, Ownership::Strong, true);
+  add(weak, Ownership::Weak, false);
   return captures;
+}
+
+}  // namespace
+
+std::vector<BlockCapture> inlineBlockLayout(uint64_t layout, unsigned wordSize) {
+  return consecutiveCaptures((layout >> 8) & 0xf, (layout >> 4) & 0xf, layout & 0xf, wordSize);
+}
+
+std::vector<BlockCapture> inlineGenericHelperLayout(uint64_t info, unsigned wordSize) {
+  return consecutiveCaptures(((info >> 8) & 0xf) + ((info >> 12) & 0xf), (info >> 16) & 0xf, (info >> 20) & 0xf,
+                             wordSize);
+}
+
+std::optional<std::vector<BlockCapture>> genericHelperLayout(std::string_view layout, unsigned wordSize) {
+  std::string extended(layout);
+  for (char& letter : extended) {
+    const unsigned operation = static_cast<uint8_t>(letter) >> 4U;
+    if (operation > WeakWords + 1) return std::nullopt;
+    if (operation > StrongWords) letter = static_cast<char>(letter - 0x10);
+  }
+  return blockLayout(extended, wordSize);
 }
 
 std::optional<std::vector<BlockCapture>> blockLayout(std::string_view layout, unsigned wordSize) {

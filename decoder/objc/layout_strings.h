@@ -33,4 +33,10 @@ std::vector<BlockCapture> inlineBlockLayout(uint64_t layout, unsigned wordSize);
 // Absent if it has a reserved operator.
 std::optional<std::vector<BlockCapture>> blockLayout(std::string_view layout, unsigned wordSize);
 
+// What libclosure's generic helpers go by, where a block has no helpers of its own and no layout.
+//   inline       weak:4 | __block:4 | blocks:4 | strong:4 | reserved:8
+//   out of line  as above, but with an operator for blocks after the one for strong words, and none for unretained ones
+std::vector<BlockCapture> inlineGenericHelperLayout(uint64_t info, unsigned wordSize);
+std::optional<std::vector<BlockCapture>> genericHelperLayout(std::string_view layout, unsigned wordSize);
+
 }  // namespace objc_isa

@@ -121,6 +121,7 @@ void obfuscatedTags(Abi& abi) {
   abi.dispatch.hasUnfairRuntimeLock = true;
   abi.heap.rawIsaBit = 0;
   abi.heap.knowsFoundation = abi.wordSize == 8;
+  abi.locks.ownerOffset = 20;
 }
 
 void packedCacheMask(Abi& abi) {
@@ -203,6 +204,7 @@ void occupiedBeforeFlags(Abi& abi) {
 
 void listsOfLists(Abi& abi) {
   abi.classes.hasListsOfLists = true;
+  abi.locks = {.ownerOffset = 24, .hasKinds = true};
   if (abi.variant.isArm64() && abi.variant.isDevice()) useConstantCaches(abi, 3);
 }
 

@@ -34,13 +34,16 @@ uint64_t IsaFilter::passFew(Bytes bytes) const {
 }
 
 // The compiler makes SSE2 or NEON of this. Wider vectors gain nothing, since it waits on memory.
-std::vector<size_t> findLowWords(Bytes bytes, uint32_t wanted) {
+std::vector<size_t> findLowWords(Bytes bytes, uint32_t first, uint32_t count) {
   using Lanes = int32_t __attribute__((vector_size(16)));
+  using UnsignedLanes = uint32_t __attribute__((vector_size(16)));
+  // SSE2 compares only signed numbers, so the range is moved to their start.
+  constexpr uint32_t kSign = 1U << 31;
   constexpr size_t kStep = 4 * kCacheLine;
   std::vector<size_t> offsets;
   const auto search = [&](size_t from, size_t to) {
     for (; from + 4 <= to; from += 4) {
-      if (load<uint32_t>(bytes, from) == wanted) offsets.push_back(from);
+      if (load<uint32_t>(bytes, from) - first < count) offsets.push_back(from);
     }
   };
   size_t at = 0;
@@ -49,9 +52,9 @@ std::vector<size_t> findLowWords(Bytes bytes, uint32_t wanted) {
 #pragma GCC unroll 16
     for (size_t offset = 0; offset < kStep; offset += sizeof(Lanes)) {
       if (offset % kCacheLine == 0) prefetchAhead(&bytes[at + offset]);
-      Lanes lanes;
+      UnsignedLanes lanes;
       std::memcpy(&lanes, &bytes[at + offset], sizeof(lanes));
-      equal |= lanes == static_cast<int32_t>(wanted);
+      equal |= std::bit_cast<Lanes>(lanes - (first ^ kSign)) < static_cast<int32_t>(count ^ kSign);
     }
     std::array<uint64_t, 2> parts{};
     std::memcpy(parts.data(), &equal, sizeof(equal));

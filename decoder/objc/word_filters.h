@@ -55,7 +55,7 @@ private:
   std::vector<uint8_t> table_;
 };
 
-// The offsets, ascending, of the aligned 32-bit values that equal `wanted`.
-std::vector<size_t> findLowWords(Bytes bytes, uint32_t wanted);
+// The offsets, ascending, of the aligned 32-bit values that are among the `count` from `first` on.
+std::vector<size_t> findLowWords(Bytes bytes, uint32_t first, uint32_t count);
 
 }  // namespace objc_isa

@@ -97,8 +97,9 @@ Abi bestOf(const Process& process, const std::vector<Abi>& candidates) {
       best = candidate;
       best.cache.refuted = test.refutesCaches();
       bestTest = test;
-    } else if (test.score() == bestTest->score() && candidate.isa.count != best.isa.count) {
-      best.isa.count = IsaLayout::Count::Unsettled;
+    } else if (test.score() == bestTest->score()) {
+      if (candidate.isa.count != best.isa.count) best.isa.count = IsaLayout::Count::Unsettled;
+      if (candidate.cache.impXorClass != best.cache.impXorClass) best.cache.refuted = true;
     }
   }
   return best;

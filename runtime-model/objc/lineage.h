@@ -34,4 +34,7 @@ private:
   std::unordered_map<Address, bool> known_;
 };
 
+// For a metaclass, the class that has it, if any does. A class is returned as it is.
+Address nonMetaClass(const Runtime& runtime, Address cls);
+
 }  // namespace objc_isa

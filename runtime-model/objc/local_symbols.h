@@ -13,9 +13,10 @@ constexpr std::string_view kSideTableBufSymbol = "__ZN12_GLOBAL__N_112SideTableB
 constexpr std::string_view kAssociationsSymbol = "__ZN4objc19AssociationsManager11_mapStorageE";
 constexpr std::string_view kRuntimeLockSymbol = "_runtimeLock";
 constexpr std::string_view kProtocolMapSymbol = "__ZZL9protocolsvE12protocol_map";
+constexpr std::string_view kTrampolinePagesSymbol = "__ZL13HeadPageGroup";
 
 constexpr std::array kLibobjcLocalSymbols{kForwardingImpSymbol, kSmallMethodImpMapSymbol, kSideTablesMapSymbol,
                                           kSideTableBufSymbol,  kAssociationsSymbol,      kRuntimeLockSymbol,
-                                          kProtocolMapSymbol};
+                                          kProtocolMapSymbol,   kTrampolinePagesSymbol};
 
 }  // namespace objc_isa

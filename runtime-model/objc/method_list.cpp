@@ -49,7 +49,7 @@ inline Address MethodList::storedSelector(uint32_t index) const {
   return base.offsetBy(static_cast<int32_t>(entries_.at(index).u32(0)));
 }
 
-inline Result<Address> MethodList::selectorAt(uint32_t index) const {
+Result<Address> MethodList::selectorAt(uint32_t index) const {
   const Address stored = storedSelector(index);
   return names_ == SmallNames::References ? runtime_->pointer(stored, "a selector reference") : stored;
 }
@@ -99,11 +99,15 @@ std::optional<Address> MethodList::nameAt(uint32_t index) const {
 }
 
 // A protocol's small methods have no code, which an offset of zero stands for.
-Address MethodList::impAt(uint32_t index) const {
+Address MethodList::compiledImpAt(uint32_t index) const {
   const Record entry = entries_.at(index);
   if (!names_) return runtime_->abi().strip(entry.wordAt(kBigMethodImpWord));
-  if (entry.u32(8) == 0) return {};
-  return runtime_->replacedImps().find(entries_.addressOf(index)).value_or(relativeField(index, 8));
+  return entry.u32(8) != 0 ? relativeField(index, 8) : Address();
+}
+
+Address MethodList::impAt(uint32_t index) const {
+  const Address imp = compiledImpAt(index);
+  return names_ && imp ? runtime_->replacedImps().find(entries_.addressOf(index)).value_or(imp) : imp;
 }
 
 Method MethodList::at(uint32_t index) const {

@@ -38,6 +38,9 @@ public:
   // The addresses that using an entry leads to, found without reading them. A small method's name is left out.
   Address impAt(uint32_t index) const;
   std::optional<Address> nameAt(uint32_t index) const;
+  Result<Address> selectorAt(uint32_t index) const;
+  // What the entry itself says, which swizzling a small method leaves as it was.
+  Address compiledImpAt(uint32_t index) const;
   // The first entry for `selector`, which learns its SEL here if it did not have one.
   Result<std::optional<uint32_t>> find(Selector& selector) const;
 
@@ -46,7 +49,6 @@ private:
       : runtime_(&runtime), ref_(ref), entries_(entries) {}
 
   bool holdsSels() const;
-  Result<Address> selectorAt(uint32_t index) const;
   Address storedSelector(uint32_t index) const;
   Result<std::optional<uint32_t>> findAddress(Address selector) const;
   bool mayHold(Address selector) const;

@@ -3,6 +3,7 @@
 #include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/local_symbols.h"
+#include "runtime-model/objc/method_names.h"
 #include "runtime-model/objc/method_tables.h"
 #include "runtime-model/objc/replaced_imps.h"
 #include "runtime-model/objc/selectors.h"
@@ -59,8 +60,12 @@ const ReplacedImps& Runtime::replacedImps() const { return opened(parts_->replac
 const Selectors& Runtime::selectors() const { return opened(parts_->selectors, *this); }
 const SharedTables& Runtime::sharedTables() const { return opened(parts_->sharedTables, *this); }
 const SwiftClasses& Runtime::swiftClasses() const { return opened(parts_->swiftClasses, *this); }
-const Symbols& Runtime::symbols() const { return opened(parts_->symbols, process_); }
 const TaggedClasses& Runtime::taggedClasses() const { return opened(parts_->taggedClasses, *this); }
+
+const Symbols& Runtime::symbols() const {
+  if (!parts_->symbols) parts_->symbols.emplace(process_).add(methodNameProvider(*this));
+  return *parts_->symbols;
+}
 
 Result<std::vector<Address>> Runtime::pointersIn(const Image& image, std::string_view section,
                                                  const char* subject) const {

@@ -68,7 +68,10 @@ void testClass(const Runtime& runtime, Address address, SelfTest& test) {
   const auto cls = Class::read(runtime, address);
   const auto name = cls ? cls->name() : cls.failure();
   if (name || runtime.process().isDamage(name.failure())) test.names.add(name && !name->empty());
-  if (cls) testCache(*cls, test);
+  if (!cls) return;
+  const auto sibling = ObjcClass::read(runtime, cls->rw().nextSiblingClass);
+  if (sibling && sibling->superclass && sibling->superclass == cls->superclass()) ++test.siblings;
+  testCache(*cls, test);
 }
 
 }  // namespace

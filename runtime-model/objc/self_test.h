@@ -29,10 +29,12 @@ struct SelfTest {
   Tally imps;      // Caches whose IMPs all decode to an address in some image.
   // Caches that the other known hash would have filled differently. Without one, `placed` proves nothing.
   uint32_t tellHashesApart = 0;
+  // Classes whose class_rw_t leads to a sibling. With little of the heap, nothing else tells its layouts apart.
+  uint32_t siblings = 0;
 
   static SelfTest run(const Process& process, const Abi& abi);
 
-  uint32_t score() const { return names.passed + occupied.passed + placed.passed + imps.passed; }
+  uint32_t score() const { return siblings + names.passed + occupied.passed + placed.passed + imps.passed; }
   bool refutesCaches() const { return occupied.isContradicted() || placed.isContradicted() || imps.isContradicted(); }
 };
 

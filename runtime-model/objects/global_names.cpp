@@ -5,10 +5,6 @@
 
 namespace objc_isa {
 
-std::string nameGlobal(const Runtime& runtime, Address address) {
-  return runtime.symbols().containing(address).place();
-}
-
 std::string nameAssociationKey(const Runtime& runtime, Address key) {
   const Image* image = runtime.process().imageContaining(key);
   const bool isSelector = runtime.selectors().isPrebuilt(key) ||

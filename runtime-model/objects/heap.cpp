@@ -35,6 +35,13 @@ void Heap::forEachBlock(const std::function<void(size_t, std::span<const HeapBlo
   survey_ = std::move(survey);
 }
 
+HeapBlock Heap::blockIn(Range block) const {
+  std::vector<HeapBlock> found;
+  std::vector<Range> unreadable;
+  finder.classify(runtime.process(), {&block, 1}, found, unreadable);
+  return found.front();
+}
+
 std::vector<Range> Heap::unaccounted() const { return survey_ ? without(map().heap, survey_->accounted) : map().heap; }
 
 std::vector<HeapBlock> Heap::blocksWhere(const std::function<bool(const HeapBlock&)>& keep) const {

@@ -30,6 +30,9 @@ public:
   // The live instances of the classes that `wanted` accepts, ascending. It reads nothing if there is no such class.
   std::vector<Instance> instancesWhere(const std::function<bool(const HeapClass&)>& wanted) const;
 
+  // What is in one block that malloc has in use.
+  HeapBlock blockIn(Range block) const;
+
   // Of the last listing. Absent before the first.
   const std::optional<Survey>& survey() const { return survey_; }
   // The parts of map().heap, ascending, for which the last listing had no zone's records.

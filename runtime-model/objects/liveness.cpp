@@ -11,6 +11,8 @@ bool sharesFreeListCookie(const Runtime& runtime, Address address, uint64_t word
   // A row of pointers to a row of objects has a constant XOR too, but each of those leads to memory.
   const bool isNano = (cookie & ~kNanoCookieMask) == 0 && (cookie >> 32) != 0;
   if (runtime.abi().wordSize != 8 || !address.isAligned(kMallocQuantum)) return false;
+  // So has a row of classes, whose metaclasses a short copy may lack.
+  if (runtime.process().absenceAt(address) == Absence::InImage) return false;
   if ((cookie >> 47) == 0 && !(isNano && runtime.process().readSome(Address(word)).empty())) return false;
   const Address page = address.alignedDown(kSmallestPage);
   unsigned blocks = 0;

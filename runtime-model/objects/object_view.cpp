@@ -6,6 +6,7 @@
 #include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/tables/side_tables.h"
 #include "runtime-model/objects/global_names.h"
+#include "runtime-model/objects/observers.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
@@ -17,11 +18,6 @@ Address objectAddress(const Abi& abi, uint64_t word) {
   return isTagged(abi.tags, word) ? Address(word) : abi.strip(word);
 }
 
-std::string_view symbolAt(const Runtime& runtime, Address address) {
-  const Image* image = runtime.process().imageContaining(address);
-  return image != nullptr ? runtime.symbols().nameAt(*image, address) : "";
-}
-
 class Viewer {
 public:
   Viewer(const Runtime& runtime, ObjectView& view, Pointees pointees)
@@ -30,8 +26,8 @@ public:
   void readInstance() {
     const ObjectReader& reader = readerFor(*object_.cls);
     const std::string_view name = object_.cls->ref().name;
-    if (reader.hasContents()) addContents(reader);
-    if (isKvoSubclass(name)) view_.standsFor = refTo(runtime_, object_.cls->superclass());
+    addContents(reader);
+    if (isKvoSubclass(name)) addObservers();
     if (name.starts_with("_NSZombie_"))
       view_.notes.push_back(fmt::format("this is a zombie: an instance of {} that was deallocated", name.substr(10)));
     view_.count = reader.retainCount(object_.word, *object_.isa);
@@ -53,20 +49,19 @@ private:
   }
 
   void addContents(const ObjectReader& reader) {
-    view_.hasContents = true;
+    view_.hasContents = reader.hasContents();
     Holdings holdings;
     const auto summary = reader.summary(object_.address);
-    const auto read = summary ? reader.addHoldings(object_.address, kShownElements, holdings) : summary.failure();
+    Result<void> read = summary ? Result<void>() : summary.failure();
+    if (read && view_.hasContents) read = reader.addHoldings(object_.address, kShownElements, holdings);
     view_.summary = summary.valueOr({});
-    if (view_.summary.code) {
-      view_.codeImage = runtime_.process().imageContaining(view_.summary.code);
-      view_.codeSymbol = symbolAt(runtime_, view_.summary.code);
-    }
+    if (view_.summary.code) view_.code = runtime_.symbols().startingAt(view_.summary.code);
     if (!read) {
       view_.summary.count.reset();
       view_.notes.push_back("its contents are unknown: " + runtime_.process().explain(read.failure()));
       return;
     }
+    if (!view_.hasContents) return;
     view_.contents.emplace();
     for (const Reference& each : holdings.references)
       view_.contents->push_back(hold(reader.nameOf(object_.address, each), each.word, each.ownership));
@@ -106,7 +101,7 @@ private:
       if (describes_)
         value.description = runtime_.process().string(address, "").valueOr("").substr(0, kShownCharacters);
       break;
-    case TypedValue::Kind::Pointer: value.description = symbolAt(runtime_, address); break;
+    case TypedValue::Kind::Pointer: value.description = runtime_.symbols().startingAt(address).label(); break;
     default: return;
     }
     value.bits = address.value();
@@ -118,7 +113,23 @@ private:
                            : runtime_.memo<SideTables>().weakReferrersOf(object_.address);
     if (!slots) return noteTableFault("weak referrers", slots.failure());
     view_.weakReferrers.emplace();
-    for (const Address slot : *slots) view_.weakReferrers->push_back({slot, nameGlobal(runtime_, slot)});
+    for (const Address slot : *slots)
+      view_.weakReferrers->push_back(
+          {slot, describes_ && view_.weakReferrers->size() < kShownElements ? nameWeakVariable(runtime_, slot) : ""});
+  }
+
+  void addObservers() {
+    view_.standsFor = refTo(runtime_, object_.cls->superclass());
+    const auto observances = observancesOf(runtime_, object_.word);
+    if (!observances) return noteTableFault("key-value observers", observances.failure());
+    view_.observers.emplace();
+    for (const auto& [observer, keyPath] : *observances) {
+      const Identity path = identify(runtime_, keyPath);
+      const auto text =
+          path.kind == ObjectKind::Instance ? readerFor(*path.cls).summary(path.address).valueOr({}).value : path.value;
+      view_.observers->push_back(
+          hold(text ? text->description : "an unknown key path", observer, Ownership::Unretained));
+    }
   }
 
   void addAssociations() {
@@ -179,12 +190,16 @@ std::vector<ObjectView> viewObjects(const Runtime& runtime, uint64_t word, uint6
   return views;
 }
 
+std::string labelOf(const Identity& object) {
+  return object.kind == ObjectKind::Instance ? readerFor(*object.cls).label(object.address) : describe(object);
+}
+
 std::string summarize(const Runtime& runtime, uint64_t word) {
   const Identity object = identify(runtime, word);
   if (object.kind == ObjectKind::Nil) return "";
   if (object.value) return fmt::format("{} {}", object.cls->ref().label(), object.value->description);
-  if (object.kind != ObjectKind::Instance) return describe(object);
-  const std::string label = object.cls->ref().label();
+  const std::string label = labelOf(object);
+  if (object.kind != ObjectKind::Instance) return label;
   const Summary summary = readerFor(*object.cls).summary(object.address).valueOr({});
   if (summary.value) return fmt::format("{} {}", label, summary.value->description);
   if (summary.count) return fmt::format("{} of {}", label, *summary.count);

@@ -5,6 +5,7 @@
 #include "runtime-model/objc/tables/associations.h"
 #include "runtime-model/objects/identity.h"
 #include "runtime-model/objects/readers/object_reader.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 
@@ -36,15 +37,15 @@ struct ObjectView {
   std::string whyBlockIsUnknown;
   RetainCount count;
   Summary summary;
-  const Image* codeImage = nullptr;
-  std::string codeSymbol;
+  Symbol code;
   std::vector<Field> fields;
   bool hasContents = false;
   std::optional<std::vector<HeldObject>> contents;
   std::optional<std::vector<ViewedAssociation>> associations;
   std::optional<std::vector<WeakVariable>> weakReferrers;
-  std::optional<ClassRef> standsFor;  // The class that a KVO subclass hides behind.
-  std::vector<uint64_t> held;         // Every object that it refers to.
+  std::optional<std::vector<HeldObject>> observers;  // Of an object under key-value observing, named by key path.
+  std::optional<ClassRef> standsFor;                 // The class that a KVO subclass hides behind.
+  std::vector<uint64_t> held;                        // Every object that it refers to.
   std::vector<std::string> notes;
 };
 
@@ -57,6 +58,9 @@ ObjectView viewObject(const Runtime& runtime, uint64_t word, Pointees pointees =
 
 // The object, then what it leads to within `depth` references, nearest first. At most `limit` in all.
 std::vector<ObjectView> viewObjects(const Runtime& runtime, uint64_t word, uint64_t depth, size_t limit);
+
+// "Son", "block in -[Feed load]", "a freed object"
+std::string labelOf(const Identity& object);
 
 // "Son", "__NSCFString \"abc\"", "the class Son", "not an object". Empty for nil.
 std::string summarize(const Runtime& runtime, uint64_t word);

@@ -91,7 +91,9 @@ std::vector<std::string> gapsIn(const Process& process, const Survey& survey) {
     gaps.push_back(fmt::format("this target ({}) may lack parts of the heap", info.description));
   }
   if (survey.skipsCleanPages)
-    gaps.emplace_back("only the pages listed as written to were scanned, and the system may leave compressed ones out");
+    gaps.emplace_back(
+        "counts are a lower bound: only the pages listed as written to were scanned, and the system may leave "
+        "compressed ones out");
   if (survey.scanned.unreadable != 0)
     gaps.push_back(fmt::format("{} bytes of memory could not be read", survey.scanned.unreadable));
   return gaps;

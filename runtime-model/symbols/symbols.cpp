@@ -19,6 +19,14 @@ const Part* partAt(const Image& image, std::vector<Part> macho::Header::* parts,
   return found != all.end() ? &*found : nullptr;
 }
 
+Symbol firstName(const std::vector<std::unique_ptr<SymbolProvider>>& providers, const Image& image, Address start) {
+  for (const auto& provider : providers) {
+    const std::string_view name = provider->nameAt(image, start);
+    if (!name.empty()) return {start, &image, start, name, provider->origin()};
+  }
+  return {start, &image, {}, {}, {}};
+}
+
 }  // namespace
 
 const macho::Segment* segmentAt(const Image& image, Address address) {
@@ -48,20 +56,22 @@ Symbol Symbols::containing(Address address) const {
   if (image == nullptr) return {address, nullptr, {}, {}, {}};
   // A debugger's word for it spares reading the function starts.
   const Address start = linker_.front()->nameAt(*image, address).empty() ? startOf(*image, address) : address;
-  const Address named = start ? start : address;
-  for (const auto* providers : {&linker_, &derived_}) {
-    for (const auto& provider : *providers) {
-      const std::string_view name = provider->nameAt(*image, named);
-      if (!name.empty()) return {address, image, named, name, provider->origin()};
-    }
-  }
-  return {address, image, start, {}, {}};
+  Symbol symbol = firstName(linker_, *image, start ? start : address);
+  if (symbol.name.empty()) symbol = firstName(derived_, *image, symbol.address);
+  symbol.address = address;
+  if (start) symbol.start = start;
+  return symbol;
 }
 
 Symbol Symbols::returnedTo(Address address) const {
   Symbol symbol = containing(address - 1);
   symbol.address = address;
   return symbol;
+}
+
+Symbol Symbols::startingAt(Address address) const {
+  const Image* image = process_.imageContaining(address);
+  return image != nullptr ? firstName(linker_, *image, address) : Symbol{address, nullptr, {}, {}, {}};
 }
 
 std::optional<Address> Symbols::find(const Image& image, std::string_view name) const {
@@ -72,10 +82,7 @@ std::optional<Address> Symbols::find(const Image& image, std::string_view name) 
 }
 
 std::string_view Symbols::nameAt(const Image& image, Address address) const {
-  for (const auto& provider : linker_) {
-    if (const std::string_view name = provider->nameAt(image, address); !name.empty()) return name;
-  }
-  return {};
+  return firstName(linker_, image, address).name;
 }
 
 // Nil where nothing tells.

@@ -38,7 +38,9 @@ public:
   // A call can be the last instruction of its function.
   Symbol returnedTo(Address address) const;
 
-  // These two give the linker's own symbols alone, as evidence of what was compiled. `name` has the underscore.
+  // These give the linker's own symbols alone, which cost less and are evidence of what was compiled.
+  Symbol startingAt(Address address) const;
+  // `name` has the underscore.
   std::optional<Address> find(const Image& image, std::string_view name) const;
   std::string_view nameAt(const Image& image, Address address) const;
 

@@ -13,8 +13,10 @@ for name in sys.argv[1:] or (
     "extremes",
     "cable",
     "heap",
+    "leaks",
     "malloc",
     "dump",
     "crashes",
+    "names",
 ):
     importlib.import_module(name).main()

@@ -91,3 +91,11 @@ class MissingParts(Case):
             path, images = self.save(core), ["--images", MODIFIED.folder]
             self.assertGreater(self.assert_right_or_unknown(MODIFIED, path, *images), 0)
             self.assert_noted(ask(path, "classes", *images), "lacks memory that the process wrote to")
+
+    def test_a_truncated_core_is_right_or_unknown(self):
+        for s in (INTEL, OLD_INTEL):
+            whole, path = s.core.read_bytes(), self.folder / "cut.core"
+            for length in (len(whole) // 5, len(whole) * 29 // 41, len(whole) - 0x1000):
+                with self.subTest(s.name, length=length):
+                    path.write_bytes(whole[:length])
+                    self.assert_right_or_unknown(s, path, "--images", s.folder)

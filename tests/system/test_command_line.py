@@ -53,7 +53,7 @@ class Parsing(Case):
 
 class Limits(Case):
     def test_without_one_or_with_0_all_is_listed(self):
-        for command, key in (("pools", "entries"), ("classes", "classes")):
+        for command, key in (("pools", "entries"), ("swizzles", "methods"), ("classes", "classes")):
             whole, first = ask(S.core, command), ask(S.core, command, "--limit", "2")
             self.assertEqual(ask(S.core, command, "--limit", "0"), whole)
             self.assertEqual(first[key], whole[key][:2])

@@ -62,6 +62,7 @@ class FatalDamage(Patched):
 
     def test_a_trampoline_whose_code_was_not_saved_is_no_crash(self):
         start, size, _ = next(r for r in reversed(self.core.regions) if r[0] <= self.core.spare - 1)
+        self.core.rename("Son", b"__NSMallocBlock__")
         slot = self.core.allocate(struct.pack("<Q", int(S.objects["son"], 16)))
         self.assertGreaterEqual(slot + 0x8000, start + size)
         self.core.write_word(self.entry("Father", "height") + 16, slot + 0x8000)

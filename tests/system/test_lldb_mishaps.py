@@ -6,7 +6,7 @@ import shutil
 from support.case import Case
 from support.core import Core
 from support.debugger import answers, attached, both_ways, lldb, phase
-from support.product import BUILD, MAIN, snapshot
+from support.product import BUILD, MAIN, ask, snapshot
 from support.stub import Stub
 
 S = snapshot(MAIN)
@@ -36,6 +36,29 @@ class FailingStub(Stub):
                     raise ConnectionAbortedError
                 return "E08"
         return super().answer(packet)
+
+
+class DeviceStub(Stub):
+    """Lists dirty pages as debugserver does, and has 8 GiB mapped that it never touched."""
+
+    RESERVED = range(0x700000000000, 0x700200000000)
+
+    def answer(self, packet):
+        if packet.startswith("m") and int(packet[1:].split(",")[0], 16) in self.RESERVED:
+            self.intrusions[self.phase].append(packet)
+            return "E08"
+        return super().answer(packet) + (f"vm-page-size:{PAGE};" if packet == "qHostInfo" else "")
+
+    def region_info(self, address):
+        if address in self.RESERVED:
+            return f"start:{self.RESERVED.start:x};size:{len(self.RESERVED):x};permissions:rw;dirty-pages:;"
+        if sum(self.core.regions[-1][:2]) <= address < self.RESERVED.start:
+            return f"start:{address:x};size:{self.RESERVED.start - address:x};"
+        for start, length, _ in self.core.regions:
+            if start <= address < start + length:
+                pages = (p for p in range(start, start + length, PAGE) if any(self.core.read(p, PAGE)))
+                return super().region_info(address) + f"dirty-pages:{','.join(f'{p:x}' for p in pages)};"
+        return super().region_info(address)
 
 
 def in_sons_page(address, _):
@@ -70,6 +93,13 @@ class Mishaps(Case):
         self.assert_noted(son, "could not read")
         (hole,) = answers(attached(FailingStub(lambda *_: False, knows_regions=False), self.load, nowhere))
         self.assertEqual(hole["kind"], "unknown")
+
+    def test_a_scan_reads_only_dirty_pages_and_says_so(self):
+        stub = DeviceStub(Core(S))
+        (got,) = answers(attached(stub, self.load, "objc-isa heap --limit 0 --json"))
+        self.assertEqual(got["classes"], ask(S.core, "heap", "--limit", "0")["classes"])
+        self.assertEqual(stub.intrusions["commands"], [])
+        self.assert_noted(got, "lower bound")
 
     def test_a_core_that_changes_is_refused(self):
         ours, theirs = sorted((BUILD / "fixtures" / "crashes").glob(f"*{MAIN}*/process.core"))[:2]

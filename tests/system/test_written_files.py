@@ -11,7 +11,7 @@ from support.case import Case
 from support.product import CLI, MAIN, run, snapshot, text
 
 S = snapshot(MAIN)
-WRITERS = (["classes", "--dot"], ["cycles", "--dot"], ["dump", "Son"])
+WRITERS = (["chain", "Son", "--svg"], ["classes", "--dot"], ["cycles", "--dot"], ["dump", "Son"])
 
 
 class Replacing(Case):
@@ -66,7 +66,7 @@ class Replacing(Case):
         self.assertIn("name a file", run("capture", "-", "-t", S.core).stderr)
 
     def test_an_ending_stands_for_the_format(self):
-        for name, start in (("a.svg", "<svg"),):
+        for name, start in (("a.svg", "<svg"), ("a.dot", "digraph")):
             run("chain", "Son", "-o", self.folder / name, S.core)
             self.assertTrue((self.folder / name).read_text().startswith(start))
         self.assertIn("add --dot", run("classes", "-o", self.folder / "b.svg", S.core).stderr)

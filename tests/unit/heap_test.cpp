@@ -6,7 +6,7 @@
 #include "decoder/objc/layout_strings.h"
 #include "decoder/objc/typed_value.h"
 #include "decoder/objc/word_filters.h"
-#include "runtime-model/analysis/heap/digraph.h"
+#include "runtime-model/analysis/heap/block_index.h"
 #include "seeded.h"
 
 namespace objc_isa {
@@ -19,10 +19,10 @@ TEST(WordFilters, FindLowWordsAgreesWithAPlainLoop) {
     std::vector<size_t> expected;
     for (uint64_t count = random() % 700; count != 0; --count) {
       const auto value = static_cast<uint32_t>(0xfffffff0 + (random() % 100));
-      if (value == 0xfffffff7) expected.push_back(bytes.size());
+      if (value - 0xfffffff7 < 20) expected.push_back(bytes.size());
       append(bytes, value);
     }
-    EXPECT_EQ(findLowWords(bytes, 0xfffffff7), expected);
+    EXPECT_EQ(findLowWords(bytes, 0xfffffff7, 20), expected);
   }
 }
 
@@ -130,6 +130,57 @@ TEST(Digraph, SearchesAgreeWithAllPairsDistances) {
     EXPECT_EQ(found, expected);
     const size_t steps = shortestPath(graph, std::array<NodeId, 1>{0}, 1, [](uint64_t) {}).size();
     EXPECT_EQ(steps, distance[0][1] < kNoPath ? distance[0][1] + 1 : 0);
+  }
+}
+
+TEST(Digraph, OwnersAreTheComponentsThatNothingLeadsTo) {
+  auto random = seededRandom();
+  for (int round = 0; round < 200; ++round) {
+    const size_t size = 1 + (random() % 12);
+    Digraph graph;
+    for (size_t node = 0; node < size; ++node) {
+      for (uint64_t edges = random() % 3; edges != 0; --edges) graph.addEdge(static_cast<NodeId>(random() % size));
+      graph.endNode();
+    }
+    const auto leadsTo = [&](NodeId from, NodeId to) {
+      return !shortestPath(graph, std::array{from}, to, [](uint64_t) {}).empty();
+    };
+    const Owners owners = findOwners(graph, [](uint64_t) {});
+    std::vector<uint8_t> flags(size);
+    const auto source = static_cast<NodeId>(random() % size);
+    flags[source] = 1;
+    spread(graph, flags, [](uint64_t) {});
+    for (NodeId node = 0; node < size; ++node) {
+      EXPECT_EQ(flags[node] != 0, leadsTo(source, node));
+      EXPECT_TRUE(leadsTo(owners.ownerOf[node], node));
+      EXPECT_TRUE(owners.isAtTop[owners.ownerOf[node]]);
+      bool isAtTop = true;
+      for (NodeId other = 0; other < size; ++other) isAtTop &= !leadsTo(other, node) || leadsTo(node, other);
+      EXPECT_EQ(owners.isAtTop[node], isAtTop);
+    }
+  }
+}
+
+TEST(BlockIndex, AgreesWithASearchOfTheBlocks) {
+  auto random = seededRandom();
+  std::vector<HeapBlock> blocks;
+  Address next(0x280000000);
+  for (int count = 0; count < 500; ++count) {
+    next = next + (16 * (random() % 8 == 0 ? random() % 20000 : random() % 3));
+    blocks.push_back({next, static_cast<uint32_t>(1 + (random() % (random() % 16 == 0 ? 20000 : 6)))});
+    next = next + blocks.back().size();
+  }
+  const BlockIndex index(blocks);
+  for (int round = 0; round < 20000; ++round) {
+    const HeapBlock& near = blocks[random() % blocks.size()];
+    const Address address = near.address + (round % 2 == 0 ? near.size() : 0) + (8 * (random() % 9)) - 32;
+    const auto want =
+        std::ranges::find_if(blocks, [&](const HeapBlock& each) { return address - each.address < each.size(); });
+    const auto got = index.find(address);
+    ASSERT_EQ(got.has_value(), want != blocks.end());
+    if (!got) continue;
+    EXPECT_EQ(got->block, want - blocks.begin());
+    EXPECT_EQ(got->isStart, address == want->address);
   }
 }
 

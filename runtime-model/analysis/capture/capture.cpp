@@ -8,6 +8,7 @@
 #include "runtime-model/analysis/capture/reachable_objects.h"
 #include "runtime-model/analysis/crash/diagnosis.h"
 #include "runtime-model/analysis/crash/stopped_thread.h"
+#include "runtime-model/analysis/dispatch/prediction_view.h"
 #include "runtime-model/analysis/dispatch/stopped_send.h"
 #include "runtime-model/objc/local_symbols.h"
 #include "runtime-model/objects/liveness.h"
@@ -62,10 +63,12 @@ std::vector<Range> recordReads(const Runtime& runtime, CaptureScope scope, Saved
   readReachableObjects(runtime, recording, source);
   for (const libmalloc::Zone* zone : zonesOf(recording).all()) zonesOf(recording).nameOf({.zone = zone});
   if (scope == CaptureScope::WholeHeap) readEveryBlock(recording);
+  readLocks(recording);
   for (const Thread& thread : process.threads()) {
     const crash::CrashRecord record = crash::recordOfThread(recording, thread.index);
     crash::diagnose(record, &recording);
-    if (const auto stopped = findStoppedSend(recording, thread.registerValue)) predict(recording, stopped->send);
+    if (const auto stopped = findStoppedSend(recording, thread.registerValue))
+      viewPrediction(recording, stopped->send, thread.index, Detail::Everything);
     for (size_t index = 1; index < record.frames.size(); ++index) {
       const Symbol caller = runtime.symbols().returnedTo(record.frames[index].address);
       keepSymbol(runtime, caller.image, caller.start, symbols);

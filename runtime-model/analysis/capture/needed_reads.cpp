@@ -9,6 +9,7 @@
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/protocol.h"
 #include "runtime-model/objc/shared_tables.h"
+#include "runtime-model/objc/tables/block_imps.h"
 #include "runtime-model/objc/tagged_classes.h"
 
 namespace objc_isa {
@@ -72,6 +73,7 @@ std::vector<Address> rehearseRuntime(const Runtime& runtime, const Runtime& orig
     if (const auto cls = Class::read(runtime, classes[index].address)) rehearseClass(*cls, original, imps, idleImps);
   }
   if (idleImps.size() <= kMostIdleSymbols) imps.insert(imps.end(), idleImps.begin(), idleImps.end());
+  for (const BlockImp& block : allBlockImps(runtime)) imps.push_back(block.code);
   std::ranges::sort(imps);
   imps.erase(std::ranges::unique(imps).begin(), imps.end());
   return imps;

@@ -54,9 +54,9 @@ public:
         addObject(viewObject(runtime_, address.value(), Pointees::Unread));
         continue;
       }
-      // The capture must reach the same verdict.
+      // The capture must reach the same verdict, with no more of a free block than its first words.
       const Range block = object.allocation.range;
-      if (object.kind == ObjectKind::Freed || block.size != 0) viewObject(runtime_, address.value(), Pointees::Unread);
+      if (object.kind == ObjectKind::Freed || block.size != 0) zonesOf(runtime_).nameOf(blockAt(runtime_, address));
       if (object.kind != ObjectKind::Freed && !addPool(address) && isFromObject) {
         scan({address, block.contains(address) ? std::min(block.end() - address, kBufferKept) : kBufferKept}, false);
       }

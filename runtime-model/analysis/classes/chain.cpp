@@ -1,7 +1,5 @@
 #include "runtime-model/analysis/classes/chain.h"
 
-#include "runtime-model/objc/class_index.h"
-
 namespace objc_isa {
 namespace {
 
@@ -9,29 +7,7 @@ ChainNode nodeAt(const Runtime& runtime, Address address) {
   return {refTo(runtime, address), ObjcClass::read(runtime, address)};
 }
 
-// A metaclass does not point back at its class.
-std::optional<Address> classWithMetaclass(const Class& metaclass) {
-  const Runtime& runtime = metaclass.runtime();
-  const auto hasIt = [&](Address address) {
-    const auto header = ObjcClass::read(runtime, address);
-    return header && header->isa == metaclass.address();
-  };
-  if (hasIt(metaclass.lazilyNamedClass())) return metaclass.lazilyNamedClass();
-  for (const Address address : runtime.classes().named(metaclass.ref().name)) {
-    if (hasIt(address)) return address;
-  }
-  for (const ListedClass& listed : runtime.classes().all().classes) {
-    if (hasIt(listed.address)) return listed.address;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
-
-Address nonMetaClass(const Runtime& runtime, Address cls) {
-  const auto read = Class::read(runtime, cls);
-  return read && read->isMeta() ? classWithMetaclass(*read).value_or(cls) : cls;
-}
 
 bool isInstanceOf(const Identity& object, const Chain& chain) {
   return !object.self && !chain.rows.empty() && object.classAddress == chain.rows.front().cls.cls.address;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "runtime-model/analysis/verify/verify.h"
+#include "runtime-model/objc/lineage.h"
 #include "runtime-model/objects/identity.h"
 
 namespace objc_isa {
@@ -36,8 +37,6 @@ struct Chain {
   bool isBroken(Address cls, Link link) const { return brokenLinks.contains({cls, link}); }
 };
 
-// For a metaclass, the class that has it, if any does. A class is returned as it is.
-Address nonMetaClass(const Runtime& runtime, Address cls);
 Chain buildChain(const Runtime& runtime, Address cls);
 // Whether the object stands at the chain's foot, as opposed to being one of its classes.
 bool isInstanceOf(const Identity& object, const Chain& chain);

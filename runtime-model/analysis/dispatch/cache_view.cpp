@@ -4,6 +4,7 @@
 
 #include "runtime-model/analysis/dispatch/mid_change.h"
 #include "runtime-model/analysis/dispatch/wild_pointers.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 namespace {
@@ -53,7 +54,8 @@ void allowForChange(const Runtime& runtime, CacheView& view) {
 Result<CacheView> viewCache(const Class& cls) {
   const Runtime& runtime = cls.runtime();
   const Process& process = runtime.process();
-  CacheView view{TRY(Cache::read(cls)), {}, {}};
+  CacheView view{TRY(Cache::read(cls)), {}, {}, cls.ref(), {}};
+  if (view.cache.kind() == Cache::Kind::Constant) view.fallback = refTo(runtime, view.cache.fallback());
   const std::vector<CacheEntry> entries = TRY(view.cache.entries());
   if (entries.empty()) return view;
 
@@ -83,6 +85,10 @@ Result<CacheView> viewCache(const Class& cls) {
   }
   if (gap) view.notes.push_back("some entries could not be checked against the lists: " + process.explain(*gap));
   allowForChange(runtime, view);
+  for (ViewedEntry& viewed : view.entries) {
+    if (viewed.listed) viewed.listedName = methodName(runtime, *viewed.listed);
+    if (!viewed.agrees) viewed.code = runtime.symbols().containing(viewed.entry.imp).label();
+  }
   return view;
 }
 

@@ -13,12 +13,16 @@ struct ViewedEntry {
   // Absent where the target lacks what it takes to tell.
   std::optional<bool> forwards;
   std::optional<bool> agrees;
+  std::string listedName;
+  std::string code;  // What its IMP is called, where the lists do not settle it.
 };
 
 struct CacheView {
   Cache cache;
   std::vector<ViewedEntry> entries;
   std::vector<std::string> notes;
+  ClassRef cls;
+  std::optional<ClassRef> fallback;  // Of a constant cache.
 };
 
 Result<CacheView> viewCache(const Class& cls);

@@ -237,8 +237,11 @@ private:
     if (listed && *listed != nullptr && (*listed)->method.imp == imp) return setWinner(**listed);
     if (isFatal) return listed ? disagree(*listed) : void();
 
-    // Without libobjc, only the lists can say that an IMP is the forwarding one.
-    const bool hasLibobjc = runtime_.libobjc().header() != nullptr;
+    // Without libobjc, or its symbols, only the lists can say that an IMP is the forwarding one.
+    const Libobjc& libobjc = runtime_.libobjc();
+    const bool hasLibobjc =
+        libobjc.header() != nullptr &&
+        (!libobjc.image()->contains(imp) || runtime_.forwardingImp() || libobjc.exported("__objc_msgForward"));
     const bool listsHaveNone = listed && *listed == nullptr;
     const bool forwards = hasLibobjc ? runtime_.isForwardingImp(imp) : listsHaveNone;
     if (forwards) prediction_.outcome = Outcome::Forward;

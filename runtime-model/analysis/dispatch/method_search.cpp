@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "runtime-model/objc/categories.h"
+#include "runtime-model/objc/method_names.h"
 #include "runtime-model/objc/method_tables.h"
-#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 
@@ -56,18 +56,9 @@ Result<const Implementation*> MethodSearch::winnerFrom(size_t depth) const {
 }
 
 std::string methodName(const Runtime& runtime, const Implementation& implementation) {
-  const ClassRef& owner = implementation.owner;
   const bool isBase = implementation.list.origin == ListRef::Origin::Base;
   const std::string_view category = isBase ? "" : runtime.categories().nameOwning(implementation.list.address);
-  std::string name = owner.isMeta ? "+[" : "-[";
-  name += ClassRef{owner.address, owner.name}.label();
-  if (!category.empty()) name.append("(").append(category).append(")");
-  return name.append(" ").append(implementation.method.selector.value_or("?")).append("]");
-}
-
-CodeLocation locateCode(const Runtime& runtime, Address address) {
-  const Image* image = runtime.process().imageContaining(address);
-  return {image, image != nullptr ? runtime.symbols().nameAt(*image, address) : ""};
+  return methodLabel(implementation.owner, category, implementation.method.selector.value_or("?"));
 }
 
 }  // namespace objc_isa

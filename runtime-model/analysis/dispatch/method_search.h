@@ -42,12 +42,4 @@ inline bool isNeverInherited(std::string_view selector) {
 // "-[Son(Games) play]"
 std::string methodName(const Runtime& runtime, const Implementation& implementation);
 
-// Where some code is. The image is null and the symbol empty where they are not known.
-struct CodeLocation {
-  const Image* image = nullptr;
-  std::string_view symbol;
-};
-
-CodeLocation locateCode(const Runtime& runtime, Address address);
-
 }  // namespace objc_isa

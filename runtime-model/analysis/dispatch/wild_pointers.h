@@ -3,7 +3,7 @@
 
 #include <unordered_set>
 
-#include "runtime-model/objc/runtime.h"
+#include "runtime-model/objc/tables/block_imps.h"
 
 namespace objc_isa {
 
@@ -15,7 +15,8 @@ public:
   bool includes(Address address) {
     const Address page = address.alignedDown(kSmallestPage);
     if (page == lastMapped_ || !process_.hasRun() || process_.inSharedCache(address)) return false;
-    if (!mapped_.contains(page) && isUnmapped(address)) return !isBlockTrampoline(address);
+    // A core can lack the trampolines' code, which is no image's, and still have the page that holds their blocks.
+    if (!mapped_.contains(page) && isUnmapped(address)) return !blockImpAt(runtime_, address);
     lastMapped_ = *mapped_.insert(page).first;
     return false;
   }
@@ -23,13 +24,6 @@ public:
 private:
   bool isUnmapped(Address address) const {
     return process_.absenceAt(address) == Absence::Unmapped && process_.readSome(address).empty();
-  }
-
-  // A core can lack the trampolines' code, which is no image's, and still have the page that holds their blocks.
-  bool isBlockTrampoline(Address imp) const {
-    constexpr uint64_t kBlockDistance = 0x8000;
-    const auto block = runtime_.pointer(imp - kBlockDistance, "");
-    return block && !isUnmapped(*block);
   }
 
   const Runtime& runtime_;

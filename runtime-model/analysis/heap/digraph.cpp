@@ -14,7 +14,7 @@ std::vector<NodeId> componentsOf(const Digraph& graph, const GraphProgress& prog
   struct Frame {
     NodeId node;
     NodeId lowest;
-    size_t nextEdge;
+    uint32_t nextEdge;
   };
   std::vector<NodeId> order(graph.size(), kNoNode);
   std::vector<NodeId> component(graph.size(), kNoNode);
@@ -79,7 +79,8 @@ std::vector<NodeId> pathToHolder(const Digraph& graph, std::span<const NodeId> s
 
 }  // namespace
 
-std::vector<GraphCycle> findCycles(const Digraph& graph, const GraphProgress& progress) {
+std::vector<GraphCycle> findCycles(const Digraph& graph, const GraphProgress& progress,
+                                   const std::function<bool(NodeId)>& isWanted) {
   const std::vector<NodeId> component = componentsOf(graph, progress);
   std::vector<NodeId> sizes(graph.size());
   for (const NodeId each : component) ++sizes[each];
@@ -87,6 +88,7 @@ std::vector<GraphCycle> findCycles(const Digraph& graph, const GraphProgress& pr
   std::vector<GraphCycle> cycles;
   for (NodeId node = 0; node < graph.size(); ++node) {
     if (node % kProgressStride == 0) progress(node);
+    if (isWanted && !isWanted(node)) continue;
     const size_t size = std::exchange(sizes[component[node]], 0);
     if (size == 0) continue;
     const auto isInside = [&](NodeId other) { return component[other] == component[node]; };
@@ -94,6 +96,75 @@ std::vector<GraphCycle> findCycles(const Digraph& graph, const GraphProgress& pr
       cycles.push_back({pathToHolder(graph, {&node, 1}, node, isInside, parents, progress), size});
   }
   return cycles;
+}
+
+void spread(const Digraph& graph, std::vector<uint8_t>& flags, const GraphProgress& progress) {
+  // Going through the nodes in order reads the graph in order. Only a node that has been passed goes on the stack.
+  std::vector<NodeId> stack;
+  uint64_t visited = 0;
+  for (NodeId next = 0; next < graph.size(); ++next) {
+    if (flags[next] != 0) stack.push_back(next);
+    while (!stack.empty()) {
+      if (visited++ % kProgressStride == 0) progress(visited);
+      const NodeId node = stack.back();
+      stack.pop_back();
+      for (const NodeId to : graph.successors(node)) {
+        if (std::exchange(flags[to], 1) == 0 && to < next) stack.push_back(to);
+      }
+    }
+  }
+}
+
+std::vector<NodeId> nodesWhere(const std::vector<uint8_t>& flags, bool isSet) {
+  std::vector<NodeId> nodes;
+  for (NodeId node = 0; node < flags.size(); ++node) {
+    if ((flags[node] != 0) == isSet) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+Digraph subgraphOf(const Digraph& graph, std::span<const NodeId> nodes) {
+  Digraph part;
+  for (const NodeId node : nodes) {
+    for (const NodeId to : graph.successors(node)) {
+      const auto found = std::ranges::lower_bound(nodes, to);
+      if (found != nodes.end() && *found == to) part.addEdge(static_cast<NodeId>(found - nodes.begin()));
+    }
+    part.endNode();
+  }
+  return part;
+}
+
+Owners findOwners(const Digraph& graph, const GraphProgress& progress) {
+  const std::vector<NodeId> component = componentsOf(graph, progress);
+  std::vector<bool> isLedTo(graph.size());
+  for (NodeId node = 0; node < graph.size(); ++node) {
+    for (const NodeId to : graph.successors(node)) {
+      if (component[to] != component[node]) isLedTo[component[to]] = true;
+    }
+  }
+  Owners owners{std::vector(graph.size(), kNoNode), std::vector<bool>(graph.size()), std::vector<bool>(graph.size())};
+  std::vector<NodeId> stack;
+  for (NodeId owner = 0; owner < graph.size(); ++owner) {
+    if (owner % kProgressStride == 0) progress(owner);
+    if (isLedTo[component[owner]]) continue;
+    owners.isAtTop[owner] = true;
+    if (owners.ownerOf[owner] != kNoNode) {
+      owners.isEntangled[owners.ownerOf[owner]] = true;
+      continue;
+    }
+    owners.ownerOf[owner] = owner;
+    for (stack.push_back(owner); !stack.empty();) {
+      const NodeId node = stack.back();
+      stack.pop_back();
+      for (const NodeId to : graph.successors(node)) {
+        if (owners.ownerOf[to] != kNoNode) continue;
+        owners.ownerOf[to] = owner;
+        stack.push_back(to);
+      }
+    }
+  }
+  return owners;
 }
 
 std::vector<NodeId> shortestPath(const Digraph& graph, std::span<const NodeId> sources, NodeId goal,

@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "runtime-model/objc/tables/retain_count.h"
 #include "runtime-model/objects/memory_map.h"
+#include "runtime-model/objects/readers/object_reader.h"
 #include "runtime-model/objects/survey.h"
 
 namespace objc_isa {
@@ -26,26 +26,25 @@ std::optional<size_t> threadOf(const Process& process, const MemoryMap& map, Add
   return isMain ? std::optional<size_t>(0) : std::nullopt;
 }
 
-void judgeEntry(const Runtime& runtime, const SideTables& tables, uint64_t releases, PoolEntry& entry) {
+void judgeEntry(const Runtime& runtime, uint64_t releases, PoolEntry& entry) {
   const auto conclude = [&](PoolVerdict verdict, std::string reason) {
     entry.verdict = verdict;
     entry.reason = std::move(reason);
   };
-  Identity object = identify(runtime, entry.slot.object.value());
+  const Identity object = identify(runtime, entry.slot.object.value());
   if (object.kind == ObjectKind::Unknown) return conclude(PoolVerdict::Unknown, object.reason);
   if (object.kind == ObjectKind::Freed || object.kind == ObjectKind::Invalid)
     return conclude(PoolVerdict::Dead, object.reason);
   entry.verdict = PoolVerdict::Live;
   if (object.cls) entry.cls = object.cls->ref();
-  if (object.kind != ObjectKind::Instance || isForeign(*object.cls)) return;
+  if (object.kind != ObjectKind::Instance) return;
   if (entry.cls->name.starts_with("_NSZombie_")) return conclude(PoolVerdict::Dead, "it is a zombie");
 
-  Isa& isa = *object.isa;
-  std::ignore = completeFromSideTable(tables, object.address, isa);
-  if (isa.deallocating == true) return conclude(PoolVerdict::Dead, "it is deallocating, or was freed");
-  if (isa.countIsExact && releases > isa.inlineCount && hasDefaultRetainRelease(*object.cls)) {
+  const RetainCount count = readerFor(*object.cls).retainCount(object.word, *object.isa);
+  if (count.deallocating == true) return conclude(PoolVerdict::Dead, "it is deallocating, or was freed");
+  if (count.isExact && releases > count.count && !count.isOverridden) {
     conclude(PoolVerdict::OverReleased,
-             fmt::format("it will be released {} times, but its retain count is {}", releases, *isa.inlineCount));
+             fmt::format("it will be released {} times, but its retain count is {}", releases, *count.count));
   }
 }
 
@@ -131,12 +130,11 @@ Pools readPools(const Runtime& runtime) {
     for (const PoolEntry& entry : thread.entries) releases[entry.slot.object] += entry.slot.count;
     total += thread.entries.size();
   }
-  const SideTables tables(runtime);
   uint64_t done = 0;
   for (ThreadPools& thread : pools.threads) {
     for (PoolEntry& entry : thread.entries) {
       runtime.process().progress("Checking pools", done++, total);
-      if (entry.slot.object) judgeEntry(runtime, tables, releases[entry.slot.object], entry);
+      if (entry.slot.object) judgeEntry(runtime, releases[entry.slot.object], entry);
     }
   }
   return pools;

@@ -3,17 +3,20 @@
 #include <algorithm>
 
 #include "runtime-model/objc/dense_map.h"
+#include "runtime-model/objc/tables/side_tables.h"
 #include "runtime-model/objects/global_names.h"
 #include "runtime-model/objects/identity.h"
 
 namespace objc_isa {
 namespace {
 
-// Damaged counts can make every collection span the heap. Each word of it may be read eight times, or this many.
+// Damaged counts can make every collection span the heap. Each word of it may be read eight times, and this many more.
 constexpr uint64_t kFewestSlots = uint64_t{1} << 22;
+constexpr size_t kMostFaultsNoted = 4;
 
 HeapLink::Kind linkKindOf(Reference::Kind kind) {
   switch (kind) {
+  case Reference::Kind::Word:
   case Reference::Kind::Ivar: return HeapLink::Kind::Ivar;
   case Reference::Kind::Capture:
   case Reference::Kind::BlockVariable: return HeapLink::Kind::Block;
@@ -27,71 +30,118 @@ Reference referenceOf(const Association& association) {
           association.slot, association.value, association.key.value()};
 }
 
-std::string nameAssociation(const Runtime& runtime, const Reference& reference) {
-  return "association " + nameAssociationKey(runtime, Address(reference.position));
+std::string nameAssociation(const Runtime& runtime, Address key) {
+  return "association " + nameAssociationKey(runtime, key);
 }
 
 }  // namespace
 
 References::References(const Heap& heap)
-    : heap_(heap), associations_(allAssociations(heap.runtime)), readers_(heap.classes().size()) {}
+    : heap_(heap), associations_(allAssociations(heap.runtime)), readers_(heap.classes().size()) {
+  slotsLeft_ = kFewestSlots;
+  for (const Range range : heap.map().heap) slotsLeft_ += range.size;
+}
 
-const ObjectReader* References::readerOf(const Instance& instance) {
-  const ObjectReader*& reader = readers_[instance.cls];
+const std::vector<Address>& References::weakVariables() {
+  if (!weakVariables_) weakVariables_ = runtime().memo<SideTables>().allWeakVariables();
+  return weakVariables_->rows;
+}
+
+bool References::hasContents(const HeapClass& cls) const {
+  const auto read = Class::read(runtime(), cls.ref.address);
+  return read && readerFor(*read).hasContents();
+}
+
+void References::note(const Fault& fault) {
+  const auto isAlike = [&](const Fault& other) { return other.kind == fault.kind && other.problem == fault.problem; };
+  if (faults_.size() < kMostFaultsNoted && std::ranges::none_of(faults_, isAlike)) faults_.push_back(fault);
+}
+
+const ObjectReader* References::readerOf(const HeapBlock& block) {
+  if (!block.isInstance()) return nullptr;
+  const ObjectReader*& reader = readers_[block.cls];
   if (reader != nullptr) return reader;
-  const auto cls = Class::read(heap_.runtime, heap_.classOf(instance).ref.address);
-  if (!cls && !fault_) fault_ = cls.failure();
+  const auto cls = Class::read(runtime(), heap_.classOf(block).ref.address);
+  if (!cls) note(cls.failure());
   return reader = cls ? &readerFor(*cls) : nullptr;
 }
 
-const std::vector<Reference>& References::of(const Instance& instance, Reading reading) {
+const Holdings& References::of(const HeapBlock& block, Reading reading) {
   holdings_.clear();
-  const bool isSpent = reading == Reading::First && slotsRead_ > std::max(heap_.sweep().swept().bytes, kFewestSlots);
-  if (const ObjectReader* reader = readerOf(instance)) {
-    if (isSpent && reader->hasContents())
-      fault_ = Fault::unsupported(instance.address, "the collection", "is past the limit on slots that are read");
-    const auto read = reader->addHoldings(instance.address, isSpent ? 0 : UINT64_MAX, holdings_);
-    if (!fault_) fault_ = read.failureIfAny();
+  const bool isSpent = reading == Reading::First && slotsLeft_ == 0;
+  isSpent_ |= isSpent;
+  uint64_t accounted = 0;
+  if (const ObjectReader* reader = readerOf(block)) {
+    const auto read = reader->addHoldings(block.address, isSpent ? 0 : UINT64_MAX, holdings_);
+    accounted = read ? heap_.classOf(block).size : 0;
+    if (!read) note(read.failure());
+    for (const Range range : holdings_.explained) {
+      if (read && range.start - block.address <= accounted)
+        accounted = std::max(accounted, range.end() - block.address);
+    }
   }
-  if (reading == Reading::First) slotsRead_ += holdings_.slotsRead;
-  for (const Association& each : std::ranges::equal_range(associations(), instance.address, {}, &Association::owner))
+  if (accounted < block.size()) holdings_.opaque.push_back({block.address + accounted, block.size() - accounted});
+  if (isSpent) holdings_.opaque.clear();
+  for (const Range range : holdings_.opaque) holdings_.slotsRead += range.size / runtime().abi().wordSize;
+  if (reading == Reading::First) slotsLeft_ -= std::min(slotsLeft_, holdings_.slotsRead);
+
+  if (associations().empty()) return holdings_;
+  for (const Association& each : std::ranges::equal_range(associations(), block.address, {}, &Association::owner))
     holdings_.references.push_back(referenceOf(each));
-  return holdings_.references;
+  return holdings_;
 }
 
-HeapLink References::link(const Instance& holder, const Reference& reference) {
-  const Runtime& runtime = heap_.runtime;
+Address References::codeOf(const HeapBlock& block) {
+  const ObjectReader* reader = readerOf(block);
+  return reader != nullptr && reader->hasContents() ? reader->summary(block.address).valueOr({}).code : Address();
+}
+
+std::string References::label(const HeapBlock& block) {
+  if (const ObjectReader* reader = readerOf(block)) return reader->label(block.address);
+  if (block.kind != HeapBlock::Kind::Buffer) return heap_.classOf(block).ref.label();
+  return heap_.survey() && heap_.survey()->isExact ? fmt::format("{}-byte buffer", block.size()) : "untyped memory";
+}
+
+HeapLink References::link(const HeapBlock& holder, const Reference& reference, Address target) {
   const ObjectReader* reader = readerOf(holder);
-  std::string name = reference.kind == Reference::Kind::Association ? nameAssociation(runtime, reference)
-                     : reader != nullptr                            ? reader->nameOf(holder.address, reference)
-                                                                    : fmt::format("+{}", reference.position);
-  return {linkKindOf(reference.kind),
-          reference.ownership,
-          reference.slot,
-          holder.address,
-          heap_.classOf(holder).ref,
-          std::move(name),
-          runtime.abi().strip(reference.word)};
+  const bool isBuffer = holder.kind == HeapBlock::Kind::Buffer;
+  HeapLink link{isBuffer ? HeapLink::Kind::Buffer : linkKindOf(reference.kind),
+                reference.ownership,
+                reference.slot,
+                holder.address,
+                isBuffer ? std::nullopt : std::optional(heap_.classOf(holder).ref),
+                label(holder),
+                fmt::format("+{}", reference.position),
+                target,
+                addressInWord(runtime().abi(), reference.word) - target};
+  if (reference.kind == Reference::Kind::Association) {
+    link.name = nameAssociation(runtime(), Address(reference.position));
+  } else if (reader != nullptr) {
+    link.name = reader->nameOf(holder.address, reference);
+  }
+  return link;
 }
 
 HeapLink References::link(const Association& association) const {
-  const Runtime& runtime = heap_.runtime;
-  const Reference reference = referenceOf(association);
-  const Identity owner = identify(runtime, association.owner.value());
-  return {HeapLink::Kind::Association,
-          reference.ownership,
-          association.slot,
-          association.owner,
-          owner.cls ? std::optional(owner.cls->ref()) : std::nullopt,
-          nameAssociation(runtime, reference),
-          runtime.abi().strip(association.value)};
+  HeapLink link = HeapLink::root(HeapLink::Kind::Association, referenceOf(association).ownership, association.slot,
+                                 nameAssociation(runtime(), association.key), runtime().abi().strip(association.value));
+  link.holder = association.owner;
+  const Identity owner = identify(runtime(), association.owner.value());
+  if (owner.cls) link.holderClass = owner.cls->ref();
+  link.holderLabel = owner.kind == ObjectKind::Instance ? owner.cls->ref().label() : describe(owner);
+  return link;
 }
 
 std::vector<std::string> References::gaps() const {
   std::vector<std::string> gaps = gapsIn(heap_);
   if (associations_.fault)
-    gaps.push_back("associations are unavailable: " + explainTableFault(heap_.runtime, *associations_.fault));
-  if (fault_) gaps.push_back("some references may be missed: " + heap_.runtime.process().explain(*fault_));
+    gaps.push_back("associations are unavailable: " + explainTableFault(runtime(), *associations_.fault));
+  if (weakVariables_ && weakVariables_->fault)
+    gaps.push_back("weak variables cannot be told apart: " + explainTableFault(runtime(), *weakVariables_->fault));
+  if (isSpent_)
+    gaps.emplace_back("some references may be missed: the collections are past the limit on slots that are read");
+  for (const Fault& fault : faults_)
+    gaps.push_back("some references have unknown ownership or may be missed: " + runtime().process().explain(fault));
   return gaps;
 }
 

@@ -1,42 +1,30 @@
 // Who points to an object, and what keeps it alive.
 #pragma once
 
-#include "runtime-model/analysis/heap/object_graph.h"
-#include "runtime-model/analysis/heap/pools.h"
+#include "runtime-model/analysis/heap/retain_cycles.h"
+#include "runtime-model/objects/identity.h"
 
 namespace objc_isa {
 
-class Referrers {
-public:
-  Referrers(const Heap& heap, Address object);
-
-  // Every word that points to it, by address.
-  const std::vector<HeapLink>& links() const { return links_; }
-  // The shortest chain of strong references from a global, a pool or an association on a class; failing those, from
-  // a stack. The root's link comes first. Empty if there is none.
-  std::vector<HeapLink> pathFromRoot(Unmanaged unmanaged);
-  std::vector<std::string> gaps() const;
-
-private:
-  void addWordsIn(const Sweep& sweep, HeapLink::Kind kind);
-  HeapLink* linkAt(Address slot);
-  bool hasUnexplained() const;
-  void explainBy(const std::vector<Instance>& holders);
-  void explainByNeighbours();
-  void explainByTables();
-  void nameRoot(HeapLink& link) const;
-  std::vector<HeapLink> poolLinks();
-  std::vector<HeapLink> wordsIn(const ObjectGraph& graph, const Sweep& sweep, HeapLink::Kind kind) const;
-  std::vector<HeapLink> lastingRoots(const ObjectGraph& graph);
-  std::vector<HeapLink> pathFrom(const ObjectGraph& graph, const std::vector<HeapLink>& roots) const;
-
-  const Heap& heap_;
-  Address object_;
-  References references_;
-  Sweep globals_, stacks_;
-  std::optional<Pools> pools_;
-  std::vector<HeapLink> links_;
-  std::vector<std::string> gaps_;
+struct Referrers {
+  std::string label;
+  // Every word that points to it or into it, by address, less those in free memory.
+  std::vector<HeapLink> links;
+  // The shortest chain from the most telling kind of root, with the root's link first. It is of strong references if
+  // it can be, and otherwise of any words. Empty if there is none.
+  std::vector<HeapLink> path;
+  size_t pathLength = 0;
+  bool isPathStrong = true;
+  std::optional<RetainCycle> cycle;  // The shortest through it.
+  std::vector<std::string> notes;
 };
+
+struct ReferrerQuery {
+  bool wantsPath = true;
+  Following following = Following::Strong;
+  uint64_t limit = UINT64_MAX;  // Of the steps that are named.
+};
+
+Referrers findReferrers(const Heap& heap, const Identity& object, const ReferrerQuery& query);
 
 }  // namespace objc_isa

@@ -7,6 +7,7 @@
 #include "runtime-model/analysis/dispatch/compiled_imps.h"
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/replaced_imps.h"
+#include "runtime-model/objc/tables/block_imps.h"
 #include "runtime-model/objects/object_view.h"
 
 namespace objc_isa {
@@ -167,6 +168,11 @@ Swizzles findSwizzles(const Runtime& runtime, const std::function<bool(std::stri
     const Implementation& method = each.method;
     return std::tuple(each.kind, method.owner.name, method.owner.isMeta, method.method.selector, each.original);
   });
+  for (Swizzle& each : swizzles.methods) {
+    each.name = methodName(runtime, each.method);
+    each.code = codeBehindImp(runtime, runtime.symbols().containing(each.method.method.imp));
+    if (each.original) each.originalCode = runtime.symbols().containing(*each.original);
+  }
   if (!listing.faults.empty())
     swizzles.notes.push_back("some classes may be missing: " + process.explain(listing.faults.front()));
   methods.addNotes(swizzles.notes);

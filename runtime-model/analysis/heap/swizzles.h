@@ -3,6 +3,7 @@
 
 #include "runtime-model/analysis/dispatch/method_search.h"
 #include "runtime-model/analysis/heap/census.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 
@@ -15,6 +16,11 @@ struct Swizzle {
   std::optional<Address> original;
   std::string_view exchangedWith;
   std::string_view basis;  // How this is known.
+  // NOLINTBEGIN(readability-redundant-member-init): they are filled in last.
+  std::string name = {};
+  Symbol code = {};  // For a block's IMP, the block's function.
+  Symbol originalCode = {};
+  // NOLINTEND(readability-redundant-member-init)
 };
 
 struct SwappedObject {

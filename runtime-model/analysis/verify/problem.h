@@ -14,6 +14,7 @@ struct Problem {
   Link link = Link::Bits;
   std::string_view rule;
   std::string message;
+  Bytes classBytes = {};  // NOLINT(readability-redundant-member-init). Its objc_class, where that can be read.
 };
 
 }  // namespace objc_isa

@@ -52,7 +52,8 @@ std::vector<Problem> Verification::causesFirst() const {
 std::string Verifier::label(Address cls) const { return cls ? refTo(runtime_, cls).label() : "nil"; }
 
 void Verifier::report(const ClassRef& cls, Link link, std::string_view rule, std::string message) {
-  result_.problems.push_back({cls, link, rule, std::move(message)});
+  const auto bytes = runtime_.process().bytes(cls.address, ObjcClassOffsets(runtime_.abi()).size, "");
+  result_.problems.push_back({cls, link, rule, std::move(message), bytes.valueOr({})});
 }
 
 void Verifier::skip(const Fault& fault) {
@@ -64,7 +65,8 @@ void Verifier::skip(const Fault& fault) {
 
 void Verifier::keep(Result<std::optional<Problem>> finding) {
   if (!finding) return skip(finding.failure());
-  if (std::optional<Problem>& problem = *finding) result_.problems.push_back(std::move(*problem));
+  if (std::optional<Problem>& problem = *finding)
+    report(problem->cls, problem->link, problem->rule, std::move(problem->message));
 }
 
 Verification Verifier::settledResult() const {

@@ -54,15 +54,4 @@ RetainCount readRetainCount(const Runtime& runtime, uint64_t pointer, const Isa&
   return whole;
 }
 
-Result<void> completeFromSideTable(const SideTables& tables, Address object, Isa& isa) {
-  if (isa.nonpointer && !isa.hasSidetableRc) return {};
-  const SideCount side = TRY(tables.countOf(object));
-  isa.inlineCount = isa.inlineCount.value_or(1) + side.count;
-  isa.countIsExact = !side.pinned && (!isa.nonpointer || isa.deallocating.has_value());
-  if (isa.nonpointer) return {};
-  isa.weaklyReferenced = side.weaklyReferenced;
-  isa.deallocating = side.deallocating;
-  return {};
-}
-
 }  // namespace objc_isa

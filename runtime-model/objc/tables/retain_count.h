@@ -2,7 +2,6 @@
 #pragma once
 
 #include "runtime-model/objc/class.h"
-#include "runtime-model/objc/tables/side_tables.h"
 
 namespace objc_isa {
 
@@ -39,6 +38,5 @@ struct RetainCount {
 
 // The runtime's own count. The side table is read only if the isa says to.
 RetainCount readRetainCount(const Runtime& runtime, uint64_t pointer, const Isa& isa);
-Result<void> completeFromSideTable(const SideTables& tables, Address object, Isa& isa);
 
 }  // namespace objc_isa

@@ -142,4 +142,30 @@ Result<std::vector<Address>> SideTables::weakReferrersOf(Address object) const {
   return std::vector<Address>();
 }
 
+Result<void> SideTables::addWeakVariables(std::vector<Address>& variables) const {
+  constexpr uint64_t kMostRead = 1 << 26;
+  const Abi& abi = runtime_.abi();
+  const Address tables = TRY(findSideTables(runtime_));
+  TRY(requireConsistent<testWeakTables>(runtime_, kWeakTable));
+  uint64_t read = 0;
+  for (uint64_t stripe = 0; stripe < abi.heap.sideTableCount; ++stripe) {
+    const WeakTable table = TRY(WeakTable::after(runtime_, countMapIn(abi.heap, tables, stripe)));
+    for (uint64_t index = 0; table.entries && index <= table.mask; ++index) {
+      if (++read % 4096 == 0) runtime_.process().progress("Reading weak tables", stripe, abi.heap.sideTableCount);
+      if (read + variables.size() > kMostRead)
+        return Fault::unsupported(tables, kWeakTable, "has more entries than are read");
+      if (!TRY(table.objectAt(runtime_, index))) continue;
+      std::ranges::copy(TRY(referrersIn(runtime_, table.entryAt(abi, index))), std::back_inserter(variables));
+    }
+  }
+  return {};
+}
+
+Rows<Address> SideTables::allWeakVariables() const {
+  Rows<Address> variables;
+  variables.fault = addWeakVariables(variables.rows).failureIfAny();
+  std::ranges::sort(variables.rows);
+  return variables;
+}
+
 }  // namespace objc_isa

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "runtime-model/objc/members.h"
 #include "runtime-model/objc/self_test.h"
 
 namespace objc_isa {
@@ -26,8 +27,11 @@ public:
   Result<SideCount> countOf(Address object) const;
   // The addresses of the variables, ascending.
   Result<std::vector<Address>> weakReferrersOf(Address object) const;
+  // Of every object, ascending.
+  Rows<Address> allWeakVariables() const;
 
 private:
+  Result<void> addWeakVariables(std::vector<Address>& variables) const;
   Result<Address> countMapFor(Address object) const;
 
   const Runtime& runtime_;

@@ -70,6 +70,7 @@ Result<void> IvarReader::addHoldings(Address object, uint64_t /*limit*/, Holding
 }
 
 std::string IvarReader::nameOf(Address /*object*/, const Reference& reference) const {
+  if (reference.name != nullptr) return reference.name;
   switch (reference.kind) {
   case Reference::Kind::Element: return fmt::format("[{}]", reference.position);
   case Reference::Kind::Key: return fmt::format("key {}", reference.position);

@@ -23,22 +23,25 @@ struct Reference {
   uint64_t word = 0;
   // The offset of an ivar, a capture or a mere word, an element's or a pair's index, or an association's key.
   uint64_t position = 0;
+  const char* name = nullptr;  // Of a member that no ivar declares.
 };
 
 // Between them, these must account for every way in which the object can keep another alive.
 struct Holdings {
   std::vector<Reference> references;
-  // Memory, inside the object or out, whose every reference is listed above. What else lies in it is stale.
+  // Memory, inside the object or out, of which whatever is neither a reference nor opaque is stale.
   std::vector<Range> explained;
   // Memory that may hold references but could not be laid out. Any word of it may keep an object alive.
   std::vector<Range> opaque;
-  uint64_t slotsRead = 0;  // Of a collection, empty buckets too.
+  uint64_t slotsRead = 0;       // Of a collection, empty buckets too.
+  bool isKeptByKernel = false;  // The object itself is, with no pointer to it in memory.
 
   void clear() {
     references.clear();
     explained.clear();
     opaque.clear();
     slotsRead = 0;
+    isKeptByKernel = false;
   }
 };
 

@@ -6,6 +6,7 @@
 
 #include "runtime-model/objc/lineage.h"
 #include "runtime-model/objc/swift_classes.h"
+#include "runtime-model/objects/readers/unmanaged_ownership.h"
 
 namespace objc_isa {
 namespace {
@@ -77,12 +78,15 @@ Shape Shape::of(const Class& cls) {
       if (fault) shape.fault = fault;
     }
     const bool isArc = (each.ro().flags & kRoIsArc) != 0 && !unmanaged && !each.isSwift();
+    std::optional<std::vector<Property>> properties;
     for (const Ivar& ivar : layout.ivars.rows) {
       shape.ivars.push_back({ivar, each.ref()});
       const bool isObject = ivar.type.starts_with('@');
       const bool mayBeObject = ivar.type.empty() && ivar.size == wordSize && ivar.offset % wordSize == 0;
-      if (isObject || mayBeObject)
-        owners.try_emplace(ivar.offset, isObject && isArc ? Ownership::Unretained : Ownership::Unknown);
+      if (mayBeObject) owners.try_emplace(ivar.offset, Ownership::Unknown);
+      if (!isObject || owners.contains(ivar.offset)) continue;
+      if (!isArc && !properties) properties = propertiesOf(each).rows;
+      owners[ivar.offset] = isArc ? Ownership::Unretained : unmanagedOwnership(each.ref().name, ivar.name, *properties);
     }
   }
   for (const auto& [offset, ownership] : owners) shape.slots.push_back({offset, ownership});

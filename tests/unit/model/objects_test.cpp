@@ -87,7 +87,7 @@ TEST(RetainCount, ARawIsaKeepsEverythingInTheSideTable) {
 
 TEST(RetainCount, AClassThatKeepsItsOwnIsNotGivenTheRuntimes) {
   Process process;
-  for (const char* name : {"__NSCFType", "OS_dispatch_queue"})
+  for (const char* name : {"__NSCFLocale", "OS_dispatch_queue"})
     process.expect("object " + hex(process.addObject(name, {})), "retain_count!~1; notes~its own retain count");
   for (const char* name : {"__NSThing", "MyBlock__", "NSOS_"})
     process.expect("object " + hex(process.addObject(name, {})), "retain_count=1; notes=[]");
@@ -166,7 +166,7 @@ TEST(Blocks, AByrefVariableHasItsOwnOwnership) {
 TEST(Blocks, ALayoutThatDoesNotFitIsNotRead) {
   const std::vector<std::pair<Word, std::string>> layouts{
       {0x101, "contents/0/ownership=strong; contents/1/ownership=weak; contents/2=absent"},
-      {0x201, "notes~smaller than its layout"},
+      {0x201, "notes~overrun its size"},
   };
   for (const auto& [layout, fields] : layouts) {
     Process process;
@@ -252,6 +252,7 @@ TEST(Kinds, WhatCannotBeReadIsUnknownUnlessItIsTheClassAskedAbout) {
   Process process;
   const Class father = process.addClass("Father", &process.root);
   const std::string object = "kind " + hex(process.addObject(process.addClass("Son", &father)));
+  process.setMethods(process.root, "Root", {"class", "isKindOfClass:", "isMemberOfClass:"});
   process.expect("kind nil Son", "is_kind_of=false; is_member_of=false");
   process.setMethods(father, "Father", {"isMemberOfClass:"});
   process.expect(object + " Father", "is_kind_of=true; is_member_of=null");

@@ -61,8 +61,11 @@ TEST(Threads, TheMessengerHasNoFrameSoItsCallerIsInTheLinkRegister) {
   process.threads[0].merge(Registers{{"x0", 0xdead0000}, {"lr", process.caller + 4}, {"fp", frame}});
   process.threads[0]["pc"] = process.send + 8;
   process.expect("crash", "cause=bad-pointer; evidence~caller + 4");
-  process.threads[0]["pc"] = process.libobjc.addFunction("objc_storeWeak");
-  process.expect("crash", "evidence!~caller + 4; evidence~work + 8");
+  // Once a function has made a call, the link register points back into it, and its caller is in its frame record.
+  const Word storeWeak = process.libobjc.addFunction("objc_storeWeak");
+  process.threads[0]["pc"] = storeWeak + 16;
+  process.threads[0]["lr"] = storeWeak + 12;
+  process.expect("crash", "evidence!~objc_storeWeak + 12; evidence~work + 8");
 }
 
 TEST(Threads, OnIntelItsCallerIsOnTopOfTheStack) {

@@ -1,0 +1,79 @@
+#include "runtime-model/analysis/heap/leaks.h"
+
+#include <fmt/ranges.h>
+
+#include "commands/framework/command_table.h"
+#include "commands/heap/heap_command.h"
+#include "commands/heap/link_output.h"
+
+namespace objc_isa {
+namespace {
+
+void writeLeaksJson(JsonWriter& json, const Leaks& leaks) {
+  json.count("objects", leaks.objects);
+  json.count("count", leaks.count);
+  json.count("bytes", leaks.bytes);
+  json.field("certain", leaks.isCertain);
+  json.objects("groups", leaks.groups, [&](const LeakGroup& group) {
+    json.field("description", group.description);
+    json.count("owners", group.owners);
+    json.count("count", group.instances);
+    json.count("bytes", group.bytes);
+    json.field("example", group.example);
+    writeCycleField(json, group.cycle);
+  });
+  json.objects("leaks", leaks.leaks, [&](const Leak& leak) {
+    json.field("address", leak.address);
+    nameField(json, "class", leak.cls.name);
+    json.count("bytes", leak.size);
+    json.field("owner", leak.owner);
+  });
+}
+
+void writeLeakGroup(TextWriter& text, const LeakGroup& group) {
+  constexpr size_t kMostClassesNamed = 5;
+  Table table;
+  if (group.cycle) table = cycleTable(*group.cycle);
+  if (!group.cycle) {
+    table.add({group.example.text(), group.isPointedTo ? "held only from what it holds, by words of unknown ownership"
+                                                       : "nothing holds it: look for a retain that has no release"});
+  }
+  table.writeSection(text, fmt::format("{} bytes: {} × {}", group.bytes, group.owners, group.description));
+  if (group.instances == group.owners) return;
+  std::vector<std::string> classes;
+  for (const auto& [name, count] : std::span(group.classes).first(std::min(group.classes.size(), kMostClassesNamed)))
+    classes.push_back(fmt::format("{} {}", count, name));
+  if (classes.size() < group.classes.size()) classes.emplace_back("…");
+  text.line("  in all: {}", fmt::join(classes, ", "));
+}
+
+OrError<Status> runLeaks(const Invocation& call) {
+  const uint64_t limit = call.arguments.limit();
+  const Heap heap(*TRY(runtimeWithHeap(call.session)));
+  const Leaks leaks = TRY(findLeaks(heap, limit));
+  call.reply.noteAll(leaks.notes);
+  if (call.reply.isJson()) {
+    if (leaks.count > limit) noteLimit(call.reply, limit, "leaks");
+    writeLeaksJson(call.reply.json(), leaks);
+    return Status::Answered;
+  }
+  if (leaks.groupCount > limit) noteLimit(call.reply, limit, "groups");
+  TextWriter& text = call.reply.text();
+  if (leaks.count == 0) {
+    text.line(Style::Strong, "No leak was found among {}", counted(leaks.objects, "object"));
+  } else {
+    text.line(Style::Strong, "{} of {} {} leaked, keeping {} bytes", leaks.count, counted(leaks.objects, "object"),
+              leaks.isCertain ? "have" : "may have", leaks.bytes);
+  }
+  for (const LeakGroup& group : leaks.groups) writeLeakGroup(text, group);
+  return Status::Answered;
+}
+
+constexpr std::array kLeaksParameters{Parameter::limit("100")};
+
+}  // namespace
+
+const Command kLeaksCommand{"leaks", "List the objects that no root keeps alive, by what owns them", "leaks",
+                            kLeaksParameters, runLeaks};
+
+}  // namespace objc_isa

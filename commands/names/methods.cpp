@@ -1,0 +1,52 @@
+#include "runtime-model/analysis/names/methods.h"
+
+#include "commands/framework/command_table.h"
+#include "commands/output/common.h"
+#include "runtime-model/objc/method_names.h"
+
+namespace objc_isa {
+namespace {
+
+OrError<Status> runMethods(const Invocation& call) {
+  const MethodPattern pattern = TRY(MethodPattern::parse(call.arguments.required("PATTERN")));
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const FoundMethods found = findMethods(runtime, pattern, call.arguments.limit());
+  if (found.fault) call.reply.note("there may be more, since " + runtime.process().explain(*found.fault));
+  if (found.count > found.methods.size())
+    call.reply.note(fmt::format("these are the first {}; --limit 0 lists them all", found.methods.size()));
+
+  if (call.reply.isJson()) {
+    JsonWriter& json = call.reply.json();
+    json.count("count", found.count);
+    json.objects("methods", found.methods, [&](const FoundMethod& method) {
+      nameField(json, "class", method.owner.name);
+      json.field("meta", method.owner.isMeta);
+      json.field("category", method.category.empty() ? std::nullopt : std::optional(method.category));
+      json.field("selector", method.selector);
+      json.field("imp", method.imp);
+      imageField(json, method.image);
+    });
+  } else {
+    Table table;
+    for (const FoundMethod& method : found.methods) {
+      table.add({method.imp.text(), methodLabel(method.owner, method.category, method.selector),
+                 method.image != nullptr ? method.image->name() : "in no image"});
+    }
+    table.write(call.reply.text());
+    call.reply.text().line(Style::Faint, "{}", counted(found.count, "method"));
+  }
+  return found.count != 0 ? Status::Answered : Status::Negative;
+}
+
+constexpr std::array kMethodsParameters{
+    Parameter::required("PATTERN", ValueType::Selector,
+                        "Part of a selector, or -[Class selector] with * and ?; case is ignored"),
+    Parameter::limit("200"),
+};
+
+}  // namespace
+
+const Command kMethodsCommand{"methods", "List who implements a selector, categories included",
+                              "methods '-[UI* layout*]'", kMethodsParameters, runMethods};
+
+}  // namespace objc_isa

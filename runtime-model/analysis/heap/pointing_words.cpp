@@ -1,0 +1,158 @@
+#include "runtime-model/analysis/heap/pointing_words.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "decoder/objc/word_filters.h"
+#include "decoder/support/ranges.h"
+
+namespace objc_isa {
+namespace {
+
+constexpr size_t kMaxReferrers = 1 << 20;
+
+class WordSearch {
+public:
+  WordSearch(References& references, Range object)
+      : references_(references), heap_(references.heap()), object_(object) {}
+
+  std::vector<HeapLink> run(Roots& roots, std::vector<std::string>& notes) {
+    addWordsIn(roots.globals(), HeapLink::Kind::Global);
+    addWordsIn(roots.stacks(), HeapLink::Kind::Stack);
+    addWordsIn(heap_.sweep(), HeapLink::Kind::Heap);
+    if (links_.size() == kMaxReferrers)
+      notes.push_back(fmt::format("the search stopped after {} references", kMaxReferrers));
+    std::ranges::sort(links_, {}, &HeapLink::slot);
+    explainByBlocks();
+    for (const Association& association : references_.associations()) {
+      if (HeapLink* link = linkAt(association.slot)) explain(*link, references_.link(association));
+    }
+    for (const HeapLink& root : hasUnexplained() ? std::span(roots.inRuntimeTables()) : std::span<const HeapLink>()) {
+      if (HeapLink* link = linkAt(root.slot)) explain(*link, root);
+    }
+    if (hasUnexplained())
+      explainBy(heap_.instancesWhere([&](const HeapClass& cls) { return references_.hasContents(cls); }));
+    for (HeapLink& link : links_) {
+      progress("Naming references", link);
+      if (std::ranges::binary_search(references_.weakVariables(), link.slot)) link.ownership = Ownership::Weak;
+      roots.name(link);
+    }
+
+    std::vector<HeapLink> inRegisters;
+    for (const HeapLink& link : roots.inRegisters()) {
+      if (object_.contains(link.target)) inRegisters.push_back(aimed(link));
+    }
+    links_.insert(links_.begin(), inRegisters.begin(), inRegisters.end());
+    return std::move(links_);
+  }
+
+private:
+  HeapLink aimed(HeapLink link) const {
+    link.offset = link.target - object_.start;
+    link.target = object_.start;
+    return link;
+  }
+
+  void progress(std::string_view task, const HeapLink& at) const {
+    heap_.runtime.process().progress(task, static_cast<uint64_t>(&at - links_.data()), links_.size());
+  }
+
+  void addWordsIn(const Sweep& sweep, HeapLink::Kind kind) {
+    const Abi& abi = heap_.runtime.abi();
+    std::atomic<size_t> count = links_.size();
+    using Word = std::pair<Address, Address>;
+    const auto words = sweep.collect<Word>([&](const Piece& piece, std::vector<Word>& found) {
+      if (count > kMaxReferrers) return;
+      const auto size = static_cast<uint32_t>(std::min<uint64_t>(object_.size, UINT32_MAX));
+      for (const size_t offset : findLowWords(piece.bytes, static_cast<uint32_t>(object_.start.value()), size)) {
+        if (offset % abi.wordSize != 0) continue;
+        const Address address = addressInWord(abi, loadWord(piece.bytes, offset, abi.wordSize));
+        if (object_.contains(address)) found.emplace_back(piece.start + offset, address);
+      }
+      count += found.size();
+    });
+    for (const auto& [slot, address] : words) {
+      // An object's pointers into itself say nothing of who holds it.
+      if (links_.size() == kMaxReferrers || (object_.contains(slot) && address != object_.start)) continue;
+      links_.push_back(aimed(HeapLink::root(kind, Ownership::Unknown, slot, "", address)));
+    }
+  }
+
+  HeapLink* linkAt(Address slot) {
+    const auto link = std::ranges::lower_bound(links_, slot, {}, &HeapLink::slot);
+    return link != links_.end() && link->slot == slot ? &*link : nullptr;
+  }
+
+  static void explain(HeapLink& link, HeapLink better) {
+    better.target = link.target;
+    better.offset = link.offset;
+    link = std::move(better);
+  }
+
+  bool hasUnexplained() const {
+    return std::ranges::any_of(links_, [](const HeapLink& link) {
+      return link.kind == HeapLink::Kind::Heap || link.kind == HeapLink::Kind::Buffer;
+    });
+  }
+
+  void explainBy(const std::vector<HeapBlock>& holders) {
+    uint64_t done = 0;
+    for (const HeapBlock& holder : holders) {
+      heap_.runtime.process().progress("Reading owners", done++, holders.size());
+      for (auto link = std::ranges::lower_bound(links_, holder.address, {}, &HeapLink::slot);
+           link != links_.end() && link->slot - holder.address < holder.size(); ++link) {
+        const Reference word{Reference::Kind::Word, Ownership::Unknown, link->slot, 0, link->slot - holder.address};
+        if (link->kind == HeapLink::Kind::Heap) explain(*link, references_.link(holder, word, link->target));
+      }
+      for (const Reference& reference : references_.of(holder, References::Reading::First).references) {
+        if (HeapLink* link = linkAt(reference.slot)) explain(*link, references_.link(holder, reference, link->target));
+      }
+    }
+  }
+
+  // malloc's records give a word's block. Without them, an object starts just before its ivars.
+  void explainByBlocks() {
+    std::vector<HeapBlock> holders;
+    std::vector<Range> windows;
+    for (HeapLink& link : links_) {
+      progress("Finding owners", link);
+      if (link.kind != HeapLink::Kind::Heap) continue;
+      const Allocation allocation = blockAt(heap_.runtime, link.slot, Marks::Ignored);
+      if (allocation.isFree()) link.target = Address();
+      if (allocation.state == Allocation::State::InUse &&
+          (holders.empty() || holders.back().address != allocation.range.start))
+        holders.push_back(heap_.blockIn(allocation.range));
+      if (allocation.state != Allocation::State::Unknown) continue;
+      const Address end = link.slot.alignedDown(kMallocQuantum) + kMallocQuantum;
+      const Address start = end - std::min(InstanceFinder::kLookBack, end.value());
+      if (windows.empty() || windows.back().end() < start) windows.push_back({start, 0});
+      windows.back().size = end - windows.back().start;
+    }
+    std::erase_if(links_, [](const HeapLink& link) { return !link.target; });
+    explainBy(holders);
+
+    const Sweep sweep(heap_.runtime.process(), overlapOf(windows, heap_.map().heap));
+    explainBy(sweep.collect<HeapBlock>([&](const Piece& piece, std::vector<HeapBlock>& near) {
+      heap_.finder.scan(piece, near);
+      std::erase_if(near, [&](const HeapBlock& holder) {
+        const auto link = std::ranges::lower_bound(links_, holder.address, {}, &HeapLink::slot);
+        return !holder.isInstance() || link == links_.end() || link->slot - holder.address >= holder.size();
+      });
+      near.shrink_to_fit();
+    }));
+  }
+
+  References& references_;
+  const Heap& heap_;
+  Range object_;
+  std::vector<HeapLink> links_;
+};
+
+}  // namespace
+
+std::vector<HeapLink> findPointingWords(References& references, Roots& roots, Range object,
+                                        std::vector<std::string>& notes) {
+  return WordSearch(references, object).run(roots, notes);
+}
+
+}  // namespace objc_isa

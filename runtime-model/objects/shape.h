@@ -1,3 +1,0 @@
-#pragma once
-
-#include "runtime-model/objects/readers/shape.h"  // IWYU pragma: export

@@ -1,0 +1,161 @@
+"""Foundation's objects. No snapshot has them, so a class is renamed and its instances are laid out as the
+public class dumps, and the source of Core Foundation and libdispatch, have them."""
+
+import struct
+
+from support.case import Case
+from support.core import Core
+from support.heaps import NEXT, isa_of
+from support.product import MAIN, ask, ask_all, snapshot
+
+S = snapshot(MAIN)
+NODE, KEY, STALE = (int(S.objects[label], 16) for label in ("weak_loop_tail", "root", "cycle_a"))
+IN_AN_IMAGE = S.address("Son")
+
+
+def words(*values):
+    return struct.pack(f"<{len(values)}Q", *(value % (1 << 64) for value in values))
+
+
+class Foundation(Case):
+    def setUp(self):
+        super().setUp()
+        self.core = Core(S)
+
+    def put(self, *values):
+        return self.core.allocate(words(*values))
+
+    def make(self, name, body, model="Leaf", ivars=()):
+        """`ivars` rename the model's own, in order."""
+        self.core.rename(model, name.encode())
+        first = self.core.word(S.address(model, "ro") + 48) % (1 << 47) + 8
+        for index, ivar in enumerate(ivars):
+            self.core.write_word(first + 32 * index + 8, self.core.allocate(ivar.encode() + b"\0"))
+        label = next(
+            o["label"] for o in S.truth["objects"] if o["class"] == model and not o["has_sidetable_rc"]
+        )
+        isa = isa_of(S, label) & ~2
+        return self.core.allocate(words(isa) + body)
+
+    def string(self, text):
+        return self.make("__NSCFString", words(0x78C) + bytes([len(text)]) + text + b"\0", model="Father")
+
+    def show(self, address):
+        return ask(self.save(self.core), "object", address)
+
+    def held(self, address):
+        contents = self.show(address)["contents"]
+        return contents and [(int(c["value"], 16), c["ownership"]) for c in contents]
+
+    def test_each_collection_lists_its_items_and_closes_a_cycle(self):
+        pair = self.put(KEY, NODE)
+        slots = self.put(KEY, 0, NODE)
+        for name, body in (
+            ("NSConstantArray", words(2, pair)),
+            ("__NSArrayI_Transfer", words(2, pair)),
+            ("__NSFrozenArrayM", words(0, pair, 2 << 32, 2 << 32)),
+            ("__NSOrderedSetI", words(1 << 58 | 2, KEY, NODE)),
+            ("__NSSingleEntryDictionaryI", words(NODE, KEY)),
+            ("NSConstantDictionary", words(0, 1, pair, pair + 8)),
+            ("__NSFrozenDictionaryM", words(self.put(IN_AN_IMAGE, KEY, 0, 0, NODE, 0), (1 << 26 | 1) << 32)),
+            ("__NSSetI", words(1 << 58 | 2, KEY, 0, NODE)),
+            ("__NSSetM", words(0, slots, (1 << 26 | 2) << 32)),
+            ("__NSFrozenSetM", words(self.put(KEY, IN_AN_IMAGE, NODE), (1 << 26 | 2) << 32)),
+            ("__NSCFArray", words(1 << 32 | 4, 2, 0, 0, 0, KEY, NODE)),
+            ("__NSCFArray", words(1 << 32 | 6, 2, 0, 0, self.put(1, 4, STALE, KEY, NODE, STALE))),
+            ("CALayerArray", words(pair, 2, 0, 0, 1)),
+        ):
+            address = self.make(name, body)
+            self.core.write_word(NODE + 8 * NEXT, address)
+            self.assertEqual(self.held(address), [(KEY, "strong"), (NODE, "strong")], name)
+            self.assertEqual(ask(self.save(self.core), "cycles", address)["count"], 1, name)
+
+    def test_a_cf_hash_has_unknown_ownership_and_its_own_retain_count(self):
+        header = words(3 << 32) + struct.pack("<HHIHB5xQ", 0, 4, 1, 1, 1, 0)
+        address = self.make(
+            "__NSCFDictionary", header + words(self.put(-1, NODE, 0), self.put(STALE, KEY, 0))
+        )
+        self.assertEqual(self.held(address), [(KEY, "unknown"), (NODE, "unknown")])
+        self.assertEqual(self.show(address)["retain_count"], 3)
+
+    def test_counts_that_disagree_with_the_slots_are_not_shown(self):
+        for count in (1, 3):
+            self.assertIsNone(self.held(self.make("__NSSetI", words(1 << 58 | count, KEY, 0, NODE))), count)
+
+    def test_a_table_goes_by_its_own_ivars(self):
+        body = words(3, 2, self.put(KEY, 0, NODE))
+        address = self.make("NSConcreteHashTable", body, "Node", ["capacity", "count", "slice"])
+        self.assertEqual(self.held(address), [(KEY, "unknown"), (NODE, "unknown")])
+        self.assertIsNone(self.held(self.make("NSConcreteHashTable", body, "Node", ["other"])))
+
+    def root_and_find_leaks(self, address):
+        slot = next(
+            r["slot"] for r in ask(S.core, "refs", S.objects["son"])["references"] if r["kind"] == "global"
+        )
+        self.core.write_word(int(slot, 16), address)
+        return {
+            int(leak["address"], 16) for leak in ask(self.save(self.core), "leaks", "--limit", "0")["leaks"]
+        }
+
+    def test_a_stale_slot_hides_no_leak_but_a_layout_that_fails_invents_none(self):
+        orphan = self.put(isa_of(S, "cycle_b"), 0, 0, 0)
+        ring = self.put(KEY, orphan)
+        array = self.make("__NSArrayM", words(0, ring, 2 << 32, 1 << 32))
+        self.assertIn(orphan, self.root_and_find_leaks(array))
+        self.core.write_word(array + 32, 9 << 32)
+        self.assertNotIn(orphan, self.root_and_find_leaks(array))
+
+    def test_a_timer_holds_its_target(self):
+        code = int(S.imp("-[LibSwizzled first]"), 16)
+        info = self.put(1, NODE, self.core.allocate(b"fire:\0"), 0)
+        timer = self.make("__NSCFTimer", words(1 << 32, *[0] * 16, code, 0, info, code, 0, 0))
+        self.assertEqual(self.held(timer), [(info, "unknown")])
+        self.core.bytes = self.core.bytes.replace(
+            b"/libScenario.dylib\0", b"/1234567/Foundation"[:18] + b"\0"
+        ).replace(b"/1234567/Foundatio\0", b"/123456/Foundation\0")
+        self.assertEqual(self.held(timer), [(NODE, "strong")])
+        self.assertEqual(self.show(timer)["description"], "sends fire:")
+
+    def test_a_running_dispatch_source_keeps_its_handler(self):
+        handler = self.put(isa_of(S, "cycle_b"), 0, 0, 0)
+        record = self.put(1, 0, 0, 0, 0, self.put(0x110, 0, 0, 0, 1, handler), 0, 0)
+        source = self.make("OS_dispatch_source", words(*[0] * 10, record))
+        self.assertIsNone(self.held(source))
+        self.core.write_word(record + 8, ~source % (1 << 64))
+        self.assertEqual(self.held(source), [(handler, "strong")])
+        self.assertLessEqual({source, handler}, self.root_and_find_leaks(0))
+        self.core.write_word(record + 16, 1)
+        self.assertFalse({source, handler} & self.root_and_find_leaks(0))
+
+    def test_values_are_described(self):
+        domain, link = self.string(b"NSCocoaErrorDomain"), self.string(b"file:///a")
+        for name, body, description in (
+            ("NSURL", words(0, 0, link, 0, 0, 0), "file:///a"),
+            ("NSError", words(0, -4, domain, 0), "NSCocoaErrorDomain -4"),
+            ("NSException", words(domain, link, 0, 0), "NSCocoaErrorDomain: file:///a"),
+            ("NSConcreteData", words(3, self.core.allocate(b"abc")), "3 bytes <616263>"),
+            ("__NSCFData", words(4, 2, 0, 0, 0) + b"hi", "2 bytes <6869>"),
+            ("NSPathStore2", struct.pack("<I", 2 << 20) + "/a".encode("utf-16-le"), '"/a"'),
+            ("__NSCFNumber", words(0x1682, -7), "(int) -7"),
+        ):
+            self.assertEqual(self.show(self.make(name, body))["description"], description, name)
+
+    def test_a_notification_observer_holds_its_block_without_arc(self):
+        flags = S.address("Node", "ro")
+        self.core.write(flags, struct.pack("<I", self.core.word(flags) & 0xFFFFFD7F))
+        observer = self.make("__NSObserver", words(KEY, NODE, 0), "Node", ["nc", "_block"])
+        owners = {i["name"]: i.get("ownership") for i in self.show(observer)["ivars"]}
+        self.assertEqual((owners["nc"], owners["_block"]), ("unretained", "strong"))
+
+    def test_the_holder_of_a_weak_variable_is_named(self):
+        shown, refs = ask_all(S.core, [["object", S.objects["cycle_a"]], ["refs", S.objects["cycle_a"]]])
+        holder = next(r["holder"] for r in refs["references"] if r["ownership"] == "weak")
+        self.assertEqual([v["name"] for v in shown["weak_variables"]], [f"observer of the Node at {holder}"])
+
+    def test_a_bit_field_that_follows_an_unnamed_one_is_unknown(self):
+        person = next(o for o in S.truth["objects"] if o["label"] == "person")
+        self.assert_noted(self.show(person["address"]), "no unnamed one")
+        # As if an unnamed field of two bits came first: two bits at the end are then set, and are no field's.
+        self.core.bytes = self.core.bytes.replace(b"\0b12\0", b"\0b10\0")
+        values = {i["name"]: i["value"] for i in self.show(person["address"])["ivars"] if "value" in i}
+        self.assertIsNone(values["bitC"])
