@@ -36,6 +36,7 @@ void writeJson(JsonWriter& json, const Process& process, const Identity& object,
     if (row.metaclass) node(*row.metaclass, "metaclass");
   }
   json.endArray();
+  if (chain.awaited) nameField(json, "awaits", chain.awaited->name);
   if (chain.external != nullptr) json.field("continues_in", chain.external->label());
 }
 
@@ -67,7 +68,10 @@ OrError<Status> runChain(const Invocation& call) {
     drawChain(text, instance, chain);
     text.endLine();
     const bool isWhole = verification.problems.empty() && !verification.change;
-    if (isWhole && chain.external != nullptr && verification.incomplete == 0) {
+    if (isWhole && chain.awaited) {
+      const std::string name = chain.awaited->name.empty() ? "its superclass" : chain.awaited->label();
+      text.line(Style::Strong, "The chain stops here until Swift first uses the class, and links it to {}.", name);
+    } else if (isWhole && chain.external != nullptr && verification.incomplete == 0) {
       text.line(Style::Strong, "✓ The chain is whole as far as {}.", chain.external->label());
     } else if (isWhole) {
       text.line(

@@ -13,7 +13,8 @@ namespace {
 constexpr size_t kMostObjectsShown = 1000;
 
 bool hasMeaningfulIsa(const Identity& object) {
-  return object.kind == ObjectKind::Instance || object.kind == ObjectKind::Unknown;
+  return object.kind == ObjectKind::Instance || object.kind == ObjectKind::Unknown ||
+         object.kind == ObjectKind::Context;
 }
 
 bool isBadPointer(const Identity& object) {
@@ -25,9 +26,10 @@ void addNotes(Reply& reply, const ObjectView& view) {
   const bool isVerdict = isBadPointer(object);
   if (!object.reason.empty() && !isVerdict && (reply.isJson() || object.kind != ObjectKind::Unknown))
     reply.note(object.reason);
+  if (object.kind == ObjectKind::Context) reply.noteAll(view.notes);
   if (object.kind != ObjectKind::Instance || !object.isa || !object.cls) return;
   reply.noteAll(view.notes);
-  if (!object.cls->isRealized())
+  if (!object.cls->isRealized() && !object.cls->isSwift())
     reply.note("its class is not realized: this is a constant object, or just a pointer to the class");
 }
 
@@ -47,11 +49,13 @@ void writeJson(JsonWriter& json, const ObjectView& view, const std::optional<Wor
   if (object.isa) json.field("isa", Address(object.isa->word));
   if (object.isa && hasMeaningfulIsa(object)) writeIsa(json, *object.isa, view.count);
   if (object.tagged) writeTagged(json, *object.tagged, object.value);
-  if (object.kind == ObjectKind::Instance) writeObjectParts(json, view);
+  writeObjectParts(json, view);
 }
 
 void addIsaRows(Table& table, const Isa& isa, const RetainCount& count) {
   if (count.count) table.add({"retain count", fmt::format("{}{}", count.isExact ? "" : "at least ", *count.count)});
+  if (count.unowned > 0U) table.add({"unowned count", fmt::to_string(*count.unowned)});
+  if (count.weak > 0U) table.add({"weak count", fmt::to_string(*count.weak)});
   std::vector<std::string_view> flags;
   if (count.deallocating == true) flags.emplace_back("deallocating");
   if (count.weaklyReferenced == true) flags.emplace_back("is or was weakly referenced");
@@ -75,13 +79,13 @@ void writeText(TextWriter& text, const ObjectView& view) {
   writeVerdict(text, view);
   Table table;
   addAllocationRow(table, view);
-  if (isBadPointer(object)) return table.write(text);
+  if (isBadPointer(object) && !object.isDeinited) return table.write(text);
 
   if (object.cls) {
     table.add({object.self ? "isa" : "class",
                fmt::format("{}  {}  {}", object.cls->ref().label(), object.classAddress, imageName(view.image))});
   } else if (object.classAddress) {
-    table.add({"class", fmt::format("{}", object.classAddress)});
+    table.add({object.kind == ObjectKind::Context ? "metadata" : "class", fmt::format("{}", object.classAddress)});
   }
   if (view.standsFor) table.add({"stands for", view.standsFor->label() + ", under key-value observing"});
   if (view.summary.code) table.add({"code", describeCode(view.code)});

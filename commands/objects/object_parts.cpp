@@ -231,7 +231,7 @@ void writeObjectParts(TextWriter& text, const ObjectView& view) {
   if (view.identity.kind != ObjectKind::Instance)
     return writeFieldRows(text, view.fields,
                           view.identity.isDeinited ? "Ivars (stale once deinit has returned)" : "Captures");
-  const bool isSwift = view.identity.cls->isSwift();
+  const bool isSwift = !view.fields.empty() && !view.fields.back().swiftType.empty();
   view.contents && !isSwift ? writeContentRows(text, view) : writeFieldRows(text, view.fields, "Ivars");
 
   Table associations;

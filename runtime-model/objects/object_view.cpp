@@ -7,6 +7,7 @@
 #include "runtime-model/objc/tables/side_tables.h"
 #include "runtime-model/objects/global_names.h"
 #include "runtime-model/objects/observers.h"
+#include "runtime-model/objects/readers/swift_reader.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
@@ -33,9 +34,16 @@ public:
     view_.count = reader.retainCount(object_.word, *object_.isa);
     note(view_.count.notes);
     addWeakReferrers();
-    addFields(reader);
+    addFields(reader.fields(object_.address));
     addAssociations();
   }
+
+  void readContext() {
+    view_.count = swiftRetainCount(runtime_, object_.address);
+    addFields(fieldsOfContext(runtime_, object_.address, object_.classAddress));
+  }
+
+  void readDeinited() { addFields(readerFor(*object_.cls).fields(object_.address)); }
 
 private:
   void note(const std::vector<std::string>& notes) {
@@ -67,8 +75,7 @@ private:
       view_.contents->push_back(hold(reader.nameOf(object_.address, each), each.word, each.ownership));
   }
 
-  void addFields(const ObjectReader& reader) {
-    Fields fields = reader.fields(object_.address);
+  void addFields(Fields fields) {
     note(fields.notes);
     view_.fields = std::move(fields.rows);
     std::vector<TypedValue*> values;
@@ -108,7 +115,7 @@ private:
   }
 
   void addWeakReferrers() {
-    const auto slots = view_.count.weaklyReferenced == false
+    const auto slots = view_.count.weaklyReferenced == false || view_.count.isUnknownToObjc
                            ? std::vector<Address>()
                            : runtime_.memo<SideTables>().weakReferrersOf(object_.address);
     if (!slots) return noteTableFault("weak referrers", slots.failure());
@@ -133,8 +140,9 @@ private:
   }
 
   void addAssociations() {
-    const auto found =
-        object_.isa->hasAssociated == false ? std::vector<Association>() : associationsOf(runtime_, object_.address);
+    const auto found = object_.isa->hasAssociated == false || view_.count.isUnknownToObjc
+                           ? std::vector<Association>()
+                           : associationsOf(runtime_, object_.address);
     if (!found) return noteTableFault("associations", found.failure());
     view_.associations.emplace();
     for (const Association& each : *found) {
@@ -163,6 +171,8 @@ ObjectView viewObject(const Runtime& runtime, uint64_t word, Pointees pointees) 
   if (object.isa) view.count = RetainCount::of(*object.isa);
   if (object.cls) view.image = runtime.classes().imageOf(object.kind == ObjectKind::Class ? *object.self : *object.cls);
   if (object.kind == ObjectKind::Instance) Viewer(runtime, view, pointees).readInstance();
+  if (object.kind == ObjectKind::Context) Viewer(runtime, view, pointees).readContext();
+  if (object.isDeinited && object.cls) Viewer(runtime, view, pointees).readDeinited();
   return view;
 }
 

@@ -34,6 +34,11 @@ Result<Counts> countsIn(const Memory& memory, const Abi& abi, Address object, Co
   return counts;
 }
 
+Address sideTableOf(const Runtime& runtime, Address object) {
+  const Address table = runtime.abi().strip(CountWord{runtime.word(object + 8, "").valueOr(0)}.sideTable().value());
+  return table && runtime.pointer(table, "").valueOr({}) == object ? table : Address();
+}
+
 // A variable that leads to an object that Swift does not count is, or leads to, one of libobjc's weak variables.
 Result<Referent> referentOf(const Layouts& layouts, Layout::Form form, uint64_t word) {
   const Runtime& runtime = layouts.runtime();

@@ -38,6 +38,9 @@ struct Counts {
 Result<Counts> countsIn(const Memory& memory, const Abi& abi, Address object, CountWord bits);
 Result<Counts> countsOf(const Runtime& runtime, Address object);
 
+// Nil unless the object has one, which points back to it.
+Address sideTableOf(const Runtime& runtime, Address object);
+
 struct Referent {
   uint64_t word = 0;    // Zero for nil, and for an object of which no trace is left.
   bool isGone = false;  // Using an unowned reference would trap.

@@ -18,5 +18,6 @@ for name in sys.argv[1:] or (
     "dump",
     "crashes",
     "names",
+    "swift",
 ):
     importlib.import_module(name).main()

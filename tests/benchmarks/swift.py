@@ -34,6 +34,7 @@ def rings():
 
 def timings():
     cores = rings()
+    assert all(len(ask(core, "leaks", "--limit", "0")["leaks"]) >= COUNT for core in cores)
     for command in ("heap", "cycles", "leaks"):
         turns = [[milliseconds(CLI, command, "-t", core, runs=2) for core in cores] for _ in range(3)]
         objc, swift = map(median, zip(*turns, strict=True))
@@ -45,7 +46,7 @@ def round_trips():
     friend = process.new("User", name=small_string("Bob"))
     user = process.new("User", name=small_string("Alice"), bestFriend=process.side_table(friend, 1))
     message = process.new("Message", author=user, link=friend)
-    core = process.save(FOLDER / "swift.core")
+    core = process.save(FOLDER / "swift-small.core")
     runtime = {**main.truth["runtime"], "images": ask(core, "info")["images"]}
     served = SimpleNamespace(core=core, truth={**main.truth, "runtime": runtime})
     for name, address in (

@@ -58,8 +58,11 @@ class SwiftProcess:
         self.memory = {LIBRARY: bytearray(0x1000), HEAP: bytearray(16)}
         self.images, self.symbols, self.generics = [], {}, []
         self.module = self.descriptor(0, 0, "Swift")
-        for name in ("_TtCs12_SwiftObject", "NSObject", "__SwiftNativeNSError"):
+        for name in ("_TtCs12_SwiftObject", "NSObject", "NSError", "__SwiftNativeNSError"):
             self.add_root_class(name)
+        self.write(
+            self.symbols["_OBJC_CLASS_$___SwiftNativeNSError"] + 8, self.symbols["_OBJC_CLASS_$_NSError"]
+        )
         self.empty_collection = self.constant(words(0, 2**63 | 0xFFFFFFFF, 0, 0))
         self.load(KIT, 0x1_0100_0000)
         self.load(APP, 0)

@@ -40,6 +40,9 @@ class InBinary(Case):
         self.assertEqual(sorted(m["selector"] for m in got["methods"]), ["flash", "init"])
         self.assertIn("Scenario.UnusedView", [c["class"] for c in ask(APP, "dump")["categories"]])
 
+    def test_an_unbuilt_chain_is_not_called_whole(self):
+        self.assertIn("links it to ScenarioKit.KitView", text(APP, "chain", "UnusedView"))
+
     def test_a_generic_class_has_its_parameters(self):
         self.assertIn("// storage: [A: B]  placed at run time", text(APP, "dump", "Scenario.Cache"))
         self.assertEqual(

@@ -102,6 +102,16 @@ class Values(SwiftCase):
         )
         got = ask(self.core(), "object", hex(context))
         self.assertEqual(got["kind"], "context")
+        self.assertEqual([ivar["value"] for ivar in got["ivars"]], [hex(b), "3", hex(a)])
+
+    def test_an_error_gives_its_value(self):
+        node, cls = self.process.node(), self.process.symbols["_OBJC_CLASS_$___SwiftNativeNSError"]
+        kind = self.process.declared("Slot", "VN")
+        error = self.process.allocate(words(cls, 0, 0, 0, 0, kind, 0, 0, 0, 1, node))
+        got = self.fields(error)["value"]
+        self.assertEqual((got["type"], got["members"][1]["value"]), ("Scenario.Slot", hex(node)))
+        self.assertEqual(self.fields(self.process.node(error=error))["error"]["held_as"], "Slot")
+        self.assertIn("{weight = 1, node = ", text(self.core(), "object", hex(error)))
 
     def test_a_generic_field_has_its_argument(self):
         cls = self.process.instantiate(
@@ -202,6 +212,27 @@ class Heap(SwiftCase):
         )  # As in the metadata of a tuple.
         found = ask(self.core(), "instances", "Scenario.Node")["instances"]
         self.assertEqual([int(each["address"], 16) for each in found], live)
+
+    def test_refs_names_weak_holders_and_those_behind_a_closure(self):
+        held = self.process.node()
+        watcher = self.process.node(parent=self.process.side_table(held, 1))
+        owner = self.process.node(action=self.process.closure(self.process.context(0, 3, held)))
+        found = ask(self.core(), "refs", hex(held))["references"]
+        self.assertEqual(
+            [(each["holder"], each["name"], each["ownership"]) for each in found],
+            [
+                (hex(watcher), "parent", "weak"),
+                (hex(owner), "action → closure #1 in Ticker.start() → capture 2", "strong"),
+            ],
+        )
+
+    def test_leaks_are_what_no_global_holds(self):
+        kept, lost = self.process.node(), self.process.node()
+        self.process.set(lost, "Node", action=self.process.closure(self.process.context(0, 3, lost)))
+        buffer = self.process.array(kept, stale=[lost])
+        self.process.write(self.process.symbols["_$s8Scenario10keptCyclesSayyXlGvp"], buffer)
+        leaks = ask(self.core(), "leaks", "--limit", "0")["leaks"]
+        self.assertEqual([each["address"] for each in leaks if each["class"] == "Scenario.Node"], [hex(lost)])
 
     def test_a_capture_shows_the_same_object(self):
         node = self.process.one_of_everything()

@@ -1,5 +1,7 @@
 #include "runtime-model/analysis/classes/chain.h"
 
+#include "runtime-model/objc/swift_classes.h"
+
 namespace objc_isa {
 namespace {
 
@@ -34,6 +36,8 @@ Chain buildChain(const Runtime& runtime, Address cls) {
     cls = row.cls.links->superclass;
   }
   if (cls) chain.beyond = refTo(runtime, cls);
+  const auto last = chain.rows.empty() || cls ? Fault() : Class::read(runtime, chain.rows.back().cls.cls.address);
+  if (last && last->awaitsSwift() && !last->isRoot()) chain.awaited = runtime.swiftClasses().superclassOf(*last);
   chain.external = runtime.process().externalAt(cls);
   return chain;
 }

@@ -29,6 +29,7 @@ struct Chain {
   // Where the last row's broken superclass link leads: back into the chain, or to no class.
   std::optional<ClassRef> beyond;
   const ExternalSymbol* external = nullptr;  // Set where that is only a class of a library that is not here.
+  std::optional<ClassRef> awaited;           // The superclass that Swift will link the last row to, on its first use.
   Verification verification;
   std::set<Address> members;
   std::set<std::pair<Address, Link>> brokenLinks;

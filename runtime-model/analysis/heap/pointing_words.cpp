@@ -5,6 +5,7 @@
 
 #include "decoder/objc/word_filters.h"
 #include "decoder/support/ranges.h"
+#include "runtime-model/swift/counts.h"
 
 namespace objc_isa {
 namespace {
@@ -17,9 +18,8 @@ public:
       : references_(references), heap_(references.heap()), object_(object) {}
 
   std::vector<HeapLink> run(Roots& roots, std::vector<std::string>& notes) {
-    addWordsIn(roots.globals(), HeapLink::Kind::Global);
-    addWordsIn(roots.stacks(), HeapLink::Kind::Stack);
-    addWordsIn(heap_.sweep(), HeapLink::Kind::Heap);
+    addWordsInto(object_, roots);
+    const std::vector<Address> swiftWeakSlots = addSwiftWeakWords(roots);
     if (links_.size() == kMaxReferrers)
       notes.push_back(fmt::format("the search stopped after {} references", kMaxReferrers));
     std::ranges::sort(links_, {}, &HeapLink::slot);
@@ -35,6 +35,7 @@ public:
     for (HeapLink& link : links_) {
       progress("Naming references", link);
       if (std::ranges::binary_search(references_.weakVariables(), link.slot)) link.ownership = Ownership::Weak;
+      if (std::ranges::binary_search(swiftWeakSlots, link.slot)) link.ownership = Ownership::Weak;
       roots.name(link);
     }
 
@@ -57,23 +58,45 @@ private:
     heap_.runtime.process().progress(task, static_cast<uint64_t>(&at - links_.data()), links_.size());
   }
 
-  void addWordsIn(const Sweep& sweep, HeapLink::Kind kind) {
+  void addWordsInto(Range sought, const Roots& roots) {
+    addWordsIn(roots.globals(), HeapLink::Kind::Global, sought);
+    addWordsIn(roots.stacks(), HeapLink::Kind::Stack, sought);
+    addWordsIn(heap_.sweep(), HeapLink::Kind::Heap, sought);
+  }
+
+  // Swift's weak variables point to the object's side table, whose own pointer to the object is left out.
+  std::vector<Address> addSwiftWeakWords(const Roots& roots) {
+    const Address table = swift::sideTableOf(heap_.runtime, object_.start);
+    if (!table) return {};
+    std::erase_if(links_, [&](const HeapLink& link) { return link.slot == table; });
+    const size_t first = links_.size();
+    addWordsInto({table + heap_.runtime.memo<swift::Layouts>().weakMarker(), 1}, roots);
+    std::vector<Address> slots;
+    for (HeapLink& link : std::span(links_).subspan(first)) {
+      link.offset = 0;
+      slots.push_back(link.slot);
+    }
+    std::ranges::sort(slots);
+    return slots;
+  }
+
+  void addWordsIn(const Sweep& sweep, HeapLink::Kind kind, Range sought) {
     const Abi& abi = heap_.runtime.abi();
     std::atomic<size_t> count = links_.size();
     using Word = std::pair<Address, Address>;
     const auto words = sweep.collect<Word>([&](const Piece& piece, std::vector<Word>& found) {
       if (count > kMaxReferrers) return;
-      const auto size = static_cast<uint32_t>(std::min<uint64_t>(object_.size, UINT32_MAX));
-      for (const size_t offset : findLowWords(piece.bytes, static_cast<uint32_t>(object_.start.value()), size)) {
+      const auto size = static_cast<uint32_t>(std::min<uint64_t>(sought.size, UINT32_MAX));
+      for (const size_t offset : findLowWords(piece.bytes, static_cast<uint32_t>(sought.start.value()), size)) {
         if (offset % abi.wordSize != 0) continue;
         const Address address = addressInWord(abi, loadWord(piece.bytes, offset, abi.wordSize));
-        if (object_.contains(address)) found.emplace_back(piece.start + offset, address);
+        if (sought.contains(address)) found.emplace_back(piece.start + offset, address);
       }
       count += found.size();
     });
     for (const auto& [slot, address] : words) {
       // An object's pointers into itself say nothing of who holds it.
-      if (links_.size() == kMaxReferrers || (object_.contains(slot) && address != object_.start)) continue;
+      if (links_.size() == kMaxReferrers || (sought.contains(slot) && address != sought.start)) continue;
       links_.push_back(aimed(HeapLink::root(kind, Ownership::Unknown, slot, "", address)));
     }
   }

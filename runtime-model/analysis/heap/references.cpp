@@ -49,7 +49,7 @@ const std::vector<Address>& References::weakVariables() {
 
 bool References::hasContents(const HeapClass& cls) const {
   const auto read = Class::read(runtime(), cls.ref.address);
-  return read && readerFor(*read).hasContents();
+  return read && (read->isSwift() || readerFor(*read).hasContents());
 }
 
 void References::note(const Fault& fault) {

@@ -20,7 +20,7 @@ public:
   const std::vector<Association>& associations() const { return associations_.rows; }
   // Ascending.
   const std::vector<Address>& weakVariables();
-  // Whether its instances keep references outside their ivars.
+  // Whether its instances keep references outside their ivars, as Swift's do in boxes and contexts.
   bool hasContents(const HeapClass& cls) const;
 
   // Valid until the next call. What no reader accounts for, such as all of a buffer, is opaque.

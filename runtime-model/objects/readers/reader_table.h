@@ -10,7 +10,8 @@ std::unique_ptr<ObjectReader> foundationReaderFor(const Class& cls);
 std::unique_ptr<ObjectReader> ivarReaderFor(const Class& cls);
 std::unique_ptr<ObjectReader> swiftReaderFor(const Class& cls);
 
-// The first that takes a class reads its instances. The last takes any.
-inline constexpr std::array kReaderTable{blockReaderFor, foundationReaderFor, swiftReaderFor, ivarReaderFor};
+// The first that takes a class reads its instances. The last takes any. Swift's comes before Foundation's,
+// which would claim Swift's errors and its subclasses of Foundation's classes, and see none of their fields.
+inline constexpr std::array kReaderTable{blockReaderFor, swiftReaderFor, foundationReaderFor, ivarReaderFor};
 
 }  // namespace objc_isa

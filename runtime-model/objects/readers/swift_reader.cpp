@@ -235,6 +235,8 @@ class ErrorReader final : public IvarReader {
 public:
   using IvarReader::IvarReader;
 
+  bool hasContents() const override { return true; }
+
   Fields fields(Address error) const override {
     Fields fields = IvarReader::fields(error);
     const auto held = valueIn(error);
