@@ -42,7 +42,7 @@ target_link_libraries(objc-isa-commands PRIVATE CLI11::CLI11 rapidjson Threads::
 target_compile_definitions(objc-isa-commands PRIVATE OBJC_ISA_VERSION="${PROJECT_VERSION}")
 
 # The main snapshots are unpacked at the top, and each other archive into a folder of its name.
-foreach(name snapshots crashes malloc graphs swift)
+foreach(name snapshots crashes malloc graphs swift mistakes)
   set(archive "${PROJECT_SOURCE_DIR}/fixtures/${name}.tar.xz")
   string(REPLACE snapshots "" folder ${name})
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${archive}")

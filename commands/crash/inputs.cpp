@@ -6,6 +6,7 @@
 #include "decoder/minidump/minidump.h"
 #include "decoder/reports/report.h"
 #include "decoder/support/compression.h"
+#include "runtime-model/analysis/crash/culprits.h"
 #include "runtime-model/analysis/crash/stopped_thread.h"
 #include "runtime-model/process/sources/formats.h"
 
@@ -26,6 +27,7 @@ OrError<Answers> examineThread(const Runtime& runtime, std::optional<size_t> thr
   const size_t index =
       thread ? *thread - 1 : crashedThread(runtime).value_or(runtime.process().selectedThread().value_or(0));
   Answers answers{answerFrom(recordOfThread(runtime, index), &runtime)};
+  nameCulprits(runtime, answers.front().diagnosis);
   return answers;
 }
 

@@ -25,7 +25,7 @@ std::optional<Version> statedVersion(const Libobjc& libobjc) {
 // Those that the process's CPU could be running, its own platform's first.
 std::vector<Variant> likelyVariants(const Process& process) {
   const Variant stated{process.source().info().cpu.value_or(Cpu::Arm64)};
-  std::optional<Platform> platform = process.dyld() ? process.dyld()->platform : std::nullopt;
+  std::optional<Platform> platform = process.dyld() ? process.dyld()->platform : process.source().info().platform;
   if (!platform && process.images().size() != 0 && process.images().begin()->header() != nullptr) {
     platform = process.images().begin()->header()->platform;
   }
@@ -91,8 +91,11 @@ void addUnannouncedChanges(std::vector<Abi>& candidates) {
 Abi bestOf(const Process& process, const std::vector<Abi>& candidates) {
   Abi best = candidates.front();
   std::optional<SelfTest> bestTest;
+  // With no header, as in most minidumps, the test finds no class under any layout.
+  const bool isBlind =
+      std::ranges::none_of(process.images(), [](const Image& image) { return image.header() != nullptr; });
   for (const Abi& candidate : candidates) {
-    const SelfTest test = SelfTest::run(process, candidate);
+    const SelfTest test = isBlind && bestTest ? *bestTest : SelfTest::run(process, candidate);
     if (!bestTest || test.score() > bestTest->score()) {
       best = candidate;
       best.cache.refuted = test.refutesCaches();

@@ -36,6 +36,9 @@ class Minidumps(Case):
             [answer["cause"], answer["receiver"]], ["freed-object", FREED.truth["crash"]["receiver"]]
         )
         self.assertTrue(answer["app_frame"].startswith("Scenario + 0x"))
+        self.assertEqual(
+            ask(self.folder / "crash.dmp", "bt", "--thread=2")["frames"][0]["image"], "libobjc.A.dylib"
+        )
 
     def test_images_are_found_by_their_uuids(self):
         path = self.write(minidump(FREED))

@@ -1,6 +1,7 @@
 #include "runtime-model/analysis/crash/deep_findings.h"
 
 #include "decoder/malloc/malloc_marks.h"
+#include "runtime-model/analysis/dispatch/thread_locks.h"
 #include "runtime-model/analysis/verify/verify.h"
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objects/identity.h"
@@ -70,6 +71,30 @@ bool blameDamagedClass(const Runtime& runtime, const CrashRecord& record, Diagno
     if (++done % 256 == 0) runtime.process().progress("Searching classes", done, classes.size());
     return blameLineage(runtime, listed.address, diagnosis);
   });
+}
+
+bool blameInitializeDeadlock(const Runtime& runtime, Diagnosis& diagnosis) {
+  const Locks locks = readLocks(runtime);
+  const auto locksOf = [&](size_t thread) { return std::ranges::find(locks.threads, thread, &ThreadLocks::thread); };
+  for (const std::vector<size_t>& ring : locks.deadlocks) {
+    const auto waiter =
+        std::ranges::find_if(ring, [&](size_t thread) { return locksOf(thread)->waitsForInitialize.has_value(); });
+    if (waiter == ring.end()) continue;
+    for (const size_t thread : ring) {
+      const ThreadLocks& own = *locksOf(thread);
+      const std::string wanted = own.waitsForInitialize ? fmt::format("+[{} initialize]", own.waitsForInitialize->label)
+                                                        : "the lock on " + own.waitsForLock.value_or(Locked{}).label;
+      diagnosis.evidence.push_back(
+          {fmt::format("thread {}", thread + 1), "", "",
+           fmt::format("waits for {}, on thread {}", wanted, own.waitsForThread.value_or(0) + 1)});
+    }
+    diagnosis.className = locksOf(*waiter)->waitsForInitialize->label;
+    diagnosis.nextStep = "move the work that takes a lock or messages another class out of +initialize";
+    diagnosis.conclude(Cause::InitializeDeadlock, Confidence::Certain,
+                       fmt::format("deadlock in +initialize: that of {} can never finish", *diagnosis.className));
+    return true;
+  }
+  return false;
 }
 
 }  // namespace objc_isa::crash

@@ -12,5 +12,6 @@ std::optional<FaultingLoad> findLoadInMemory(const Runtime& runtime, const Crash
 // Each gives a verdict and returns true, if memory shows that cause.
 // A class that a register holds, or one of its superclasses, is damaged.
 bool blameDamagedClass(const Runtime& runtime, const CrashRecord& record, Diagnosis& diagnosis);
+bool blameInitializeDeadlock(const Runtime& runtime, Diagnosis& diagnosis);
 
 }  // namespace objc_isa::crash

@@ -228,6 +228,8 @@ void blameRace(Diagnosis& diagnosis) {
 void findCause(const CrashRecord& record, const Runtime* runtime, Diagnosis& diagnosis) {
   if (const auto message = decidingMessage(record, runtime))
     return explainFatalMessage(*message, record, runtime, diagnosis);
+  const bool mayBeHang = record.exception == Exception::Killed || record.exception == Exception::Unstated;
+  if (runtime != nullptr && mayBeHang && blameInitializeDeadlock(*runtime, diagnosis)) return;
   if (record.exception == Exception::Killed)
     return acquit(diagnosis, Confidence::Certain, "the process was ended from outside, wherever it happened to be");
   if (anySymbolHas(record.frames, "_sigtramp") && !isInRuntime(siteOf(record.frames.front())))

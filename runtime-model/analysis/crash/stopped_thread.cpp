@@ -7,11 +7,10 @@
 #include "decoder/reports/scanner.h"
 #include "runtime-model/analysis/crash/backtrace.h"
 #include "runtime-model/analysis/crash/site.h"
+#include "runtime-model/objc/local_symbols.h"
 
 namespace objc_isa::crash {
 namespace {
-
-constexpr std::string_view kAbortMessageSymbol = "___crashreporter_info__";
 
 void readState(const Runtime& runtime, size_t thread, std::span<const std::string_view> names, CrashRecord& record) {
   for (const std::string_view name : names) {
