@@ -55,7 +55,7 @@ OrError<Status> runChain(const Invocation& call) {
   const Chain chain = buildChain(runtime, nonMetaClass(runtime, TRY(classOperand(call, operand))));
   const Identity object = identify(runtime, TRY(wordOperand(call, operand)));
   const Verification& verification = chain.verification;
-  if (object.kind == ObjectKind::Invalid && object.cls && !object.cls->isMeta())
+  if (object.isa && !object.reason.empty() && object.cls && !object.cls->isMeta())
     call.reply.note("the object is suspect: " + object.reason);
 
   const auto instance = isInstanceOf(object, chain) ? std::optional(object.address) : std::nullopt;

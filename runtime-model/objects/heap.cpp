@@ -16,11 +16,11 @@ void Heap::forEachBlock(const std::function<void(size_t, std::span<const HeapBlo
     memory.fetchStartsOf(blocks);
     finder.classify(memory, blocks, work[worker].found, work[worker].unreadable);
     visit(worker, work[worker].found);
+    visit(worker, {});
   };
   const auto scanned = [&](size_t worker, const Piece& piece) {
-    work[worker].found.clear();
-    finder.scan(piece, work[worker].found);
-    visit(worker, work[worker].found);
+    finder.scan(piece, [&](std::span<const HeapBlock> run) { visit(worker, run); });
+    visit(worker, {});
   };
   Survey survey = surveyHeap(runtime, {recorded, scanned});
 
@@ -46,12 +46,13 @@ std::vector<Range> Heap::unaccounted() const { return survey_ ? without(map().he
 
 std::vector<HeapBlock> Heap::blocksWhere(const std::function<bool(const HeapBlock&)>& keep) const {
   std::vector<std::vector<std::vector<HeapBlock>>> byWorker(mostWorkers());
+  std::vector<Padded<std::vector<HeapBlock>>> open(mostWorkers());
   forEachBlock([&](size_t worker, std::span<const HeapBlock> blocks) {
-    std::vector<HeapBlock> run;
-    run.reserve(blocks.size());
-    std::ranges::copy_if(blocks, std::back_inserter(run), keep);
-    run.shrink_to_fit();
-    if (!run.empty()) byWorker[worker].push_back(std::move(run));
+    std::vector<HeapBlock>& run = open[worker];
+    std::ranges::copy_if(blocks, std::back_inserter(run), std::cref(keep));
+    if (!blocks.empty() || run.empty()) return;
+    byWorker[worker].push_back(run);
+    run.clear();
   });
   std::vector<std::vector<HeapBlock>> runs = joined(std::move(byWorker));
   std::ranges::sort(runs, {}, [](const std::vector<HeapBlock>& run) { return run.front().address; });

@@ -13,17 +13,12 @@ public:
 
   const MemoryMap& map() const { return runtime.memo<MemoryMap>(); }
   // Every byte of map().heap, free blocks included. On a device, the first call reads it all.
-  struct LazySweep {
-    const Heap& heap;
-    const Sweep& operator()() const {
-      return heap.sweep_ ? *heap.sweep_ : heap.sweep_.emplace(heap.runtime.process(), heap.map().heap);
-    }
-    Survey swept() const { return heap.survey_.value_or(Survey{true, {}, 0, 0, {}, false, {}, {}}); }
-  } sweep{*this};
+  const Sweep& sweep() const { return sweep_ ? *sweep_ : sweep_.emplace(runtime.process(), map().heap); }
   const std::vector<HeapClass>& classes() const { return finder.known().classes; }
   const HeapClass& classOf(const HeapBlock& block) const { return classes()[block.cls]; }
 
-  // Gives each block once, on up to mostWorkers() threads, in ascending runs that come in any order.
+  // Gives each block once, on up to mostWorkers() threads, in ascending runs that come in any order. A run may
+  // come in parts, and an empty part ends it.
   void forEachBlock(const std::function<void(size_t worker, std::span<const HeapBlock>)>& visit) const;
   // Ascending. `keep` runs on any thread.
   std::vector<HeapBlock> blocksWhere(const std::function<bool(const HeapBlock&)>& keep) const;

@@ -78,7 +78,15 @@ class RecordedAnswers(Case):
         freed = objects(X, freed_style="isa_intact", freed_by="object_dispose")[0]
         answer = ask(X.core, "dispatch", freed["address"], "speak")
         self.assertEqual(answer["outcome"], "method")
-        self.assert_noted(answer, "its block is free")
+        for each in (answer, ask(X.core, "chain", freed["address"])):
+            self.assert_noted(each, "its block is free")
+
+    def test_a_word_in_a_free_block_is_no_reference(self):
+        target, stale = objects(X, freed=False)[0], objects(X, freed_style="isa_intact")[0]
+        core = ZoneCore(X)
+        core.write_word(address(stale) + 24, address(target))
+        slots = [r["slot"] for r in ask(self.save(core), "refs", target["address"])["references"]]
+        self.assertNotIn(hex(address(stale) + 24), slots)
 
     def test_doctor_names_the_allocators(self):
         for core, value, standing in (

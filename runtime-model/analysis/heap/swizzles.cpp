@@ -140,7 +140,7 @@ void addSwappedObjects(const Runtime& runtime, const std::map<Address, SwappedOb
   const Heap heap(runtime);
   for (const Instance& each : heap.instancesWhere([&](const auto& cls) { return targets.contains(cls.ref.address); }))
     swizzles.objects.emplace_back(targets.at(heap.classOf(each).ref.address)).address = each.address;
-  std::ranges::move(gapsIn(runtime.process(), heap.sweep.swept()), std::back_inserter(swizzles.notes));
+  std::ranges::move(gapsIn(heap), std::back_inserter(swizzles.notes));
 }
 
 }  // namespace
