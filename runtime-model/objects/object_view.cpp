@@ -29,8 +29,8 @@ public:
     const std::string_view name = object_.cls->ref().name;
     addContents(reader);
     if (isKvoSubclass(name)) addObservers();
-    if (name.starts_with("_NSZombie_"))
-      view_.notes.push_back(fmt::format("this is a zombie: an instance of {} that was deallocated", name.substr(10)));
+    if (const auto former = classBeforeZombie(name))
+      view_.notes.push_back(fmt::format("this is a zombie: an instance of {} that was deallocated", *former));
     view_.count = reader.retainCount(object_.word, *object_.isa);
     note(view_.count.notes);
     addWeakReferrers();
@@ -174,6 +174,11 @@ ObjectView viewObject(const Runtime& runtime, uint64_t word, Pointees pointees) 
   if (object.kind == ObjectKind::Context) Viewer(runtime, view, pointees).readContext();
   if (object.isDeinited && object.cls) Viewer(runtime, view, pointees).readDeinited();
   return view;
+}
+
+std::optional<std::string_view> classBeforeZombie(std::string_view className) {
+  constexpr std::string_view kPrefix = "_NSZombie_";
+  return className.starts_with(kPrefix) ? std::optional(className.substr(kPrefix.size())) : std::nullopt;
 }
 
 bool isKvoSubclass(std::string_view className) {

@@ -50,6 +50,8 @@ struct ObjectView {
 };
 
 bool isKvoSubclass(std::string_view className);
+// For a zombie's class, the name of the class that its instances had.
+std::optional<std::string_view> classBeforeZombie(std::string_view className);
 
 // To describe an object or a C string is to read it, and it may have been freed.
 enum class Pointees : bool { Unread, Described };

@@ -67,7 +67,8 @@ class FatalDamage(Patched):
         self.assertGreaterEqual(slot + 0x8000, start + size)
         self.core.write_word(self.entry("Father", "height") + 16, slot + 0x8000)
         self.assertEqual(self.ask("dispatch", "-[Father height]")["outcome"], "method")
-        self.assertEqual(self.rules(), [])
+        # The metaclass was not renamed, which is rightly a problem.
+        self.assertEqual(self.rules(), [("__NSMallocBlock__", "isa-is-metaclass")])
 
 
 class MidChange(Patched):

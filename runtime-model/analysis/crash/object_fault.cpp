@@ -6,6 +6,7 @@
 #include "runtime-model/analysis/crash/faulting_load.h"
 #include "runtime-model/analysis/crash/memory_findings.h"
 #include "runtime-model/analysis/crash/signatures.h"
+#include "runtime-model/objects/object_view.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -166,7 +167,7 @@ private:
 
   void judgeLiveObject() {
     const std::string name = out_.className.value_or("its class");
-    if (name.starts_with("_NSZombie_")) {
+    if (classBeforeZombie(name)) {
       freed_ = "a zombie";
       return blameFreed(Confidence::Certain);
     }

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "runtime-model/objects/memory_map.h"
+#include "runtime-model/objects/object_view.h"
 #include "runtime-model/objects/readers/object_reader.h"
 #include "runtime-model/objects/survey.h"
 
@@ -38,7 +39,7 @@ void judgeEntry(const Runtime& runtime, uint64_t releases, PoolEntry& entry) {
   entry.verdict = PoolVerdict::Live;
   if (object.cls) entry.cls = object.cls->ref();
   if (object.kind != ObjectKind::Instance) return;
-  if (entry.cls->name.starts_with("_NSZombie_")) return conclude(PoolVerdict::Dead, "it is a zombie");
+  if (classBeforeZombie(entry.cls->name)) return conclude(PoolVerdict::Dead, "it is a zombie");
 
   const RetainCount count = readerFor(*object.cls).retainCount(object.word, *object.isa);
   if (count.deallocating == true) return conclude(PoolVerdict::Dead, "it is deallocating, or was freed");
