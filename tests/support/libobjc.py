@@ -14,9 +14,9 @@ def symbol(core, name):
     return int(core.snapshot.truth["runtime"]["libobjc"]["symbols"][name], 16)
 
 
-def symbol_entries(core):
+def symbol_entries(core, image=None):
     """By name: the address of the nlist and of its string, and the slide."""
-    image = int(core.snapshot.truth["runtime"]["libobjc"]["address"], 16)
+    image = image or int(core.snapshot.truth["runtime"]["libobjc"]["address"], 16)
     header = core.read(image, 4096)
     text, *_, linkedit = segments(header)
     slide = image - text[2]
@@ -35,9 +35,9 @@ def address_of(core, name):
     return core.word(entry + 8) + slide
 
 
-def replace_symbol(core, old, new, address=None):
+def replace_symbol(core, old, new, address=None, image=None):
     """Gives a symbol a name that is no longer, and perhaps another address."""
-    entry, name, slide = symbol_entries(core)[old]
+    entry, name, slide = symbol_entries(core, image)[old]
     assert len(new) <= len(old)
     core.write(name, f"_{new}\0".encode())
     if address:

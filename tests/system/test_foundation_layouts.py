@@ -3,6 +3,7 @@ public class dumps, and the source of Core Foundation and libdispatch, have them
 
 import struct
 
+from support import libobjc
 from support.case import Case
 from support.core import Core
 from support.heaps import NEXT, isa_of
@@ -39,6 +40,9 @@ class Foundation(Case):
 
     def string(self, text):
         return self.make("__NSCFString", words(0x78C) + bytes([len(text)]) + text + b"\0", model="Father")
+
+    def call_the_library_foundation(self):
+        self.core.bytes = self.core.bytes.replace(b"/libScenario.dylib\0", b"/123456/Foundation\0")
 
     def show(self, address):
         return ask(self.save(self.core), "object", address)
@@ -88,6 +92,36 @@ class Foundation(Case):
         self.assertEqual(self.held(address), [(KEY, "unknown"), (NODE, "unknown")])
         self.assertIsNone(self.held(self.make("NSConcreteHashTable", body, "Node", ["other"])))
 
+    def test_a_map_table_and_a_pointer_array_go_by_theirs(self):
+        ivars = ["capacity", "a", "b", "c", "count", "d", "keys", "values"]
+        body = words(3, 1, self.put(0, KEY, 0), self.put(0, NODE, 0))
+        table = self.make("NSConcreteMapTable", body, "Person", ivars)
+        self.assertEqual(self.held(table), [(KEY, "unknown"), (NODE, "unknown")])
+        body = words(4, 3, self.put(KEY, 0, NODE, STALE))
+        array = self.make("NSConcretePointerArray", body, "Node", ["capacity", "count", "slice"])
+        self.assertEqual([value for value, _ in self.held(array)], [KEY, 0, NODE])
+
+    def test_key_value_observers_are_found_through_foundations_table(self):
+        def record(*values):
+            return self.make("Record", words(*values), "Node", ["_observer", "_property", "_keyPath"])
+
+        observed = self.make("NSKVONotifying_Leaf", words(0))
+        self.assert_noted(self.show(observed), "Foundation's local symbols")
+        observance = record(KEY, record(0, 0, self.string(b"title")), 0)
+        observances = self.make("NSConstantArray", words(1, self.put(observance)), "Son")
+        info = self.make("Info", words(0, 0, observances), "Person", [*"abcdef", "_observances"])
+        table = self.make("__NSSingleEntryDictionaryI", words(info, ~observed), "Root")
+        image = next(
+            int(i["address"], 16) for i in ask(S.core, "info")["images"] if "libScenario" in i["path"]
+        )
+        longest = max(libobjc.symbol_entries(self.core, image), key=len)
+        libobjc.replace_symbol(
+            self.core, longest, "NSKeyValueObservationInfoPerObject", self.put(table), image
+        )
+        self.call_the_library_foundation()
+        found = [(o["name"], int(o["value"], 16), o["ownership"]) for o in self.show(observed)["observers"]]
+        self.assertEqual(found, [('"title"', KEY, "unretained")])
+
     def root_and_find_leaks(self, address):
         slot = next(
             r["slot"] for r in ask(S.core, "refs", S.objects["son"])["references"] if r["kind"] == "global"
@@ -110,9 +144,7 @@ class Foundation(Case):
         info = self.put(1, NODE, self.core.allocate(b"fire:\0"), 0)
         timer = self.make("__NSCFTimer", words(1 << 32, *[0] * 16, code, 0, info, code, 0, 0))
         self.assertEqual(self.held(timer), [(info, "unknown")])
-        self.core.bytes = self.core.bytes.replace(
-            b"/libScenario.dylib\0", b"/1234567/Foundation"[:18] + b"\0"
-        ).replace(b"/1234567/Foundatio\0", b"/123456/Foundation\0")
+        self.call_the_library_foundation()
         self.assertEqual(self.held(timer), [(NODE, "strong")])
         self.assertEqual(self.show(timer)["description"], "sends fire:")
 
