@@ -105,6 +105,15 @@ class Words(Case):
         for (word, want), got in zip(cases, answers, strict=True):
             self.assertEqual({field: got.get(field) for field in want}, want, word)
 
+    def test_an_object_of_an_unreadable_class_is_not_inside_its_stale_neighbour(self):
+        s = snapshot("680-x86_64-macos")
+        cut, whole = self.folder / "cut.core", s.core.read_bytes()
+        objects = [o for o in s.truth["objects"] if "isa_word" in o]
+        for step in range(28, 36):
+            cut.write_bytes(whole[: len(whole) * step // 41])
+            answers = ask_all(cut, [["object", o["address"]] for o in objects])
+            self.assertEqual([a["address"] for a in answers if a.get("what") == "interior"], [], step)
+
     def test_mallocs_blocks(self):
         for s in map(recorded, (XZONE, NANO)):
             probes = [p for p in s.malloc["probes"] if p["state"] in ("in-use", "free")]

@@ -179,7 +179,8 @@ private:
     return meaning;
   }
 
-  // A raw isa may be just an ivar that holds a class, so only a packed one ends the search.
+  // A raw isa may be just an ivar that holds a class, so only a packed one ends the search. Without malloc's
+  // records the object may have been freed, so this is a guess.
   MaybeMeaning insideNearestObject() const {
     MaybeMeaning found;
     for (Address at = address_.alignedDown(kMallocQuantum); address_ - at < kObjectReach; at = at - kMallocQuantum) {
@@ -190,8 +191,12 @@ private:
           (!isa.nonpointer && process_.isDistant(at) && process_.imagePlacedAt(isa.classAddress) == nullptr))
         continue;
       if (auto meaning = inside(at, true)) found = std::move(meaning);
-      if (isa.nonpointer && identify(runtime_, at.value()).kind == ObjectKind::Instance) break;
+      const ObjectKind kind = identify(runtime_, at.value()).kind;
+      // An object whose class cannot be read may start here, and what lies before it may be stale.
+      if (kind == ObjectKind::Unknown && (isa.nonpointer || at == address_)) break;
+      if (isa.nonpointer && kind == ObjectKind::Instance) break;
     }
+    if (found) found->description.insert(0, "probably ");
     return found;
   }
 
