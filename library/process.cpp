@@ -8,7 +8,7 @@ namespace objc_isa::api {
 namespace {
 
 template <class T>
-T orThrow(OrError<T> result) {
+T orThrow(OrError<T>&& result) {
   if (!result) throw std::runtime_error(result.failure().message);
   return *std::move(result);
 }

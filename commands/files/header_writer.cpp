@@ -121,33 +121,36 @@ void HeaderWriter::addHeading(const Interface& interface) {
   endLine();
 }
 
+void HeaderWriter::addEncodedIvar(const Ivar& ivar) {
+  const Halves& halves = spelled(variables_, ivar.type, [&] {
+    Spelled<Halves> variable{declarable(listOf(parseType(ivar.type))), std::nullopt};
+    if (const auto text = variable.types.empty() ? std::nullopt : declareVariable(ivar.type, kNamePlace)) {
+      const size_t place = text->find(kNamePlace);
+      variable.spelling = {text->substr(0, place), text->substr(place + 1)};
+    }
+    return variable;
+  });
+  const bool isPadding = ivar.name.empty() && ivar.type.starts_with('b');
+  if (halves && (isPadding || (isIdentifier(ivar.name) && classes_.addIvar(ivar.name)))) {
+    body_.append("    ").append(halves->first).append(ivar.name).append(halves->second).append(";");
+    if (offsets_ == Offsets::Shown) body_.append("  // +").append(fmt::format_int(ivar.offset).c_str());
+  } else {
+    const std::string declared =
+        declareVariable(ivar.type, ivar.name)
+            .value_or(fmt::format("{}{}{}", ivar.name, ivar.type.empty() ? "" : " ", ivar.type));
+    body_ += fmt::format("    // {};  {}", declared, counted(ivar.size, "byte"));
+    if (offsets_ == Offsets::Shown) body_ += fmt::format(" at +{}", ivar.offset);
+  }
+}
+
 void HeaderWriter::addIvars(const std::vector<Ivar>& ivars) {
   for (const Ivar& ivar : ivars) {
     if (const std::string declared = swiftDeclaration(ivar); !declared.empty() || !ivar.isPlaced) {
       body_.append("    // ").append(declared.empty() ? ivar.name : declared);
       if (offsets_ == Offsets::Shown)
         body_ += ivar.isPlaced ? fmt::format("  +{}", ivar.offset) : "  placed at run time";
-      endLine();
-      continue;
-    }
-    const Halves& halves = spelled(variables_, ivar.type, [&] {
-      Spelled<Halves> variable{declarable(listOf(parseType(ivar.type))), std::nullopt};
-      if (const auto text = variable.types.empty() ? std::nullopt : declareVariable(ivar.type, kNamePlace)) {
-        const size_t place = text->find(kNamePlace);
-        variable.spelling = {text->substr(0, place), text->substr(place + 1)};
-      }
-      return variable;
-    });
-    const bool isPadding = ivar.name.empty() && ivar.type.starts_with('b');
-    if (halves && (isPadding || (isIdentifier(ivar.name) && classes_.addIvar(ivar.name)))) {
-      body_.append("    ").append(halves->first).append(ivar.name).append(halves->second).append(";");
-      if (offsets_ == Offsets::Shown) body_.append("  // +").append(fmt::format_int(ivar.offset).c_str());
     } else {
-      const std::string declared =
-          declareVariable(ivar.type, ivar.name)
-              .value_or(fmt::format("{}{}{}", ivar.name, ivar.type.empty() ? "" : " ", ivar.type));
-      body_ += fmt::format("    // {};  {}", declared, counted(ivar.size, "byte"));
-      if (offsets_ == Offsets::Shown) body_ += fmt::format(" at +{}", ivar.offset);
+      addEncodedIvar(ivar);
     }
     endLine();
   }

@@ -44,6 +44,7 @@ private:
   void requireBase(const Interface& interface);
   void requireProtocols(const Interface& interface);
   void addHeading(const Interface& interface);
+  void addEncodedIvar(const Ivar& ivar);
   void addIvars(const std::vector<Ivar>& ivars);
   void addProperties(const std::vector<const Property*>& properties, PropertyOwner owner);
   void addMethods(const std::vector<ListedMethod>& methods, PropertyOwner owner);

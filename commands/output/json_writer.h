@@ -49,6 +49,7 @@ public:
     value(held);
   }
 
+  // NOLINTBEGIN(misc-no-recursion): a body that nests bounds its own depth.
   template <class Body>
   void object(Body body) {
     beginObject();
@@ -72,6 +73,7 @@ public:
     for (const auto& item : items) object([&] { body(item); });
     endArray();
   }
+  // NOLINTEND(misc-no-recursion)
 
 private:
   struct State;

@@ -50,7 +50,7 @@ void writeSwizzlesJson(JsonWriter& json, const Swizzles& swizzles) {
 }
 
 std::string changedMethods(const Swizzles& swizzles) {
-  const std::string count = counted(swizzles.methods.size(), "changed method");
+  std::string count = counted(swizzles.methods.size(), "changed method");
   if (swizzles.isComplete) return count;
   return swizzles.methods.empty() ? "An unknown number of changed methods" : "At least " + count;
 }

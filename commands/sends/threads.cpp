@@ -39,6 +39,7 @@ void writeLocksJson(JsonWriter& json, const Locks& locks) {
 void writeLocksVerdict(TextWriter& text, const Locks& locks) {
   for (const std::vector<size_t>& ring : locks.deadlocks) {
     std::vector<std::string> steps;
+    steps.reserve(ring.size());
     for (const size_t thread : ring)
       steps.push_back(fmt::format("thread {}", threadNumber(*locks.threads[thread].waitsForThread)));
     text.line(Style::Bad, "Deadlock: thread {} waits for {}", threadNumber(ring.front()),

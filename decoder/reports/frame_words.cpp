@@ -84,9 +84,9 @@ private:
     const bool isIntroduced = index != 0 && (at(index - 1) == "(in" || at(index - 1) == "from");
     const bool isBracketed = word.size() != at(index).size();
     const bool isFile = path.ends_with(".dylib") || (index == 0 && path.starts_with('/'));
-    if (!(isFile && (index == 0 || isBracketed || isIntroduced)) && !(isBracketed && plus != kNowhere) &&
-        !(isIntroduced && at(index - 1) == "(in"))
-      return false;
+    const bool isImage = (isFile && (index == 0 || isBracketed || isIntroduced)) || (isBracketed && plus != kNowhere) ||
+                         (isIntroduced && at(index - 1) == "(in");
+    if (!isImage) return false;
     frame_.image = fileName(path);
     if (plus != kNowhere) frame_.imageOffset = leadingNumber(word.substr(plus + 1));
     isIntroduced ? drop(index - 1, 2) : drop(index, 1);

@@ -133,8 +133,9 @@ Crashes readSentryEvent(Json document) {
   const Json thread = flaggedIn(document["threads"]["values"] | document["threads"], "crashed");
   record.thread = (exceptions.back()["thread_id"] | thread["id"]).number();
   const Json stack = exceptions.back()["stacktrace"] | thread["stacktrace"];
-  const std::vector<Json> oldestFirst = stack["frames"].items();
-  std::for_each(oldestFirst.rbegin(), oldestFirst.rend(), [&](Json each) { addReporterFrame(each, record.frames); });
+  std::vector<Json> frames = stack["frames"].items();
+  std::ranges::reverse(frames);  // Sentry lists the oldest first.
+  for (const Json each : frames) addReporterFrame(each, record.frames);
   readReporterRegisters(stack["registers"] | thread["stacktrace"]["registers"], record);
   readReporterImages(document["debug_meta"]["images"], record);
   dropHalvedRegisters(record);

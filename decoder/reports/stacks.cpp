@@ -102,7 +102,10 @@ FrameLine readFrameLine(std::string_view line) {
   std::optional<uint64_t> number;
   for (Scanner scanner(trimmed(line)); !scanner.atEnd();) {
     const std::string_view word = scanner.word();
-    if (words.empty() && !number && (number = frameNumber(word))) continue;
+    if (words.empty() && !number) {
+      number = frameNumber(word);
+      if (number) continue;
+    }
     if (word != "|" && (!words.empty() || (word != "#" && word != "*" && word != "frame"))) words.push_back(word);
   }
   if (words.empty() || startsWithAny(words.front(), {"...", "\xe2\x80\xa6"}) || words.front() == "Found" ||

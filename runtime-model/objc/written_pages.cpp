@@ -20,7 +20,7 @@ std::vector<Address> classesToStartFrom(const Runtime& runtime) {
   return classes;
 }
 
-// Every class that a realized one links to is realized too. It reads no class from a file, so it never comes back here.
+// Every class that a realized one links to is realized too.
 struct RealizedWalk {
   explicit RealizedWalk(const Runtime& runtime) {
     const Process& process = runtime.process();
@@ -29,7 +29,8 @@ struct RealizedWalk {
       const Address address = pending.back();
       pending.pop_back();
       if (process.isAssumedUnwritten(bitsOf(runtime, address)) || !seen.insert(address).second) continue;
-      const auto cls = Class::read(runtime, address);
+      const auto header = ObjcClass::asStored(runtime, address);
+      const auto cls = header ? Class::read(runtime, *header) : header.failure();
       if (!cls || !cls->isRealized()) continue;
       for (const Address next : {cls->isa(), cls->superclass(), cls->rw().firstSubclass, cls->rw().nextSiblingClass}) {
         if (!next) continue;

@@ -111,6 +111,14 @@ void InstanceFinder::classify(const Memory& memory, std::span<const Range> block
   }
 }
 
+namespace {
+
+void visitAny(const InstanceFinder::Visitor& visit, std::span<const HeapBlock> run) {
+  if (!run.empty()) visit(run);
+}
+
+}  // namespace
+
 // Every instruction here shows in the time of a scan.
 void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, const Visitor& visit) const {
   const IsaTable::Probe probe = table_->probe();
@@ -140,7 +148,7 @@ void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, c
       if (kind != HeapBlock::Kind::Dead) now = {address + entry->instanceSize, entry, now.structure};
     }
   }
-  if (count != 0) visit({found.data(), count});
+  visitAny(visit, {found.data(), count});
   position = now;
 }
 

@@ -213,7 +213,7 @@ std::string summarize(const Runtime& runtime, uint64_t word) {
   const Identity object = identify(runtime, word);
   if (object.kind == ObjectKind::Nil) return "";
   if (object.value) return fmt::format("{} {}", object.cls->ref().label(), object.value->description);
-  const std::string label = labelOf(object);
+  std::string label = labelOf(object);
   if (object.kind != ObjectKind::Instance) return label;
   const Summary summary = readerFor(*object.cls).summary(object.address).valueOr({});
   if (summary.value) return fmt::format("{} {}", label, summary.value->description);

@@ -35,7 +35,7 @@ void acquit(Diagnosis& diagnosis, Confidence confidence, std::string_view why) {
 
 // A message that was logged and survived says nothing about a later fault. bad_cache can fault while it logs.
 std::optional<FatalMessage> decidingMessage(const CrashRecord& record, const Runtime* runtime) {
-  const auto implied = impliedMessage(record);
+  auto implied = impliedMessage(record);
   const bool diedOtherwise = isMemoryFault(record.exception) || record.exception == Exception::Killed;
   if (record.fatal && (!diedOtherwise || record.fatal->kind == FatalMessage::Kind::BadCache ||
                        record.fatal->kind == FatalMessage::Kind::Zombie))

@@ -114,6 +114,26 @@ void addPoolFindings(const Runtime& runtime, const CrashRecord& record, Diagnosi
   }
 }
 
+void inspectInvalid(const Runtime& runtime, const Identity& identity, ReceiverFindings& found) {
+  const Allocation& block = identity.allocation;
+  found.isInvalid = identity.isa.has_value();
+  found.isUnmapped = !identity.tagged && runtime.process().readSome(identity.address).empty();
+  if (identity.allocation.isFree() && !isFill(identity.isa->word, kScribbleFreed))
+    found.freed = "its address XOR a cookie, like the free blocks round it";
+  // An isa with all of the runtime's marks, to a class whose header is there: it is the class that is broken.
+  const Abi& abi = runtime.abi();
+  found.isObject =
+      identity.isa && identity.isa->nonpointer && identity.isa->defect == nullptr && !found.freed &&
+      runtime.process().imageContaining(identity.classAddress) != nullptr && abi.wordSize == 8 &&
+      std::ranges::count(runtime.classes().all().classes, identity.classAddress, &ListedClass::address) != 0;
+  if (found.isObject) found.brokenInvariant = firstBrokenInvariant(runtime, identity.classAddress);
+  if (!found.isObject && block.state == Allocation::State::InUse) {
+    found.isReused = block.range.start == identity.address;
+    found.description = fmt::format("{} a block of {} bytes that is in use", found.isReused ? "the start of" : "inside",
+                                    block.range.size);
+  }
+}
+
 }  // namespace
 
 ReceiverFindings inspectReceiver(const Runtime& runtime, uint64_t receiver) {
@@ -121,29 +141,13 @@ ReceiverFindings inspectReceiver(const Runtime& runtime, uint64_t receiver) {
   ReceiverFindings found;
   if (identity.isa) found.isaWord = identity.isa->word;
   if (identity.isa && !identity.isa->classIndex) found.classWord = identity.classAddress.value();
-  const Allocation& block = identity.allocation;
-  if (identity.kind == ObjectKind::Freed && block.state == Allocation::State::Free) {
+  if (identity.kind == ObjectKind::Freed && identity.allocation.state == Allocation::State::Free) {
     found.isInvalid = true;
     found.isRecordedFree = true;
     found.description = "a block that malloc's records say is free";
     if (identity.cls) found.className = identity.cls->ref().label();
   } else if (identity.kind == ObjectKind::Freed || identity.kind == ObjectKind::Invalid) {
-    found.isInvalid = identity.isa.has_value();
-    found.isUnmapped = !identity.tagged && runtime.process().readSome(identity.address).empty();
-    if (identity.allocation.isFree() && !isFill(identity.isa->word, kScribbleFreed))
-      found.freed = "its address XOR a cookie, like the free blocks round it";
-    // An isa with all of the runtime's marks, to a class whose header is there: it is the class that is broken.
-    const Abi& abi = runtime.abi();
-    found.isObject =
-        identity.isa && identity.isa->nonpointer && identity.isa->defect == nullptr && !found.freed &&
-        runtime.process().imageContaining(identity.classAddress) != nullptr && abi.wordSize == 8 &&
-        std::ranges::count(runtime.classes().all().classes, identity.classAddress, &ListedClass::address) != 0;
-    if (found.isObject) found.brokenInvariant = firstBrokenInvariant(runtime, identity.classAddress);
-    if (!found.isObject && block.state == Allocation::State::InUse) {
-      found.isReused = block.range.start == identity.address;
-      found.description = fmt::format("{} a block of {} bytes that is in use",
-                                      found.isReused ? "the start of" : "inside", block.range.size);
-    }
+    inspectInvalid(runtime, identity, found);
   } else if (identity.cls) {
     found.isObject = true;
     found.description = describe(identity);

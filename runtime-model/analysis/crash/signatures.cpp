@@ -31,7 +31,9 @@ std::optional<std::string> neverAnObject(const CrashRecord& record, uint64_t poi
 }
 
 bool isOnStoreMarker(const CrashRecord& record, std::optional<uint64_t> receiver) {
-  constexpr uint64_t kMarker = 0x400000000000bad0, kLowHalf = 0xbad0, kLargestOffset = 0x100;
+  constexpr uint64_t kMarker = 0x400000000000bad0;
+  constexpr uint64_t kLowHalf = 0xbad0;
+  constexpr uint64_t kLargestOffset = 0x100;
   // The kernel may drop the top bits of a fault address, and a 32-bit runtime has none.
   const auto isMarker = [=](std::optional<uint64_t> word) { return word == kMarker || word == kLowHalf; };
   const bool hasNoAddress = record.exception == Exception::NonCanonical;

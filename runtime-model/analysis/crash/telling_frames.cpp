@@ -124,7 +124,9 @@ void heedTellingFrames(const CrashRecord& record, bool hasMemory, Diagnosis& dia
 }
 
 bool isRecursing(const CrashRecord& record) {
-  constexpr size_t kLongestCycle = 6, kLeadIn = 4, kFewestFrames = 8;
+  constexpr size_t kLongestCycle = 6;
+  constexpr size_t kLeadIn = 4;
+  constexpr size_t kFewestFrames = 8;
   const std::span<const Frame> frames(record.frames);
   const auto isSame = [](const Frame& one, const Frame& other) {
     return one.symbol == other.symbol && (!one.symbol.empty() || (one.address && one.address == other.address));

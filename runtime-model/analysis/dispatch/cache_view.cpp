@@ -49,6 +49,13 @@ void allowForChange(const Runtime& runtime, CacheView& view) {
   }
 }
 
+void nameCode(const Runtime& runtime, CacheView& view) {
+  for (ViewedEntry& viewed : view.entries) {
+    if (viewed.listed) viewed.listedName = methodName(runtime, *viewed.listed);
+    if (!viewed.agrees) viewed.code = runtime.symbols().containing(viewed.entry.imp).label();
+  }
+}
+
 }  // namespace
 
 Result<CacheView> viewCache(const Class& cls) {
@@ -85,10 +92,7 @@ Result<CacheView> viewCache(const Class& cls) {
   }
   if (gap) view.notes.push_back("some entries could not be checked against the lists: " + process.explain(*gap));
   allowForChange(runtime, view);
-  for (ViewedEntry& viewed : view.entries) {
-    if (viewed.listed) viewed.listedName = methodName(runtime, *viewed.listed);
-    if (!viewed.agrees) viewed.code = runtime.symbols().containing(viewed.entry.imp).label();
-  }
+  nameCode(runtime, view);
   return view;
 }
 

@@ -64,7 +64,7 @@ std::vector<Symbol> framesInLibobjc(const Runtime& runtime, const Thread& thread
 // The messengers are assembled together, and change nothing.
 bool isUnexplained(const Runtime& runtime, const Symbol& entry) {
   const auto messenger = runtime.libobjc().exported("_objc_msgSend");
-  return entry.name.empty() && !(messenger && entry.address - *messenger < kSmallestPage);
+  return entry.name.empty() && (!messenger || entry.address - *messenger >= kSmallestPage);
 }
 
 struct MidChange {
@@ -74,18 +74,19 @@ struct MidChange {
     // Most often the lock is held for a look-up, and then some thread's frames show nothing worse.
     bool isAnyInside = false;
     for (const Thread& thread : runtime.process().threads()) {
-      const std::vector<Symbol> frames = framesInLibobjc(runtime, thread);
+      std::vector<Symbol> frames = framesInLibobjc(runtime, thread);
       if (frames.empty()) continue;
       isAnyInside = true;
-      const auto changer = std::find_if(frames.rbegin(), frames.rend(), [](const Symbol& frame) {
+      std::ranges::reverse(frames);
+      const auto changer = std::ranges::find_if(frames, [](const Symbol& frame) {
         const auto isIn = [&](std::string_view part) { return frame.name.find(part) != std::string_view::npos; };
         return frame.offset() != 0 && std::ranges::any_of(kChangers, isIn);
       });
-      if (changer != frames.rend()) {
+      if (changer != frames.end()) {
         clause = fmt::format("thread {} is in the middle of {}", thread.index + 1, readableSymbol(changer->name));
         return;
       }
-      if (isUnexplained(runtime, frames.back()))
+      if (isUnexplained(runtime, frames.front()))
         clause = fmt::format("thread {} is in code of libobjc's that has no name, and may be changing classes",
                              thread.index + 1);
     }

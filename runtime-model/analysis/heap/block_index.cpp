@@ -34,7 +34,7 @@ BlockIndex::BlockIndex(std::span<const HeapBlock> blocks) : blocks_(blocks) {
   NodeId count = 0;
   for (Cell& cell : cells_) {
     cell.before = count;
-    count += static_cast<NodeId>(std::popcount(uint64_t{cell.starts}));
+    count += static_cast<NodeId>(std::popcount(cell.starts));
   }
 }
 

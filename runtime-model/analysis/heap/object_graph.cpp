@@ -70,6 +70,23 @@ std::vector<HeapBlock> ObjectGraph::listBlocks(std::vector<HeapBlock> buffers) {
   return blocks;
 }
 
+// Leaves in `keeping`, in order, the slots that keep an object alive. The others are inert.
+void ObjectGraph::sortSlots(const Holdings& holdings, std::vector<Address>& keeping) {
+  keeping.clear();
+  for (const Reference& each : holdings.references)
+    (keepsAlive(each.ownership, Following::AnyWord) ? keeping : inert_).push_back(each.slot);
+  std::ranges::sort(keeping);
+}
+
+void ObjectGraph::addStaleWords(Range range, const Holdings& holdings, std::span<const Address> keeping) {
+  forEachWordIn(references_.heap().runtime, range, [&](Address slot, uint64_t word) {
+    const auto isOpaque = [&](Range opaque) { return opaque.contains(slot); };
+    if (word >= kSmallestPage && !std::ranges::binary_search(keeping, slot) &&
+        std::ranges::none_of(holdings.opaque, isOpaque))
+      inert_.push_back(slot);
+  });
+}
+
 // What a collection or a block explains of its own buffer is not taken for a root, nor its stale words for references.
 void ObjectGraph::addStorage(std::vector<HeapBlock>& blocks, std::vector<HeapBlock>& buffers) {
   const Heap& heap = references_.heap();
@@ -88,10 +105,7 @@ void ObjectGraph::addStorage(std::vector<HeapBlock>& blocks, std::vector<HeapBlo
     if (!*hasContents[block.cls]) continue;
     const Holdings& holdings = references_.of(block, Reading::First);
     if (holdings.isKeptByKernel) keptByKernel_.push_back(block.address);
-    keeping.clear();
-    for (const Reference& each : holdings.references)
-      (keepsAlive(each.ownership, Following::AnyWord) ? keeping : inert_).push_back(each.slot);
-    std::ranges::sort(keeping);
+    sortSlots(holdings, keeping);
     for (const Range range : holdings.explained) {
       if (range.start - block.address <= block.size()) {
         if (isUnaccounted(block.address)) block.quanta = std::max(block.quanta, quantaIn(range.end() - block.address));
@@ -99,12 +113,7 @@ void ObjectGraph::addStorage(std::vector<HeapBlock>& blocks, std::vector<HeapBlo
       }
       const Address start = range.start.alignedDown(kMallocQuantum);
       if (isUnaccounted(start)) buffers.push_back({start, quantaIn(range.end() - start)});
-      forEachWordIn(heap.runtime, range, [&](Address slot, uint64_t word) {
-        const auto isOpaque = [&](Range opaque) { return opaque.contains(slot); };
-        if (word >= kSmallestPage && !std::ranges::binary_search(keeping, slot) &&
-            std::ranges::none_of(holdings.opaque, isOpaque))
-          inert_.push_back(slot);
-      });
+      addStaleWords(range, holdings, keeping);
     }
   }
 }

@@ -51,6 +51,8 @@ public:
 
 private:
   std::vector<HeapBlock> listBlocks(std::vector<HeapBlock> buffers);
+  void sortSlots(const Holdings& holdings, std::vector<Address>& keeping);
+  void addStaleWords(Range range, const Holdings& holdings, std::span<const Address> keeping);
   void addStorage(std::vector<HeapBlock>& blocks, std::vector<HeapBlock>& buffers);
   void addEdges();
   template <class Visit>

@@ -8,7 +8,7 @@ namespace objc_isa {
 
 class ThreadData {
 public:
-  enum Key : uint16_t { MachPort = 3, ObjcData = 40, SyncData = 41 };
+  enum Key : uint8_t { MachPort = 3, ObjcData = 40, SyncData = 41 };
 
   explicit ThreadData(const Runtime& runtime) : runtime_(runtime) {}
 

@@ -17,7 +17,9 @@ bool isUnused(uint64_t word) { return word <= 1 || word == UINT64_MAX; }
 
 // A mutable set marks a removed item with a static object. No real item is there twice, so the marker is the word
 // in an image that is there once for each item too many.
-std::optional<uint64_t> deletedMarker(const Runtime& runtime, std::vector<uint64_t> words, size_t excess) {
+std::optional<uint64_t> deletedMarker(const Runtime& runtime, const HashSlots& slots, std::vector<uint64_t> words) {
+  if (slots.keys) return std::nullopt;
+  const size_t excess = words.size() - slots.count;
   std::ranges::sort(words);
   std::vector<uint64_t> candidates;
   for (auto first = words.begin(); first != words.end();) {
@@ -32,6 +34,22 @@ std::optional<uint64_t> deletedMarker(const Runtime& runtime, std::vector<uint64
     });
   }
   return candidates.size() == 1 ? std::optional(candidates.front()) : std::nullopt;
+}
+
+Result<void> addEntry(const Reading& it, const HashSlots& slots, uint64_t offset, uint64_t value, uint64_t position) {
+  std::vector<Reference>& references = it.holdings.references;
+  if (const Address key = slots.keys + offset; slots.keys)
+    references.push_back(
+        {Reference::Kind::Key, slots.keyOwnership, key, TRY(it.runtime.word(key, kContents)), position});
+  const auto kind = slots.keys ? Reference::Kind::Value : Reference::Kind::Element;
+  references.push_back({kind, slots.valueOwnership, slots.values + offset, value, position});
+  return {};
+}
+
+void explainTable(const HashSlots& slots, Holdings& holdings) {
+  const uint64_t size = slots.capacity * slots.stride;
+  if (slots.keys) holdings.explained.push_back({slots.keys, size});
+  if (slots.stride == 8) holdings.explained.push_back({slots.values, size});
 }
 
 }  // namespace
@@ -109,24 +127,16 @@ Result<void> Reading::addHashed(const HashSlots& slots) const {
     values.push_back(value);
   }
   const bool hasExcess = isWhole && used.size() > slots.count;
-  const auto marker =
-      hasExcess && !slots.keys ? deletedMarker(runtime, values, used.size() - slots.count) : std::nullopt;
-  if (hasExcess ? !marker : used.size() < std::min(slots.count, isWhole ? UINT64_MAX : limit) && !slots.mayHoldFewer)
-    return unexpected();
+  const auto marker = hasExcess ? deletedMarker(runtime, slots, values) : std::nullopt;
+  const uint64_t expected = isWhole ? slots.count : std::min(slots.count, limit);
+  if (hasExcess ? !marker : used.size() < expected && !slots.mayHoldFewer) return unexpected();
 
   uint64_t position = 0;
   for (size_t index = 0; index < used.size() && position < limit; ++index) {
     if (values[index] == marker) continue;
-    if (const Address key = slots.keys + used[index]; slots.keys)
-      holdings.references.push_back(
-          {Reference::Kind::Key, slots.keyOwnership, key, TRY(runtime.word(key, kContents)), position});
-    holdings.references.push_back({slots.keys ? Reference::Kind::Value : Reference::Kind::Element, slots.valueOwnership,
-                                   slots.values + used[index], values[index], position++});
+    TRY(addEntry(*this, slots, used[index], values[index], position++));
   }
-  if (limit < slots.count || slots.capacity == 0) return {};
-  const uint64_t size = slots.capacity * slots.stride;
-  if (slots.keys) holdings.explained.push_back({slots.keys, size});
-  if (slots.stride == 8) holdings.explained.push_back({slots.values, size});
+  if (limit >= slots.count && slots.capacity != 0) explainTable(slots, holdings);
   return {};
 }
 

@@ -24,7 +24,7 @@ constexpr uint32_t kBlockHasExtendedLayout = 1U << 31;
 constexpr BitField kGenericHelper{14, 2};
 constexpr uint64_t kLargestBlock = 1 << 20;
 
-enum ByrefLayout : uint8_t { ByrefExtended = 1, ByrefStrong = 3, ByrefWeak, ByrefUnretained };
+enum ByrefLayout : uint8_t { ByrefExtended = 1, ByrefStrong = 3, ByrefWeak = 4, ByrefUnretained = 5 };
 enum GenericHelper : uint8_t { HelperNone, HelperFromLayout, HelperInline, HelperOutOfLine };
 
 using Captures = std::vector<BlockCapture>;

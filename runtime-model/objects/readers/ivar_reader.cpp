@@ -24,14 +24,14 @@ void readBitFields(const Process& process, Address object, std::span<const Place
   }
   const auto bytes = process.bytes(object + ivars[first].ivar.offset, extentOfBitFields(run), "");
   if (!bytes) return;
-  const std::vector<TypedValue> values = decodeBitFields(run, *bytes);
-  for (size_t index = 0; index < run.size(); ++index) fields.rows[first + index].value = values[index];
+  std::vector<TypedValue> values = decodeBitFields(run, *bytes);
   if (std::ranges::find(values, TypedValue::Kind::Opaque, &TypedValue::kind) != values.end()) {
     fields.notes.emplace_back(
         "some bit-fields are unknown: they follow an unnamed one, which the runtime does not list");
   } else if (std::ranges::any_of(values, &TypedValue::bits)) {
     fields.notes.emplace_back("bit-fields are taken to have no unnamed one between them, which would move them");
   }
+  for (size_t index = 0; index < run.size(); ++index) fields.rows[first + index].value = std::move(values[index]);
 }
 
 }  // namespace

@@ -37,6 +37,19 @@ Result<void> addManaged(const Class& cls, uint64_t slide, Owners& owners) {
   return addLayout(cls, slide, cls.ro().ivarLayout, Ownership::Strong, owners);
 }
 
+// The ivars that may hold an object, but that neither layout names.
+void addUnmanaged(const Class& cls, std::span<const Ivar> ivars, bool isArc, Owners& owners) {
+  const unsigned wordSize = cls.runtime().abi().wordSize;
+  std::optional<std::vector<Property>> properties;
+  for (const Ivar& ivar : ivars) {
+    const bool mayBeObject = ivar.type.empty() && ivar.size == wordSize && ivar.offset % wordSize == 0;
+    if (mayBeObject) owners.try_emplace(ivar.offset, Ownership::Unknown);
+    if (!ivar.type.starts_with('@') || owners.contains(ivar.offset)) continue;
+    if (!isArc && !properties) properties = propertiesOf(cls).rows;
+    owners[ivar.offset] = isArc ? Ownership::Unretained : unmanagedOwnership(cls.ref().name, ivar.name, *properties);
+  }
+}
+
 bool mayHidePointer(const Ivar& ivar, unsigned wordSize) {
   return ivar.size >= wordSize && ivar.type != "d" && ivar.type != "#" && ivar.type != ":" &&
          !ivar.type.starts_with('b');
@@ -78,16 +91,8 @@ Shape Shape::of(const Class& cls) {
       if (fault) shape.fault = fault;
     }
     const bool isArc = (each.ro().flags & kRoIsArc) != 0 && !unmanaged && !each.isSwift();
-    std::optional<std::vector<Property>> properties;
-    for (const Ivar& ivar : layout.ivars.rows) {
-      shape.ivars.push_back({ivar, each.ref()});
-      const bool isObject = ivar.type.starts_with('@');
-      const bool mayBeObject = ivar.type.empty() && ivar.size == wordSize && ivar.offset % wordSize == 0;
-      if (mayBeObject) owners.try_emplace(ivar.offset, Ownership::Unknown);
-      if (!isObject || owners.contains(ivar.offset)) continue;
-      if (!isArc && !properties) properties = propertiesOf(each).rows;
-      owners[ivar.offset] = isArc ? Ownership::Unretained : unmanagedOwnership(each.ref().name, ivar.name, *properties);
-    }
+    for (const Ivar& ivar : layout.ivars.rows) shape.ivars.push_back({ivar, each.ref()});
+    addUnmanaged(each, layout.ivars.rows, isArc, owners);
   }
   for (const auto& [offset, ownership] : owners) shape.slots.push_back({offset, ownership});
   addUntyped(shape, wordSize, cls.ro().instanceSize);

@@ -113,7 +113,8 @@ Word Process::selector(const std::string& name) {
 Word Process::addMethodList(const std::string& owner, const std::vector<std::string>& selectors) {
   std::vector<Word> list{24 | 1 | (selectors.size() << 32)};
   for (const std::string& name : selectors)
-    list.insert(list.end(), {selector(name), app.text.addText("v16@0:8"), app.addFunction(owner + " " + name)});
+    list.insert(list.end(),
+                {selector(name), app.text.addText("v16@0:8"), app.addFunction(fmt::format("{} {}", owner, name))});
   return app.data.add(list);
 }
 

@@ -178,11 +178,13 @@ TEST(Blocks, ALayoutThatDoesNotFitIsNotRead) {
 // An extended layout is bytes of operator:4 | count - 1:4. 1 skips bytes and 2 words; 3 is strong, 5 weak, 6
 // unretained.
 TEST(Blocks, AnExtendedLayoutSkipsWhatIsNoObject) {
+  // NOLINTBEGIN(modernize-raw-string-literal): these are opcodes, not text.
   const std::vector<std::pair<std::string, std::string>> layouts{
       {"\x17\x30\x20\x60", "contents/0/name~+40; contents/1/name~+56; contents/1/ownership=unretained"},
       {"\x21\x51", "contents/0/name~+48; contents/1/name~+56; contents/1/ownership=weak"},
       {"\x30\x70", "notes~unknown operator"},
   };
+  // NOLINTEND(modernize-raw-string-literal)
   for (const auto& [layout, fields] : layouts) {
     Process process;
     const Word held = process.addObject("Son", {});
