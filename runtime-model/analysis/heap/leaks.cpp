@@ -18,8 +18,9 @@ std::vector<NodeId> unreachableNodes(const ObjectGraph& graph, Roots& roots) {
 // Below, a node is a place in the list of unreachable ones.
 class LeakSorter {
 public:
-  LeakSorter(const ObjectGraph& graph, std::vector<NodeId> lost)
-      : graph_(graph), lost_(std::move(lost)), owners_(findOwners(subgraphOf(graph.edges(), lost_), graph.progress())) {
+  LeakSorter(ObjectGraph& graph, std::vector<NodeId> lost) : graph_(graph), lost_(std::move(lost)) {
+    const Digraph amongLost = subgraphOf(graph.takeEdges(), lost_);
+    owners_ = findOwners(amongLost, graph.progress());
     for (GraphCycle& cycle : findCycles(graph.strongEdgesAmong(lost_), graph.progress())) {
       const NodeId first = cycle.nodes.front();
       for (NodeId& node : cycle.nodes) node = lost_[node];
@@ -139,7 +140,7 @@ OrError<Leaks> findLeaks(const Heap& heap, uint64_t limit) {
         info.description);
   }
   References references(heap);
-  const ObjectGraph graph(references, Following::AnyWord);
+  ObjectGraph graph(references, Following::AnyWord);
   Roots roots(references);
   Leaks leaks;
   leaks.objects = static_cast<uint64_t>(std::ranges::count_if(graph.blocks(), &HeapBlock::isInstance));

@@ -9,6 +9,8 @@ using Reading = References::Reading;
 
 // Look-ups are made this many at a time, so that their cache misses overlap.
 constexpr size_t kLookUpBatch = 64;
+// Objects lie too far apart for the CPU to fetch the next one by itself.
+constexpr size_t kReadAhead = 16;
 
 uint32_t quantaIn(uint64_t size) {
   return static_cast<uint32_t>(std::min<uint64_t>(alignUp(size, kMallocQuantum) / kMallocQuantum, UINT32_MAX));
@@ -157,6 +159,8 @@ void ObjectGraph::addEdges() {
   edges_.reserve(blocks_.size());
   for (NodeId node = 0; node < blocks_.size(); ++node) {
     if (node % 1024 == 0) process.progress("Following references", node, blocks_.size());
+    if (node + kReadAhead < blocks_.size())
+      __builtin_prefetch(process.readSome(blocks_[node + kReadAhead].address).data());
     forEachReference(node, read, Reading::First, [&](const Reference& reference) {
       index_.prefetch(addressInWord(abi_, reference.word));
       pending.emplace_back(node, reference);

@@ -1,6 +1,8 @@
 // The blocks of a heap, and the references by which one keeps another alive.
 #pragma once
 
+#include <utility>
+
 #include "runtime-model/analysis/heap/block_index.h"
 #include "runtime-model/analysis/heap/references.h"
 
@@ -28,6 +30,8 @@ public:
   Following following() const { return following_; }
   std::span<const HeapBlock> blocks() const { return blocks_; }
   const Digraph& edges() const { return edges_; }
+  // Leaves the graph without them, which frees a quarter of its memory.
+  Digraph takeEdges() { return std::exchange(edges_, {}); }
   // How many references to instances were left out because their ownership is unknown.
   uint64_t ignored() const { return ignored_; }
 
