@@ -143,6 +143,14 @@ void writeIvarRows(TextWriter& text, const ClassView& view) {
   ivars.writeSection(text, layout.unsettled && !view.cls.awaitsSwift() ? "Ivars (as compiled; they may slide)" : slid);
 }
 
+void writePropertyRows(TextWriter& text, const std::vector<Property>& own, bool isMeta,
+                       const std::vector<Property>& ofClass) {
+  Table properties;
+  for (const Property& property : own) properties.add({propertyDeclaration(property, isMeta)});
+  for (const Property& property : ofClass) properties.add({propertyDeclaration(property, true)});
+  properties.writeSection(text, "Properties");
+}
+
 void writeText(TextWriter& text, const ClassView& view) {
   const Class& cls = view.cls;
   const InstanceLayout& layout = view.layout;
@@ -170,12 +178,57 @@ void writeText(TextWriter& text, const ClassView& view) {
 
   writeIvarRows(text, view);
 
-  Table properties;
-  for (const Property& property : view.properties.rows) properties.add({propertyDeclaration(property, cls.isMeta())});
-  for (const Property& property : view.classProperties.rows) properties.add({propertyDeclaration(property, true)});
-  properties.writeSection(text, "Properties");
+  writePropertyRows(text, view.properties.rows, cls.isMeta(), view.classProperties.rows);
   writeMethods(text, cls.isMeta() ? "Class methods" : "Instance methods", cls.isMeta() ? '+' : '-', view.methods);
   writeMethods(text, "Class methods", '+', view.classMethods);
+}
+
+void writeJson(JsonWriter& json, const ExternalClassView& view) {
+  nameField(json, "name", view.cls->name);
+  json.field("address", std::nullopt);
+  json.field("library", view.cls->library);
+  json.field("complete", false);
+  json.field("ivars", std::nullopt);
+  writeProperties(json, "properties", view.properties);
+  writeProperties(json, "class_properties", view.classProperties);
+  writeNames(json, "protocols", view.protocols);
+  writeMethods(json, "methods", view.methods);
+  writeMethods(json, "class_methods", view.classMethods);
+}
+
+void writeText(TextWriter& text, const ExternalClassView& view) {
+  text.write(view.cls->label(), Style::Strong);
+  if (!view.protocols.empty()) text.write(fmt::format(" <{}>", joinNames(view.protocols)));
+  text.line(": only what categories add");
+  writePropertyRows(text, view.properties, false, view.classProperties);
+  writeMethods(text, "Instance methods", '-', view.methods);
+  writeMethods(text, "Class methods", '+', view.classMethods);
+}
+
+void writeInherited(Reply& reply, const Runtime& runtime, const ClassView& view) {
+  Ancestors ancestors = viewAncestors(view);
+  for (ClassView& ancestor : ancestors.classes) {
+    markSwizzles(runtime, ancestor);
+    reply.noteAll(ancestor.notes);
+  }
+  if (ancestors.fault) reply.note("more is inherited: " + runtime.process().explain(*ancestors.fault));
+  const Class& last = (ancestors.classes.empty() ? view : ancestors.classes.back()).cls;
+  const auto external = viewExternalClass(runtime, last.superclass());
+  if (reply.isJson()) {
+    JsonWriter& json = reply.json();
+    json.key("inherited");
+    json.beginArray();
+    for (const ClassView& ancestor : ancestors.classes) json.object([&] { writeJson(json, ancestor); });
+    if (external) json.object([&] { writeJson(json, *external); });
+    return json.endArray();
+  }
+  const auto write = [&](const auto& ancestor) {
+    reply.text().endLine();
+    reply.text().write("Inherited from ", Style::Faint);
+    writeText(reply.text(), ancestor);
+  };
+  for (const ClassView& ancestor : ancestors.classes) write(ancestor);
+  if (external) write(*external);
 }
 
 // The named class first, then any others of the same name.
@@ -190,36 +243,57 @@ std::vector<ClassView> viewsOf(const Class& cls, std::string_view operand) {
   return views;
 }
 
+OrError<Status> showRaw(const Invocation& call, const Runtime& runtime, std::string_view operand) {
+  if (call.arguments["--inherited"]) return Error::badInput("--raw shows one class; leave out --inherited");
+  const auto header = ObjcClass::read(runtime, TRY(classOperand(call, operand)));
+  if (!header) return Error::notFound("cannot read {}: {}", operand, runtime.process().explain(header.failure()));
+  if (const auto cls = Class::read(runtime, *header); !cls) call.reply.note(runtime.process().explain(cls.failure()));
+  writeRaw(call.reply, anatomyOf(runtime, *header));
+  return Status::Answered;
+}
+
+OrError<Status> showExternal(const Invocation& call, const Runtime& runtime, std::string_view name,
+                             const Error& unreadable) {
+  const auto view = viewExternalClass(runtime, runtime.process().source().externalClass(name));
+  if (!view) return unreadable;
+  call.reply.note(
+      fmt::format("the class's own members are in {}: supply that with --images", view->cls->libraryName()));
+  call.reply.isJson() ? writeJson(call.reply.json(), *view) : writeText(call.reply.text(), *view);
+  return Status::Answered;
+}
+
 OrError<Status> runClass(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const std::string_view operand = call.arguments.required("CLASS");
-  if (call.arguments["--raw"]) {
-    const auto header = ObjcClass::read(runtime, TRY(classOperand(call, operand)));
-    if (!header) return Error::notFound("cannot read {}: {}", operand, runtime.process().explain(header.failure()));
-    if (const auto cls = Class::read(runtime, *header); !cls) call.reply.note(runtime.process().explain(cls.failure()));
-    writeRaw(call.reply, anatomyOf(runtime, *header));
-    return Status::Answered;
-  }
+  if (call.arguments["--raw"]) return showRaw(call, runtime, operand);
+  const auto cls = readableClassOperand(call, operand);
+  if (!cls) return showExternal(call, runtime, operand, cls.failure());
 
-  std::vector<ClassView> views = viewsOf(TRY(readableClassOperand(call, operand)), operand);
+  const bool showsInherited = call.arguments["--inherited"].has_value();
+  std::vector<ClassView> views = viewsOf(*cls, operand);
   for (ClassView& view : views) {
     markSwizzles(runtime, view);
     call.reply.noteAll(view.notes);
     if (call.reply.isJson()) continue;
     if (&view != views.data()) call.reply.text().endLine();
     writeText(call.reply.text(), view);
+    if (showsInherited) writeInherited(call.reply, runtime, view);
   }
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();
-    writeJson(json, views.front());
-    if (views.size() > 1)
-      json.objects("duplicates", std::span(views).subspan(1), [&](const ClassView& twin) { writeJson(json, twin); });
+    const auto write = [&](const ClassView& view) {
+      writeJson(json, view);
+      if (showsInherited) writeInherited(call.reply, runtime, view);
+    };
+    write(views.front());
+    if (views.size() > 1) json.objects("duplicates", std::span(views).subspan(1), write);
   }
   return Status::Answered;
 }
 
 constexpr std::array kClassParameters{
     Parameter::required("CLASS", ValueType::Object, "A class, a metaclass or an instance"),
+    Parameter::flag("--inherited", "Show each superclass too, and which of its methods are overridden"),
     Parameter::flag("--raw", "Show objc_class, class_rw_t, class_rw_ext_t and class_ro_t, field by field"),
 };
 

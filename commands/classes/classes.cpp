@@ -1,10 +1,12 @@
 #include "commands/framework/command_table.h"
+#include "commands/framework/image_option.h"
 #include "commands/framework/operands.h"
 #include "commands/heap/heap_command.h"
 #include "commands/output/common.h"
 #include "commands/pictures/deliver.h"
 #include "decoder/swift/swift_name.h"
 #include "runtime-model/analysis/classes/class_tree.h"
+#include "runtime-model/objc/lineage.h"
 
 namespace objc_isa {
 namespace {
@@ -71,13 +73,38 @@ Graph treeGraph(const std::vector<ClassRow>& rows) {
   return graph;
 }
 
+void noteGapsBelow(Reply& reply, const Process& process, const Descent& descent) {
+  const auto gap = std::ranges::find_if(descent.gaps(), [&](const Fault& fault) {
+    const ExternalSymbol* external = process.externalAt(fault.address);
+    return external == nullptr || external->name != "NSObject";  // That is known to be a root.
+  });
+  if (gap != descent.gaps().end()) reply.note("some subclasses may be missing: " + process.explain(*gap));
+}
+
+OrError<std::vector<ClassRow>> chosenClasses(const Invocation& call, const Runtime& runtime, bool isTree) {
+  const NameFilter hasName = classPattern(call);
+  std::function<bool(const Image*)> isInImage;
+  if (const auto& image = call.arguments["--image"]) isInImage = TRY(imagesMatching(runtime.process(), *image));
+  Address ancestor;
+  if (const auto& operand = call.arguments["--subclasses-of"])
+    ancestor = nonMetaClass(runtime, TRY(classOperand(call, *operand)));
+  Descent descent(runtime, ancestor);
+  const ClassFilter matches = [&](const ListedClass& listed) {
+    return hasName(listed.name) && (!isInImage || isInImage(listed.image)) &&
+           (!ancestor || (listed.address != ancestor && descent.includes(listed.address)));
+  };
+  std::vector<ClassRow> rows = isTree ? classTree(runtime, matches) : classList(runtime, matches);
+  noteGapsBelow(call.reply, runtime.process(), descent);
+  return rows;
+}
+
 OrError<Status> runClasses(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
-  const std::string pattern = call.arguments["PATTERN"].value_or("");
+  const bool isFiltered =
+      !call.arguments["PATTERN"].value_or("").empty() || call.arguments["--image"] || call.arguments["--subclasses-of"];
   const bool isPicture = TRY(wantsPicture(call));
   const bool isTree = call.arguments["--tree"] || isPicture;
-  std::vector<ClassRow> rows =
-      isTree ? classTree(runtime, matcherFor(pattern)) : classList(runtime, matcherFor(pattern));
+  std::vector<ClassRow> rows = TRY(chosenClasses(call, runtime, isTree));
 
   const std::vector<Fault>& faults = runtime.classes().all().faults;
   if (!faults.empty()) {
@@ -99,11 +126,13 @@ OrError<Status> runClasses(const Invocation& call) {
     writeText(call.reply.text(), runtime.process(), rows);
     call.reply.text().line(Style::Faint, "{}", counted(total, "class", "classes"));
   }
-  return rows.empty() && !pattern.empty() ? Status::Negative : Status::Answered;
+  return rows.empty() && isFiltered ? Status::Negative : Status::Answered;
 }
 
 constexpr std::array kClassesParameters{
     Parameter::optional("PATTERN", ValueType::Text, "Part of a name, or a pattern with * and ?; case is ignored"),
+    Parameter::option("--subclasses-of", "CLASS", ValueType::Object, "Only the classes below this one, at any depth"),
+    Parameter::option("--image", "PATTERN", ValueType::Text, "Only the classes of this image: its name, or a pattern"),
     Parameter::flag("--tree", "Put each class under its superclass"),
     Parameter::limit("0"),
     kDotParameter,

@@ -1,3 +1,5 @@
+#include <unordered_set>
+
 #include "commands/framework/command_table.h"
 #include "commands/framework/operands.h"
 #include "commands/output/common.h"
@@ -9,10 +11,14 @@
 namespace objc_isa {
 namespace {
 
-void writeJson(JsonWriter& json, const ListedProtocol& listed, const Protocol& protocol, const Adoption& adoption) {
+void writeListed(JsonWriter& json, const ListedProtocol& listed) {
   nameField(json, "name", listed.name);
   json.field("address", listed.address);
   imageField(json, listed.image);
+}
+
+void writeJson(JsonWriter& json, const ListedProtocol& listed, const Protocol& protocol, const Adoption& adoption) {
+  writeListed(json, listed);
   writeNames(json, "inherits", protocol.inherits);
   const auto methods = [&](std::string_view key, const std::vector<ListedMethod>& rows) {
     json.objects(key, rows, [&](const ListedMethod& row) {
@@ -61,6 +67,33 @@ void writeText(TextWriter& text, const ListedProtocol& listed, const Protocol& p
   adopters.writeSection(text, "Adopted by");
 }
 
+Status listMatchingProtocols(Reply& reply, const Runtime& runtime, const Rows<ListedProtocol>& all,
+                             const NameFilter& matches) {
+  std::vector<ListedProtocol> rows;
+  std::unordered_set<std::string_view> seen;
+  for (const ListedProtocol& each : all.rows) {
+    if (matches(each.name) && seen.insert(each.name).second) rows.push_back(chosenCopy(runtime, each));
+  }
+  sortByReadableName(rows, [](const ListedProtocol& row) {
+    ListedClass key;
+    key.name = row.name;
+    return key;
+  });
+  if (all.fault) reply.note("some protocols may be missing: " + runtime.process().explain(*all.fault));
+  if (reply.isJson()) {
+    JsonWriter& json = reply.json();
+    json.objects("protocols", rows, [&](const ListedProtocol& row) { writeListed(json, row); });
+  } else {
+    Table table;
+    for (const ListedProtocol& row : rows)
+      table.add({row.address.text(), readableName(row.name),
+                 std::string(row.image != nullptr ? row.image->name() : "made at run time")});
+    table.write(reply.text());
+    reply.text().line(Style::Faint, "{}", counted(rows.size(), "protocol"));
+  }
+  return rows.empty() ? Status::Negative : Status::Answered;
+}
+
 OrError<Status> runProtocol(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const Process& process = runtime.process();
@@ -69,6 +102,7 @@ OrError<Status> runProtocol(const Invocation& call) {
   const auto first = std::ranges::find_if(
       all.rows, [&](const ListedProtocol& each) { return each.name == name || readableName(each.name) == name; });
   if (first == all.rows.end()) {
+    if (hasWildcard(name)) return listMatchingProtocols(call.reply, runtime, all, matcherFor(std::string(name)));
     std::vector<std::string_view> names(all.rows.size());
     std::ranges::transform(all.rows, names.begin(), &ListedProtocol::name);
     Error error = notFoundAmong("protocol", name, names);
@@ -93,7 +127,8 @@ OrError<Status> runProtocol(const Invocation& call) {
   return Status::Answered;
 }
 
-constexpr std::array kProtocolParameters{Parameter::required("NAME", ValueType::Text, "The protocol's name")};
+constexpr std::array kProtocolParameters{
+    Parameter::required("NAME", ValueType::Text, "The protocol's name, or a pattern with * and ? to list several")};
 
 }  // namespace
 

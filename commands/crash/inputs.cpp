@@ -1,7 +1,9 @@
 #include "commands/crash/inputs.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <iterator>
 
 #include "decoder/minidump/minidump.h"
 #include "decoder/reports/report.h"
@@ -85,6 +87,7 @@ OrError<Answers> Examiner::report(std::string_view name, std::string_view bytes)
   for (CrashRecord& record : *records) {
     if (binaries_) binaries_->addNames(record);
     answers.push_back(answerFrom(record, nullptr));
+    if (binaries_) std::ranges::move(binaries_->mismatches(record), std::back_inserter(answers.front().notes));
   }
   return answers;
 }

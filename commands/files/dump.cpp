@@ -1,6 +1,7 @@
 #include "commands/files/header_folder.h"
 #include "commands/files/header_writer.h"
 #include "commands/framework/command_table.h"
+#include "commands/framework/image_option.h"
 #include "commands/framework/operands.h"
 #include "commands/framework/outputs.h"
 #include "commands/output/common.h"
@@ -53,23 +54,11 @@ void writeInterface(JsonWriter& json, const Process& process, const Interface& i
   if (interface.fault) json.field("incomplete", process.explain(*interface.fault));
 }
 
-// An image's whole name means that image alone, so that UIKit is not also UIKitCore.
 OrError<InterfaceFilter> dumpFilter(const Invocation& call, const Process& process) {
   InterfaceFilter filter{classPattern(call),
                          [](const Image* image) { return image == nullptr || !image->listed().isSupplied; },
                          call.arguments["--sorted"].has_value()};
-  const auto& pattern = call.arguments["--image"];
-  if (!pattern) return filter;
-  const bool isExact = process.images().named(*pattern) != nullptr;
-  const NameFilter matches = matcherFor(*pattern);
-  std::unordered_set<const Image*> chosen;
-  std::vector<std::string_view> names;
-  for (const Image& image : process.images()) {
-    names.push_back(image.name());
-    if (isExact ? image.name() == *pattern : image.path() == *pattern || matches(image.name())) chosen.insert(&image);
-  }
-  if (chosen.empty()) return notFoundAmong("image", *pattern, names);
-  filter.image = [chosen](const Image* image) { return chosen.contains(image); };
+  if (const auto& pattern = call.arguments["--image"]) filter.image = TRY(imagesMatching(process, *pattern));
   return filter;
 }
 

@@ -1,3 +1,5 @@
+#include <unordered_set>
+
 #include "commands/framework/command_table.h"
 #include "commands/framework/operands.h"
 #include "commands/heap/heap_command.h"
@@ -8,18 +10,40 @@
 namespace objc_isa {
 namespace {
 
+struct WantedClasses {
+  std::unordered_set<Address> addresses;
+  std::string label;
+};
+
+// A variable's path or a Swift class's name may look like a pattern, so it is one only if it is nothing else.
+OrError<WantedClasses> wantedClasses(const Invocation& call, const Runtime& runtime) {
+  const std::string_view operand = call.arguments.required("CLASS");
+  const auto one = classOperand(call, operand);
+  if (one) return WantedClasses{{*one}, refTo(runtime, *one).label()};
+  if (!hasWildcard(operand)) return one.failure();
+  const NameFilter matches = matcherFor(std::string(operand));
+  WantedClasses wanted;
+  for (const ListedClass& listed : runtime.classes().all().classes) {
+    if (matches(listed.name)) wanted.addresses.insert(listed.address);
+  }
+  if (wanted.addresses.empty()) return Error::notFound("no class matches {}", operand);
+  wanted.label = fmt::format("{} matching {}", counted(wanted.addresses.size(), "class", "classes"), operand);
+  return wanted;
+}
+
 OrError<Status> runInstances(const Invocation& call) {
   const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
-  const ClassRef wanted = refTo(runtime, TRY(classOperand(call, call.arguments.required("CLASS"))));
+  const WantedClasses wanted = TRY(wantedClasses(call, runtime));
   const uint64_t limit = call.arguments.limit();
   const bool isExact = call.arguments["--exact"].has_value();
 
   const Heap heap(runtime);
-  Descent descent(runtime, wanted.address);
+  Descent descent(runtime);
+  for (const Address address : wanted.addresses) descent.addAncestor(address);
   const std::vector<Instance> instances = heap.instancesWhere([&](const HeapClass& cls) {
-    if (cls.ref.address == wanted.address) return true;
+    if (wanted.addresses.contains(cls.ref.address)) return true;
     // To the program, an observed object is still of its own class.
-    if (isExact) return cls.superclass == wanted.address && isKvoSubclass(cls.ref.name);
+    if (isExact) return wanted.addresses.contains(cls.superclass) && isKvoSubclass(cls.ref.name);
     return descent.includes(cls.superclass);
   });
   call.reply.noteAll(notesOnCount(heap));
@@ -40,14 +64,14 @@ OrError<Status> runInstances(const Invocation& call) {
     return Status::Answered;
   }
   TextWriter& text = call.reply.text();
-  text.line(Style::Strong, "{} of {}{}", counted(instances.size(), "instance"), wanted.label(),
-            isExact ? "" : " and its subclasses");
+  const std::string_view below = wanted.addresses.size() == 1 ? " and its subclasses" : " and their subclasses";
+  text.line(Style::Strong, "{} of {}{}", counted(instances.size(), "instance"), wanted.label, isExact ? "" : below);
   for (const Instance& instance : shown) text.line("  {}", describeObject(runtime, instance.address.value()));
   return Status::Answered;
 }
 
 constexpr std::array kInstancesParameters{
-    Parameter::required("CLASS", ValueType::Object, "A class, or one of its instances"),
+    Parameter::required("CLASS", ValueType::Object, "A class, one of its instances, or a pattern with * and ?"),
     Parameter::flag("--exact", "Leave out instances of subclasses"),
     Parameter::limit("1000"),
 };

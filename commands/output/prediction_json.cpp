@@ -71,7 +71,8 @@ void writePredictionJson(JsonWriter& json, const PredictionView& view) {
   json.field("slot", prediction.slot);
   if (prediction.slotClass) json.field("slot_class", prediction.slotClass->address);
   if (prediction.newCapacity) json.field("new_capacity", prediction.newCapacity);
-  json.field("receiver", send.isToAnyInstance() ? std::nullopt : std::optional(send.receiver.address));
+  json.field("receiver",
+             send.isToAnyInstance() || send.isToExternalClass() ? std::nullopt : std::optional(send.receiver.address));
   json.field("receiver_kind", nameOf(send.receiver.kind));
   json.field("selector", send.selector);
   json.field("selector_address",

@@ -50,8 +50,10 @@ void writeSend(TextWriter& text, const Send& send, const Prediction& prediction)
   const Identity& receiver = send.receiver;
   const Address selector = prediction.selector.address;
   Table table;
-  table.add({"receiver", receiver.word == 0 ? describe(receiver)
-                                            : fmt::format("{}, {}", Address(receiver.word), describe(receiver))});
+  if (!send.isToExternalClass()) {
+    table.add({"receiver", receiver.word == 0 ? describe(receiver)
+                                              : fmt::format("{}, {}", Address(receiver.word), describe(receiver))});
+  }
   table.add({"selector", selector ? fmt::format("{}, SEL {}", send.selector, selector) : std::string(send.selector)});
   if (send.superOf && prediction.lookupClass) {
     table.add({"super", fmt::format("the search starts at {}, above {}; self is still the receiver",

@@ -3,6 +3,7 @@
 #include "commands/framework/command_table.h"
 #include "commands/framework/send_operands.h"
 #include "commands/output/prediction.h"
+#include "runtime-model/analysis/dispatch/category_methods.h"
 #include "runtime-model/analysis/dispatch/near_miss.h"
 #include "runtime-model/analysis/dispatch/swift_members.h"
 
@@ -19,9 +20,41 @@ void noteNearMiss(Reply& reply, const Runtime& runtime, const Send& send) {
     reply.note(fmt::format("did you mean {}?", fmt::join(near, ", ")));
 }
 
+// On files, a misspelt selector is only unknown, since a library that is not among them may have it.
+bool isInNoFile(const Runtime& runtime, const Send& send, const Prediction& prediction) {
+  return !runtime.process().hasRun() && prediction.outcome == Outcome::Unknown && send.receiver.cls &&
+         !methodFrom(runtime, send.receiver.cls->address(), send.selector);
+}
+
+// -[Class selector], where the class is in a library that is not among the files, and they add that method to it.
+std::optional<StoppedSend> sendToExternalClass(const Invocation& call, const Runtime& runtime) {
+  const auto& operand = call.arguments["RECEIVER"];
+  if (!operand || call.arguments["SELECTOR"] || call.arguments["--super"]) return std::nullopt;
+  const std::string_view name = *operand;
+  const size_t space = name.find(' ');
+  if (!isMethodName(name) || !name.ends_with(']') || space == std::string_view::npos) return std::nullopt;
+  const Process& process = runtime.process();
+  const Address address = process.source().externalClass(name.substr(2, std::min(space, name.find('(')) - 2));
+  if (process.externalAt(address) == nullptr) return std::nullopt;
+  ExternalSymbol cls = *process.externalAt(address);
+  cls.isMetaclass = name.starts_with('+');
+  StoppedSend named;
+  named.send.selector = name.substr(space + 1, name.size() - space - 2);
+  const std::vector<CategoryMethod> methods = categoryMethodsOn(runtime, cls, named.send.selector);
+  if (methods.empty()) return std::nullopt;
+  named.send.receiver.kind = cls.isMetaclass ? ObjectKind::Class : ObjectKind::Instance;
+  named.send.receiver.reason = "continues in " + cls.label();
+  call.reply.note(fmt::format("{} is in {}: supply that with --images", cls.name, cls.libraryName()));
+  for (const CategoryMethod& method : methods) call.reply.note(method.attachment());
+  return named;
+}
+
 OrError<Status> runDispatch(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
-  const StoppedSend stopped = TRY(sendOperands(call));
+  const auto named = sendOperands(call);
+  const auto send = named ? std::optional(*named) : sendToExternalClass(call, runtime);
+  if (!send) return named.failure();
+  const StoppedSend& stopped = *send;
   if (!stopped.where.empty()) {
     call.reply.isJson() ? call.reply.json().field("stopped", stopped.where)
                         : call.reply.text().line(Style::Faint, "The thread is {}.", stopped.where);
@@ -33,7 +66,8 @@ OrError<Status> runDispatch(const Invocation& call) {
   if (const auto& cls = stopped.send.receiver.cls; hasNoMethod && cls && !call.isInBatch) {
     if (const auto why = whyHiddenFromObjc(*cls, stopped.send.selector)) call.reply.note(*why);
   }
-  if (hasNoMethod && !call.isInBatch && !call.reply.isJson()) noteNearMiss(call.reply, runtime, stopped.send);
+  if (!call.isInBatch && !call.reply.isJson() && (hasNoMethod || isInNoFile(runtime, stopped.send, prediction)))
+    noteNearMiss(call.reply, runtime, stopped.send);
   return Status::Answered;
 }
 

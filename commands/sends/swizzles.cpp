@@ -21,7 +21,7 @@ SwizzleWords wordsFor(const Swizzle& swizzle) {
   return {"shadowed", "Shadowed by a category", "hides"};
 }
 
-void writeSwizzlesJson(JsonWriter& json, const Swizzles& swizzles) {
+void writeSwizzlesJson(JsonWriter& json, const Swizzles& swizzles, bool hasObjects) {
   json.field("complete", swizzles.isComplete);
   json.objects("methods", swizzles.methods, [&](const Swizzle& each) {
     const auto& [owner, depth, method, list] = each.method;
@@ -40,6 +40,7 @@ void writeSwizzlesJson(JsonWriter& json, const Swizzles& swizzles) {
     if (each.kind == Swizzle::Kind::Exchanged) json.field("exchanged_with", each.exchangedWith);
     json.field("basis", each.basis);
   });
+  if (!hasObjects) return;
   json.objects("objects", swizzles.objects, [&](const SwappedObject& each) {
     json.field("address", each.address);
     nameField(json, "class", each.cls.name);
@@ -55,7 +56,8 @@ std::string changedMethods(const Swizzles& swizzles) {
   return swizzles.methods.empty() ? "An unknown number of changed methods" : "At least " + count;
 }
 
-void writeSwizzlesHeading(TextWriter& text, const Swizzles& swizzles) {
+void writeSwizzlesHeading(TextWriter& text, const Swizzles& swizzles, bool hasObjects) {
+  if (!hasObjects) return text.line(Style::Strong, "{}", changedMethods(swizzles));
   text.line(Style::Strong, "{} and {}", changedMethods(swizzles),
             counted(swizzles.objects.size(), "object with a swapped class", "objects with swapped classes"));
 }
@@ -87,16 +89,17 @@ void writeSwizzlesText(TextWriter& text, const Swizzles& swizzles) {
 
 OrError<Status> runSwizzles(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
-  Swizzles swizzles = findSwizzles(runtime, classPattern(call));
+  const auto& selector = call.arguments["--selector"];
+  Swizzles swizzles = findSwizzles(runtime, classPattern(call), selector ? matcherFor(*selector) : NameFilter());
   call.reply.noteAll(swizzles.notes);
-  if (!call.reply.isJson()) writeSwizzlesHeading(call.reply.text(), swizzles);
+  if (!call.reply.isJson()) writeSwizzlesHeading(call.reply.text(), swizzles, !selector);
   const auto shorten = [&](auto& rows, std::string_view what) {
     rows.erase(rows.begin() + std::ssize(firstOf(rows, call.arguments.limit(), call.reply, what)), rows.end());
   };
   shorten(swizzles.methods, "methods");
   shorten(swizzles.objects, "objects");
   if (call.reply.isJson()) {
-    writeSwizzlesJson(call.reply.json(), swizzles);
+    writeSwizzlesJson(call.reply.json(), swizzles, !selector);
   } else {
     writeSwizzlesText(call.reply.text(), swizzles);
   }
@@ -105,6 +108,8 @@ OrError<Status> runSwizzles(const Invocation& call) {
 
 constexpr std::array kSwizzlesParameters{
     Parameter::optional("PATTERN", ValueType::Text, "Part of a class's name, or a pattern with * and ?"),
+    Parameter::option("--selector", "PATTERN", ValueType::Text,
+                      "Only the methods whose selector matches, and no objects"),
     Parameter::limit("0"),
 };
 

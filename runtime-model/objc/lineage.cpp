@@ -69,8 +69,11 @@ bool Descent::includes(Address cls) {
   while (known_.try_emplace(cls, false).second) {
     path.push_back(cls);
     const auto read = Class::read(runtime_, cls);
+    if (!read) gaps_.push_back(read.failure());
     const auto superclass = read ? readSuperclass(*read) : read.failure();
-    cls = superclass ? superclass->address() : Address();
+    // An ancestor need not be readable: it may be in a library that is not among the files.
+    cls = read ? read->superclass() : Address();
+    if (superclass) cls = superclass->address();
   }
   const bool answer = known_.at(cls);
   for (const Address each : path) known_.at(each) = answer;

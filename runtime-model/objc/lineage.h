@@ -27,11 +27,18 @@ class Descent {
 public:
   Descent(const Runtime& runtime, Address ancestor) : runtime_(runtime), known_{{Address(), false}, {ancestor, true}} {}
 
+  // With no ancestor yet. All must be added before the first question.
+  explicit Descent(const Runtime& runtime) : runtime_(runtime), known_{{Address(), false}} {}
+
+  void addAncestor(Address cls) { known_[cls] = true; }
   bool includes(Address cls);
+  // Where walks ended short of a root, so that their answer was only a guess.
+  const std::vector<Fault>& gaps() const { return gaps_; }
 
 private:
   const Runtime& runtime_;
   std::unordered_map<Address, bool> known_;
+  std::vector<Fault> gaps_;
 };
 
 // For a metaclass, the class that has it, if any does. A class is returned as it is.

@@ -98,6 +98,11 @@ std::vector<std::string> Process::caveats() const {
     caveats.push_back(
         fmt::format("the core lacks memory that the process wrote to, first at {}; a full core would have it",
                     *missedPages_.begin()));
+  // Another system's libraries would give hundreds.
+  if (const auto& mismatches = files_.mismatches(); !mismatches.empty()) {
+    caveats.push_back(mismatches.begin()->second);
+    if (mismatches.size() > 1) caveats.back() += fmt::format(" ({} files differ in all)", mismatches.size());
+  }
   return caveats;
 }
 

@@ -89,7 +89,7 @@ class Files(Case):
         self.assertEqual(alone["superclass_library"], "@rpath/Zoo.framework/Zoo")
         self.assertIsNone(alone["ivars"][0]["offset"])
         self.assertIn("whole as far as Animal (Zoo)", text(made.executable, "chain", "Cub"))
-        self.assertIn("Animal is in Zoo", ask(made.executable, "class", "Animal")["error"])
+        self.assertIn("own members are in Zoo", ask(made.executable, "class", "Animal")["notes"][0])
         followed = ask(made.executable, "class", "Lion", "--images", made.framework)
         # Animal's implementation adds an ivar that its header does not show, so Lion's will slide.
         self.assertEqual(

@@ -32,16 +32,16 @@ std::vector<size_t> parentsOf(const std::vector<ClassRow>& rows) {
 
 NameFilter matcherFor(std::string pattern) {
   if (pattern.empty()) return [](std::string_view) { return true; };
-  if (pattern.find_first_of("*?[") == std::string::npos) pattern = "*" + pattern + "*";
+  if (!hasWildcard(pattern)) pattern = "*" + pattern + "*";
   return [pattern](std::string_view name) {
     return fnmatch(pattern.c_str(), readableName(name).c_str(), FNM_CASEFOLD) == 0;
   };
 }
 
-std::vector<ClassRow> classList(const Runtime& runtime, const NameFilter& matches) {
+std::vector<ClassRow> classList(const Runtime& runtime, const ClassFilter& matches) {
   std::vector<ClassRow> rows;
   for (const ListedClass& listed : runtime.classes().all().classes) {
-    if (!matches(listed.name)) continue;
+    if (!matches(listed)) continue;
     const auto cls = Class::read(runtime, listed.address);
     rows.push_back({listed, cls ? cls->superclass() : Address(), cls ? stateOf(*cls) : ClassRow::State::Unreadable});
   }
@@ -49,14 +49,14 @@ std::vector<ClassRow> classList(const Runtime& runtime, const NameFilter& matche
   return rows;
 }
 
-std::vector<ClassRow> classTree(const Runtime& runtime, const NameFilter& matches) {
-  const std::vector<ClassRow> rows = classList(runtime, [](std::string_view) { return true; });
+std::vector<ClassRow> classTree(const Runtime& runtime, const ClassFilter& matches) {
+  const std::vector<ClassRow> rows = classList(runtime, [](const ListedClass&) { return true; });
   const std::vector<size_t> parents = parentsOf(rows);
   std::vector<bool> wanted(rows.size());
   std::vector<std::vector<size_t>> children(rows.size());
   for (size_t index = rows.size(); index-- > 0;) {
     if (parents[index] != kNone) children[parents[index]].push_back(index);
-    if (!matches(rows[index].listed.name)) continue;
+    if (!matches(rows[index].listed)) continue;
     for (size_t up = index; up != kNone && !wanted[up]; up = parents[up]) wanted[up] = true;
   }
 

@@ -25,10 +25,14 @@ using NameFilter = std::function<bool(std::string_view)>;
 // Part of a name, or a pattern with wildcards. Case is ignored, and the empty pattern matches all.
 NameFilter matcherFor(std::string pattern);
 
+inline bool hasWildcard(std::string_view pattern) { return pattern.find_first_of("*?[") != std::string_view::npos; }
+
+using ClassFilter = std::function<bool(const ListedClass&)>;
+
 // By name.
-std::vector<ClassRow> classList(const Runtime& runtime, const NameFilter& matches);
+std::vector<ClassRow> classList(const Runtime& runtime, const ClassFilter& matches);
 // Each class after its superclass, which is shown even if it does not match.
-std::vector<ClassRow> classTree(const Runtime& runtime, const NameFilter& matches);
+std::vector<ClassRow> classTree(const Runtime& runtime, const ClassFilter& matches);
 
 // As they are shown, with the unnamed last.
 template <class Row, class Listed>

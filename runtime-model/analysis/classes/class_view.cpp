@@ -1,11 +1,14 @@
 #include "runtime-model/analysis/classes/class_view.h"
 
 #include <algorithm>
+#include <iterator>
 #include <unordered_set>
 
+#include "runtime-model/analysis/dispatch/category_methods.h"
 #include "runtime-model/analysis/dispatch/mid_change.h"
 #include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/load_order.h"
 #include "runtime-model/objc/swift_classes.h"
 
 namespace objc_isa {
@@ -53,6 +56,32 @@ void noteFaults(ClassView& view) {
     view.notes.emplace_back("the class makes its name on demand, and nothing has asked for it yet");
 }
 
+// The runtime calls every +load, and each class's own C++ constructor and destructor.
+void markOverridden(Rows<ViewedMethod>& methods, bool areClassMethods, std::unordered_set<std::string_view>& seen) {
+  for (ViewedMethod& viewed : methods.rows) {
+    const auto& selector = viewed.method.selector;
+    if (!selector || isNeverInherited(*selector) || (areClassMethods && *selector == "load")) continue;
+    if (!seen.insert(*selector).second) viewed.isOverridden = true;
+  }
+}
+
+void addCategory(const Runtime& runtime, const Category& category, ExternalClassView& view) {
+  const auto list = [&](uint64_t word) { return singleList(runtime.abi(), word, ListRef::Origin::Pending); };
+  const auto add = [&](const ListWords& words, Rows<ViewedMethod>& methods, std::vector<Property>& properties) {
+    for (const auto& [method, ref] : methodsIn(runtime, list(words.methods))) {
+      ViewedMethod& row = methods.rows.emplace_back();
+      row.method = method;
+      row.list = ref;
+      row.category = runtime.process().string(category.name, "").valueOr("");
+    }
+    if (words.properties != 0) std::ignore = addProperties(runtime, list(words.properties), properties);
+  };
+  add(category.instanceLists, view.methods, view.properties);
+  add(category.classLists, view.classMethods, view.classProperties);
+  if (const uint64_t word = category.instanceLists.protocols; word != 0)
+    std::ignore = addProtocols(runtime, list(word), view.protocols);
+}
+
 }  // namespace
 
 ClassView viewClass(const Class& cls) {
@@ -80,6 +109,44 @@ ClassView viewClass(const Class& cls) {
   }
   noteFaults(view);
   if (const auto& change = midChange(runtime)) view.notes.push_back(*change + ", so this class may be half changed");
+  return view;
+}
+
+Ancestors viewAncestors(const ClassView& view) {
+  const Lineage lineage = Lineage::of(view.cls, kDeepestInheritance);
+  Ancestors ancestors{{}, lineage.fault};
+  std::unordered_set<std::string_view> selectors;
+  std::unordered_set<std::string_view> classSelectors;
+  const auto mark = [&](ClassView& each) {
+    markOverridden(each.methods, each.cls.isMeta(), selectors);
+    markOverridden(each.classMethods, true, classSelectors);
+  };
+  ClassView own = view;
+  mark(own);
+  for (const Class& cls : std::span(lineage.classes).subspan(1)) mark(ancestors.classes.emplace_back(viewClass(cls)));
+  return ancestors;
+}
+
+std::optional<ExternalClassView> viewExternalClass(const Runtime& runtime, Address cls) {
+  const Process& process = runtime.process();
+  ExternalClassView view;
+  view.cls = process.externalAt(cls);
+  if (view.cls == nullptr) return std::nullopt;
+  std::vector<const Image*> images;
+  for (const Image& image : process.images()) images.push_back(&image);
+  sortAsRuntimeLoads(process, images);
+  std::vector<Category> categories;
+  for (const Image* image : images) {
+    std::ranges::copy_if(runtime.categories().inImage(*image).rows, std::back_inserter(categories),
+                         [&](const Category& category) { return category.cls == cls; });
+  }
+  if (categories.empty()) return std::nullopt;
+  std::ranges::reverse(categories);
+  for (const Category& category : categories) addCategory(runtime, category, view);
+  std::unordered_set<std::string_view> selectors;
+  std::unordered_set<std::string_view> classSelectors;
+  markOverridden(view.methods, false, selectors);
+  markOverridden(view.classMethods, true, classSelectors);
   return view;
 }
 

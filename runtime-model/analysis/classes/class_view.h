@@ -10,7 +10,7 @@ struct ViewedMethod {
   ListRef list;
   std::string_view category;
   bool isAddedAtRunTime = false;
-  bool isOverridden = false;  // By an earlier list of the same class.
+  bool isOverridden = false;  // By an earlier list of the same class, or in `viewAncestors` by a subclass.
   CompiledImp compiled;
 };
 
@@ -30,7 +30,23 @@ struct ClassView {
   std::vector<std::string> notes;
 };
 
+// What the files' categories add to a class of a library that is not among them. The winners come first.
+struct ExternalClassView {
+  const ExternalSymbol* cls = nullptr;
+  Rows<ViewedMethod> methods, classMethods;
+  std::vector<Property> properties, classProperties;
+  std::vector<std::string_view> protocols;
+};
+
+struct Ancestors {
+  std::vector<ClassView> classes;  // The nearest first.
+  std::optional<Fault> fault;      // Why they stop short of a root.
+};
+
 ClassView viewClass(const Class& cls);
+Ancestors viewAncestors(const ClassView& view);
+// Absent unless the class is external and has a category.
+std::optional<ExternalClassView> viewExternalClass(const Runtime& runtime, Address cls);
 // Fills in each method's `compiled`. This alone needs the images' files or symbols.
 void markSwizzles(const Runtime& runtime, ClassView& view);
 

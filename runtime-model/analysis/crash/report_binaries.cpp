@@ -57,4 +57,13 @@ void ReportBinaries::addNames(CrashRecord& record) {
   for (auto& [name, held] : record.registers) nameRegister(record, held);
 }
 
+std::vector<std::string> ReportBinaries::mismatches(const CrashRecord& record) const {
+  std::vector<std::string> found;
+  for (const ReportedImage& image : record.images) {
+    if (const auto entry = finder_.mismatches().find(image.uuid); entry != finder_.mismatches().end())
+      found.push_back(entry->second);
+  }
+  return found;
+}
+
 }  // namespace objc_isa::crash

@@ -12,6 +12,8 @@ public:
 
   // Names frames, and the selectors and classes that registers point to.
   void addNames(CrashRecord& record);
+  // The given files that are other builds of the report's images, of those that addNames wanted.
+  std::vector<std::string> mismatches(const CrashRecord& record) const;
 
 private:
   const OpenedBinary* binaryOf(const ReportedImage* image);

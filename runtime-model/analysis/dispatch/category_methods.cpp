@@ -54,6 +54,10 @@ std::string CategoryMethod::name() const {
   return fmt::format("{}[{}({}) {}]", isClassMethod ? '+' : '-', cls.label(), category, selector);
 }
 
+std::string CategoryMethod::attachment() const {
+  return fmt::format("{} in {} is attached to that class", name(), image->name());
+}
+
 std::vector<CategoryMethod> categoryMethodsOn(const Runtime& runtime, const ExternalSymbol& cls,
                                               std::string_view selector) {
   const auto& methods = runtime.memo<CategoryMethodIndex>().methods;

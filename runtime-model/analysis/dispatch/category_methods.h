@@ -17,6 +17,8 @@ struct CategoryMethod {
 
   // "-[Son(Games) play]"
   std::string name() const;
+  // As a note on a send that leaves for the class.
+  std::string attachment() const;
 };
 
 // Those that the files attach to a class of a library that is not among them.

@@ -87,10 +87,8 @@ private:
   void leaveFor(const ExternalSymbol& external, const Fault& fault) {
     conclude(prediction_, Outcome::Unknown, "continues in " + external.label());
     prediction_.notes.push_back(process_.explain(fault));
-    for (const CategoryMethod& method : categoryMethodsOn(runtime_, external, selector_.name)) {
-      prediction_.notes.push_back(
-          fmt::format("{} in {} is attached to that class", method.name(), method.image->name()));
-    }
+    for (const CategoryMethod& method : categoryMethodsOn(runtime_, external, selector_.name))
+      prediction_.notes.push_back(method.attachment());
   }
 
   // The system's libraries put categories on one another's classes.

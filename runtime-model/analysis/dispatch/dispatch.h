@@ -17,6 +17,11 @@ struct Send {
 
   // As -[Class selector] asks. The receiver then has no address.
   bool isToAnyInstance() const { return receiver.kind == ObjectKind::Instance && receiver.word == 0; }
+  // As a method's name asks, where the class is in a library that is not among the files.
+  bool isToExternalClass() const {
+    return (receiver.kind == ObjectKind::Instance || receiver.kind == ObjectKind::Class) && receiver.word == 0 &&
+           !receiver.cls;
+  }
 };
 
 enum class Outcome : uint8_t { Method, Resolver, Forward, Nil, Crash, Unknown };

@@ -1,6 +1,7 @@
 #include "runtime-model/analysis/dispatch/near_miss.h"
 
 #include "decoder/objc/near_names.h"
+#include "runtime-model/analysis/dispatch/category_methods.h"
 #include "runtime-model/analysis/dispatch/method_search.h"
 
 namespace objc_isa {
@@ -8,7 +9,16 @@ namespace objc_isa {
 std::vector<std::string> nearSelectors(const Identity& receiver, std::string_view selector) {
   if (!receiver.cls) return {};
   std::vector<std::string_view> known;
-  for (const Class& each : Lineage::of(*receiver.cls).classes) {
+  const Lineage lineage = Lineage::of(*receiver.cls);
+  const Runtime& runtime = receiver.cls->runtime();
+  if (const ExternalSymbol* external = runtime.process().externalAt(lineage.classes.back().superclass())) {
+    for (const CategoryMethod& method : categoryMethods(runtime)) {
+      if (method.cls.name != external->name || method.isClassMethod != external->isMetaclass) continue;
+      if (method.selector == selector) return {};
+      known.push_back(method.selector);
+    }
+  }
+  for (const Class& each : lineage.classes) {
     for (const ListedMethod& listed : methodsOf(each).rows) {
       if (listed.method.selector && listed.method.selector != selector) known.push_back(*listed.method.selector);
     }

@@ -145,7 +145,8 @@ void addSwappedObjects(const Runtime& runtime, const std::map<Address, SwappedOb
 
 }  // namespace
 
-Swizzles findSwizzles(const Runtime& runtime, const std::function<bool(std::string_view)>& isWantedClass) {
+Swizzles findSwizzles(const Runtime& runtime, const std::function<bool(std::string_view)>& isWantedClass,
+                      const std::function<bool(std::string_view)>& isWantedSelector) {
   const Process& process = runtime.process();
   const ClassListing& listing = runtime.classes().inUse();
   Swizzles swizzles;
@@ -164,6 +165,14 @@ Swizzles findSwizzles(const Runtime& runtime, const std::function<bool(std::stri
       swapTargets.emplace(listed.address, *swap);
   }
   pairExchanges(swizzles.methods);
+  if (isWantedSelector) {
+    swapTargets.clear();
+    // One whose name is unknown may be wanted.
+    std::erase_if(swizzles.methods, [&](const Swizzle& each) {
+      const auto& selector = each.method.method.selector;
+      return selector && !isWantedSelector(*selector);
+    });
+  }
   std::ranges::sort(swizzles.methods, {}, [](const Swizzle& each) {
     const Implementation& method = each.method;
     return std::tuple(each.kind, method.owner.name, method.owner.isMeta, method.method.selector, each.original);

@@ -39,6 +39,8 @@ struct Swizzles {
   std::vector<std::string> notes;
 };
 
-Swizzles findSwizzles(const Runtime& runtime, const std::function<bool(std::string_view)>& isWantedClass);
+// With `isWantedSelector`, which may be empty, objects are not looked for.
+Swizzles findSwizzles(const Runtime& runtime, const std::function<bool(std::string_view)>& isWantedClass,
+                      const std::function<bool(std::string_view)>& isWantedSelector);
 
 }  // namespace objc_isa

@@ -1,5 +1,7 @@
 #include "runtime-model/process/images/file_finder.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -106,7 +108,16 @@ std::optional<BinaryFile> FileFinder::binary(Uuid uuid, std::string_view recorde
   for (const fs::path& path : likelyPaths(recordedPath)) consider(path);
   if (best && use == Use::Memory) return best;
   for (auto [entry, end] = userFiles().equal_range(uuid); entry != end; ++entry) consider(entry->second);
+  if (!best && !userFiles().contains(uuid)) noteMismatch(uuid, fs::path(recordedPath).filename());
   return best;
+}
+
+void FileFinder::noteMismatch(Uuid uuid, const fs::path& name) const {
+  const auto namesake = givenByName_.find(name);
+  if (namesake == givenByName_.end()) return;
+  const auto& [its, path] = namesake->second;
+  mismatches_.try_emplace(uuid, fmt::format("{} does not match, and is not used: its UUID is {}, but {} was loaded",
+                                            path.string(), its ? its.text() : "missing", uuid.text()));
 }
 
 std::optional<CacheFile> FileFinder::cache(Uuid uuid, const fs::path& likely) const {
@@ -162,6 +173,7 @@ const FileFinder::Index& FileFinder::userFiles() const {
   Index& index = userFiles_.emplace();
   addToIndex(index, paths_.given);
   for (const fs::path& given : paths_.given) addToIndex(index, entriesBelow(given));
+  for (const auto& entry : index) givenByName_.emplace(entry.second.filename(), entry);
   addToIndex(index, entriesOf(paths_.beside));
   return index;
 }

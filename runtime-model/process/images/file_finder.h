@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "decoder/macho/cache_header.h"
@@ -48,6 +49,9 @@ public:
   // The main cache file that `accept` likes, for a target that does not know its cache's UUID.
   std::optional<CacheFile> cacheWhere(const std::function<bool(const macho::CacheHeader&)>& accept) const;
 
+  // For each binary that was asked for and not found, the complaint about a given file that has only its name.
+  const std::map<Uuid, std::string>& mismatches() const { return mismatches_; }
+
 private:
   using Index = std::multimap<Uuid, std::filesystem::path>;
 
@@ -55,11 +59,14 @@ private:
   // The roots of the devices and simulators that Xcode keeps here.
   const std::vector<std::filesystem::path>& otherSystems() const;
   const Index& userFiles() const;
+  void noteMismatch(Uuid uuid, const std::filesystem::path& name) const;
   const Index& systemCaches() const;
 
   SearchPaths paths_;
   mutable std::optional<std::vector<std::filesystem::path>> otherSystems_;
   mutable std::optional<Index> userFiles_, systemCaches_;
+  mutable std::map<std::filesystem::path, Index::value_type> givenByName_;
+  mutable std::map<Uuid, std::string> mismatches_;
 };
 
 }  // namespace objc_isa

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "runtime-model/process/images/image.h"
@@ -63,11 +64,23 @@ private:
     candidates_.emplace(givenNames_.emplace_back(name.empty() ? path.filename().string() : std::string(name)), path);
   }
 
-  bool load(std::string_view installName) {
+  // Where dyld would look for a library that is linked by a relative path.
+  std::vector<fs::path> linkedPaths(std::string_view installName, const fs::path& loader) const {
+    const size_t slash = installName.find('/');
+    if (slash == std::string_view::npos) return {};
+    const std::string_view anchor = installName.substr(0, slash);
+    const fs::path rest = fs::path(installName.substr(slash)).relative_path();
+    if (anchor == "@executable_path") return {bundle_.binary.parent_path() / rest};
+    if (anchor == "@loader_path") return {loader.parent_path() / rest};
+    return {};
+  }
+
+  bool load(std::string_view installName, const fs::path& loader) {
     const std::string name(lastPart(installName));
     if (name.empty() || !seen_.insert(name).second) return false;
     std::vector<fs::path> paths;
     for (auto [entry, end] = candidates_.equal_range(name); entry != end; ++entry) paths.push_back(entry->second);
+    std::ranges::move(linkedPaths(installName, loader), std::back_inserter(paths));
     paths.insert(paths.end(), {bundle_.neighbours / name, bundle_.neighbours / (name + ".framework") / name});
     std::optional<Error> refusal;
     for (const fs::path& path : paths) {
@@ -116,14 +129,15 @@ private:
     for (std::vector<size_t> pending{root}; !pending.empty();) {
       const size_t first = plan_.images.size();
       const std::vector<macho::Dylib> dylibs = dylibsOf(plan_.images[pending.back()]);
+      const fs::path loader = plan_.images[pending.back()].path;
       pending.pop_back();
-      for (const macho::Dylib& dylib : dylibs) load(dylib.path);
+      for (const macho::Dylib& dylib : dylibs) load(dylib.path, loader);
       for (size_t index = plan_.images.size(); index > first; --index) pending.push_back(index - 1);
     }
   }
 
   void loadUnlinked(const std::string& name) {
-    if (!load(name)) return;
+    if (!load(name, {})) return;
     PlannedImage& image = plan_.images.back();
     image.isSupplied = false;
     if (image.binary && hasObjectiveC(image.binary->header)) unlinked_.push_back(name);
