@@ -19,8 +19,11 @@
 
 #include <array>
 #include <cstring>
+#include <list>
+#include <mutex>
 
 #include "lldb_variables.h"
+#include "runtime-model/analysis/dispatch/receiver_filter.h"
 
 namespace objc_isa {
 namespace {
@@ -48,6 +51,37 @@ std::optional<uint64_t> wordIn(lldb::SBValue value) {
 
 Range rangeOf(lldb::SBMemoryRegionInfo& info) {
   return {Address(info.GetRegionBase()), info.GetRegionEnd() - info.GetRegionBase()};
+}
+
+struct Baton {
+  ReceiverFilter filter;
+  uint32_t process = 0;  // The filter's addresses mean nothing in another.
+};
+
+// LLDB never says that it has done with a baton, and may call back while it exits, so none is ever freed.
+Baton* keepForEver(Baton baton) {
+  static auto* const kept = new std::pair<std::mutex, std::list<Baton>>();
+  const std::scoped_lock lock(kept->first);
+  return &kept->second.emplace_back(std::move(baton));
+}
+
+bool shouldStop(void* baton, lldb::SBProcess& process, lldb::SBThread& thread,
+                lldb::SBBreakpointLocation& /*location*/) {
+  const Baton& kept = *static_cast<const Baton*>(baton);
+  if (process.GetUniqueID() != kept.process) return true;
+  const auto readRegister = [&](const std::string& name) {
+    return wordIn(thread.GetFrameAtIndex(0).FindRegister(name.c_str()));
+  };
+  const auto readWord = [&](uint64_t address) {
+    lldb::SBError error;
+    const uint64_t word = process.ReadUnsignedFromMemory(address, static_cast<uint32_t>(kept.filter.wordSize), error);
+    return error.Success() ? std::optional(word) : std::nullopt;
+  };
+  try {
+    return kept.filter.admits(readRegister, readWord);
+  } catch (const std::exception&) {
+    return true;
+  }
 }
 
 }  // namespace
@@ -162,6 +196,16 @@ std::string LldbDebugger::runTo(std::span<const Address> addresses) {
   }
   for (const lldb::break_id_t breakpoint : breakpoints) target_.BreakpointDelete(breakpoint);
   return problem;
+}
+
+std::optional<uint64_t> LldbDebugger::breakAt(Address address, const ReceiverFilter* filter) {
+  lldb::SBBreakpoint breakpoint = target_.BreakpointCreateByAddress(address.value());
+  if (breakpoint.GetNumResolvedLocations() == 0) {
+    target_.BreakpointDelete(breakpoint.GetID());
+    return std::nullopt;
+  }
+  if (filter != nullptr) breakpoint.SetCallback(shouldStop, keepForEver({*filter, process_.GetUniqueID()}));
+  return static_cast<uint64_t>(breakpoint.GetID());
 }
 
 // To wait for a stop is to take its event, which an IDE's listener then never gets. So the last is sent again.

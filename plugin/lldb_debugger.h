@@ -22,6 +22,7 @@ public:
   std::optional<uint64_t> registerValue(std::optional<size_t> thread, std::string_view name) override;
   std::optional<Variable> variable(std::string_view path) override;
   std::string runTo(std::span<const Address> addresses) override;
+  std::optional<uint64_t> breakAt(Address address, const ReceiverFilter* filter) override;
   bool isInterrupted() override;
   void showStatus(std::string_view text) override;
 

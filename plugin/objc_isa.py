@@ -80,6 +80,36 @@ def _variable(target: lldb.SBTarget, frame: lldb.SBFrame, path: str) -> Fields:
     return [] if word == "" else ["word", word, 0]
 
 
+def should_stop(frame: lldb.SBFrame, identity: int, arguments: Sequence[str], numbers: Sequence[int]) -> bool:
+    """ReceiverFilter::admits, which gives the reasons. The tool may be too busy with `step` to ask."""
+    selector, ancestor, size, address_mask, class_mask, index_mask, indexed, tagged_mask, *tags = numbers
+    process = frame.GetThread().GetProcess()
+
+    def read(address: int) -> int | None:
+        error = lldb.SBError()
+        word: int = process.ReadUnsignedFromMemory(address, size, error)
+        return word if error.Success() else None
+
+    first, second, third = (_word(frame.FindRegister(name))[0] for name in arguments)
+    receiver = second if selector and second != selector and third == selector else first
+    if process.GetUniqueID() != identity or not isinstance(receiver, int):
+        return True
+    if receiver & tagged_mask:
+        return not any(receiver & tags[at] == tags[at + 1] for at in range(0, len(tags), 2))
+    cls = read(receiver & address_mask)
+    if cls and index_mask and cls & 1:
+        cls = read(indexed + (cls & index_mask) // (index_mask & -index_mask) * size) if indexed else None
+    elif cls:
+        cls &= class_mask
+    for depth in range(128):
+        if cls is None or cls & address_mask == ancestor:
+            return True
+        if not cls & address_mask:
+            return depth == 0
+        cls = read((cls & address_mask) + size)
+    return True
+
+
 class Process:
     """The questions of runtime-model/process/sources/debugger.h, with every argument as text."""
 
@@ -187,6 +217,16 @@ class Process:
             self._debugger.SetAsync(was_async)
             for identifier in identifiers:
                 self._target.BreakpointDelete(identifier)
+
+    def break_at(self, address: str, *receivers: str) -> Fields:
+        made = self._target.BreakpointCreateByAddress(int(address))
+        if not made.GetNumResolvedLocations():
+            self._target.BreakpointDelete(made.GetID())
+            return [""]
+        if receivers:
+            given = f"{self._process.GetUniqueID()}, {receivers[:3]}, {[int(each) for each in receivers[3:]]}"
+            made.SetScriptCallbackBody(f"return __import__({__name__!r}).should_stop(frame, {given})")
+        return [made.GetID()]
 
     def announce_stop(self) -> None:
         if self._has_resumed and self._debugger.GetAsync():

@@ -8,6 +8,7 @@
 #include "commands/framework/command_table.h"
 #include "commands/framework/help.h"
 #include "decoder/support/number.h"
+#include "runtime-model/analysis/dispatch/receiver_filter.h"
 
 namespace objc_isa {
 namespace {
@@ -94,6 +95,18 @@ public:
     Fields fields;
     for (const Address address : addresses) fields.push_back(fieldOf(address.value()));
     return ask("run_to", std::move(fields), 1)[0];
+  }
+
+  std::optional<uint64_t> breakAt(Address address, const ReceiverFilter* filter) override {
+    Fields fields{fieldOf(address.value())};
+    if (filter != nullptr) {
+      fields.insert(fields.end(), filter->arguments.begin(), filter->arguments.end());
+      for (const uint64_t number : {filter->selector, filter->ancestor, filter->wordSize, filter->addressMask,
+                                    filter->classMask, filter->indexMask, filter->indexedClasses, filter->taggedMask})
+        fields.push_back(fieldOf(number));
+      for (const auto [mask, value] : filter->otherTags) fields.insert(fields.end(), {fieldOf(mask), fieldOf(value)});
+    }
+    return parseDigits(ask("break_at", std::move(fields), 1)[0]);
   }
 
   bool isInterrupted() override { return ask("is_interrupted", {}, 1)[0] == "1"; }

@@ -10,6 +10,7 @@
   ROW(Objects, kDecodeCommand)    \
   ROW(Sends, kDispatchCommand)    \
   ROW(Sends, kStepCommand)        \
+  ROW(Sends, kBreakCommand)       \
   ROW(Sends, kMethodsCommand)     \
   ROW(Sends, kSendersCommand)     \
   ROW(Sends, kThreadsCommand)     \

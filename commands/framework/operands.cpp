@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "commands/framework/ivar_path.h"
 #include "commands/output/common.h"
 #include "decoder/arch/registers.h"
 #include "decoder/objc/near_names.h"
@@ -86,8 +87,7 @@ OrError<Address> namedClass(const Invocation& call, std::string_view name) {
   return found.front();
 }
 
-// Nothing if the operand can only be a class's name.
-std::optional<OrError<uint64_t>> valueOperand(const Invocation& call, std::string_view operand) {
+std::optional<OrError<uint64_t>> plainValue(const Invocation& call, std::string_view operand) {
   // As `po` and logs print an object: <UIView: 0x104e08f30; frame = …>
   if (const size_t at = operand.starts_with('<') ? operand.find(" 0x") : std::string_view::npos;
       at != std::string_view::npos)
@@ -98,6 +98,34 @@ std::optional<OrError<uint64_t>> valueOperand(const Invocation& call, std::strin
   }
   if (operand.starts_with('$')) return registerOperand(call, operand);
   return call.session.host().frameValue(operand);
+}
+
+// Nothing if the operand can only be a class's name.
+std::optional<OrError<uint64_t>> valueOperand(const Invocation& call, std::string_view operand) {
+  const std::vector<size_t> steps = ivarStepsIn(operand);
+  if (steps.empty()) return plainValue(call, operand);
+  const auto follow = [&](const OrError<uint64_t>& root, size_t start) -> OrError<uint64_t> {
+    const Runtime& runtime = *TRY(call.session.runtime());
+    return root ? followIvars(runtime, *root, operand, start) : root;
+  };
+  const std::string_view root = operand.substr(0, steps.back());
+  const bool isResult = root.starts_with('$') && root.find_first_of("0123456789R") == 1;
+  if (startsAsNumber(root) || root.starts_with('<') || root == "nil" || (root.starts_with('$') && !isResult)) {
+    if (const auto value = plainValue(call, root)) return follow(*value, steps.back());
+  }
+  // Debug information goes as far as it can, since it knows structs too.
+  auto whole = plainValue(call, operand);
+  if (whole && (*whole || (!isResult && whole->failure().kind == Error::Kind::BadInput))) return whole;
+  for (const size_t start : steps) {
+    const auto value = plainValue(call, operand.substr(0, start));
+    if (!value || !*value) continue;
+    auto found = follow(*value, start);
+    // A variable may have the name of a Swift class's module.
+    const auto runtime = call.session.runtime();
+    if (!found && !whole && runtime && !(*runtime)->classes().named(operand).empty()) break;
+    return found;
+  }
+  return whole;
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// An operand is a number, a register, a class name or, in LLDB, a variable path. None runs any code.
+// An operand is a number, a register, a class name or, in LLDB, a variable path. Ivars may follow it. None runs any
+// code.
 #pragma once
 
 #include "commands/framework/command.h"

@@ -5,22 +5,13 @@
 namespace objc_isa {
 namespace {
 
-// -[Class selector] is a send to any instance, and +[Class selector] one to the class. A category is ignored.
-OrError<Send> sendFromMethodName(const Invocation& call, const Runtime& runtime, std::string_view name) {
-  const size_t space = name.find(' ');
-  if (!name.ends_with(']') || space == std::string_view::npos || space + 2 >= name.size() ||
-      call.arguments["SELECTOR"]) {
-    return Error::badInput("write a method as -[Class selector] or +[Class selector], with nothing after it");
-  }
-  const Class cls = TRY(readableClassOperand(call, name.substr(2, std::min(space, name.find('(')) - 2)));
-  const std::string_view selector = name.substr(space + 1, name.size() - space - 2);
-  return Send{name.front() == '-' ? anyInstanceOf(cls) : identify(runtime, cls.address().value()), selector,
-              std::nullopt};
+Error badMethodName() {
+  return Error::badInput("write a method as -[Class selector] or +[Class selector], with nothing after it");
 }
 
 OrError<Send> sendFromOperands(const Invocation& call, const Runtime& runtime) {
   const std::string_view receiver = call.arguments.required("RECEIVER");
-  if (isMethodName(receiver)) return sendFromMethodName(call, runtime, receiver);
+  if (isMethodName(receiver)) return call.arguments["SELECTOR"] ? badMethodName() : methodOperand(call, receiver);
   if (receiver.starts_with('['))
     return Error::badInput("leave out the brackets, or write a method as -[Class selector] or +[Class selector]");
   if (!call.arguments["SELECTOR"])
@@ -48,6 +39,16 @@ OrError<StoppedSend> sendAtStop(const Invocation& call, const Runtime& runtime) 
 }
 
 }  // namespace
+
+OrError<Send> methodOperand(const Invocation& call, std::string_view name) {
+  const size_t space = name.find(' ');
+  if (!isMethodName(name) || !name.ends_with(']') || space == std::string_view::npos || space + 2 >= name.size())
+    return badMethodName();
+  const Class cls = TRY(readableClassOperand(call, name.substr(2, std::min(space, name.find('(')) - 2)));
+  const std::string_view selector = name.substr(space + 1, name.size() - space - 2);
+  return Send{name.front() == '-' ? anyInstanceOf(cls) : identify(cls.runtime(), cls.address().value()), selector,
+              std::nullopt};
+}
 
 OrError<StoppedSend> sendOperands(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());

@@ -16,6 +16,9 @@ inline constexpr std::array kSendParameters{
     Parameter::option("--super", "CLASS", ValueType::Object, "Send to super, from a method of this class"),
 };
 
+// -[Class selector] is a send to any instance, and +[Class selector] one to the class. A category is ignored.
+OrError<Send> methodOperand(const Invocation& call, std::string_view name);
+
 // With operands, only the `send` of the result is filled in.
 OrError<StoppedSend> sendOperands(const Invocation& call);
 

@@ -2,15 +2,10 @@
 
 #include "commands/framework/command_table.h"
 #include "commands/framework/send_operands.h"
+#include "commands/sends/no_method.h"
 
 namespace objc_isa {
 namespace {
-
-std::string whyNotRun(const Prediction& prediction) {
-  if (prediction.outcome == Outcome::Resolver) return "a resolver decides what runs";
-  if (prediction.outcome == Outcome::Forward) return "the message is forwarded";
-  return prediction.reason;
-}
 
 void writeArrival(Reply& reply, const Arrival& arrival, const std::string& method, Address imp) {
   if (reply.isJson()) {
@@ -46,7 +41,8 @@ OrError<Status> runStep(const Invocation& call) {
   const PredictionView view = viewSend(call, runtime, stopped.send);
   const Prediction& prediction = view.prediction;
   if (prediction.outcome != Outcome::Method || !prediction.imp) {
-    return Error::notFound("there is no method to run to, so the process stays where it is: {}", whyNotRun(prediction));
+    return Error::notFound("there is no method to run to, so the process stays where it is: {}",
+                           whyNoMethod(prediction));
   }
   const std::string method = prediction.winner ? view.winner->name : "the cached IMP";
   writeArrival(call.reply, TRY(runToMethod(*debugger, runtime.abi(), stopped, *prediction.imp)), method,

@@ -52,6 +52,8 @@ struct Variable {
   uint64_t metadata = 0;
 };
 
+struct ReceiverFilter;
+
 class Debugger {
 public:
   Debugger() = default;
@@ -77,6 +79,9 @@ public:
   // Resumes with a one-shot breakpoint for the selected thread at each address, until the process
   // stops for any reason, and removes them. Gives what went wrong, or else nothing.
   virtual std::string runTo(std::span<const Address> addresses) = 0;
+
+  // Sets a breakpoint that stays, and gives its number. Absent if none can be set there. `filter` may be null.
+  virtual std::optional<uint64_t> breakAt(Address address, const ReceiverFilter* filter) = 0;
 
   virtual bool isInterrupted() = 0;
   // Goes to the user at once.
