@@ -40,14 +40,20 @@ OrError<StoppedSend> sendAtStop(const Invocation& call, const Runtime& runtime) 
 
 }  // namespace
 
+std::optional<MethodName> parseMethodName(std::string_view text) {
+  const size_t space = text.find(' ');
+  if (!isMethodName(text) || !text.ends_with(']') || space == std::string_view::npos || space + 2 >= text.size())
+    return std::nullopt;
+  return MethodName{text.front() == '+', text.substr(2, std::min(space, text.find('(')) - 2),
+                    text.substr(space + 1, text.size() - space - 2)};
+}
+
 OrError<Send> methodOperand(const Invocation& call, std::string_view name) {
-  const size_t space = name.find(' ');
-  if (!isMethodName(name) || !name.ends_with(']') || space == std::string_view::npos || space + 2 >= name.size())
-    return badMethodName();
-  const Class cls = TRY(readableClassOperand(call, name.substr(2, std::min(space, name.find('(')) - 2)));
-  const std::string_view selector = name.substr(space + 1, name.size() - space - 2);
-  return Send{name.front() == '-' ? anyInstanceOf(cls) : identify(cls.runtime(), cls.address().value()), selector,
-              std::nullopt};
+  const auto method = parseMethodName(name);
+  if (!method) return badMethodName();
+  const Class cls = TRY(readableClassOperand(call, method->cls));
+  return Send{method->isClassMethod ? identify(cls.runtime(), cls.address().value()) : anyInstanceOf(cls),
+              method->selector, std::nullopt};
 }
 
 OrError<StoppedSend> sendOperands(const Invocation& call) {

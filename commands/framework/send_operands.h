@@ -16,7 +16,15 @@ inline constexpr std::array kSendParameters{
     Parameter::option("--super", "CLASS", ValueType::Object, "Send to super, from a method of this class"),
 };
 
-// -[Class selector] is a send to any instance, and +[Class selector] one to the class. A category is ignored.
+struct MethodName {
+  bool isClassMethod = false;
+  std::string_view cls;
+  std::string_view selector;
+};
+// -[Class selector] or +[Class selector]. A category is ignored.
+std::optional<MethodName> parseMethodName(std::string_view text);
+
+// The first is a send to any instance, and the second one to the class.
 OrError<Send> methodOperand(const Invocation& call, std::string_view name);
 
 // With operands, only the `send` of the result is filled in.

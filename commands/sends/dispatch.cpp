@@ -29,17 +29,15 @@ bool isInNoFile(const Runtime& runtime, const Send& send, const Prediction& pred
 // -[Class selector], where the class is in a library that is not among the files, and they add that method to it.
 std::optional<StoppedSend> sendToExternalClass(const Invocation& call, const Runtime& runtime) {
   const auto& operand = call.arguments["RECEIVER"];
-  if (!operand || call.arguments["SELECTOR"] || call.arguments["--super"]) return std::nullopt;
-  const std::string_view name = *operand;
-  const size_t space = name.find(' ');
-  if (!isMethodName(name) || !name.ends_with(']') || space == std::string_view::npos) return std::nullopt;
+  const auto name = operand ? parseMethodName(*operand) : std::nullopt;
+  if (!name || call.arguments["SELECTOR"] || call.arguments["--super"]) return std::nullopt;
   const Process& process = runtime.process();
-  const Address address = process.source().externalClass(name.substr(2, std::min(space, name.find('(')) - 2));
+  const Address address = process.source().externalClass(name->cls);
   if (process.externalAt(address) == nullptr) return std::nullopt;
   ExternalSymbol cls = *process.externalAt(address);
-  cls.isMetaclass = name.starts_with('+');
+  cls.isMetaclass = name->isClassMethod;
   StoppedSend named;
-  named.send.selector = name.substr(space + 1, name.size() - space - 2);
+  named.send.selector = name->selector;
   const std::vector<CategoryMethod> methods = categoryMethodsOn(runtime, cls, named.send.selector);
   if (methods.empty()) return std::nullopt;
   named.send.receiver.kind = cls.isMetaclass ? ObjectKind::Class : ObjectKind::Instance;
