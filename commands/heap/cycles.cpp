@@ -16,6 +16,8 @@ OrError<std::function<bool(const HeapBlock&)>> blockFilter(const Invocation& cal
   const Address address = heap.runtime.abi().strip(object.word);
   if (object.kind == ObjectKind::Instance)
     return Filter([address](const HeapBlock& block) { return block.address == address; });
+  if (object.kind == ObjectKind::Unknown)
+    return Error::notFound("whether {} is in a cycle is unknown: {}", *operand, object.reason);
   if (object.kind != ObjectKind::Class)
     return Error::notFound("{} is {}, so it can be in no cycle", *operand, describe(object));
   Descent descent(heap.runtime, address);

@@ -24,12 +24,16 @@ uint64_t numericQuanta(const Class& cls) {
   return quanta;
 }
 
+bool isCountedBySwift(const Class& cls) {
+  const Runtime& runtime = cls.runtime();
+  return runtime.abi().wordSize == 8 && swift::isCountedBySwift(runtime.process(), runtime.abi(), cls.address());
+}
+
 void addHeapClass(const Class& cls, HeapClasses& all) {
   const Runtime& runtime = cls.runtime();
   const uint64_t size = alignUp(std::min(cls.ro().instanceSize, kLargestInstance), runtime.abi().wordSize);
-  const bool isSwifts =
-      runtime.abi().wordSize == 8 && swift::isCountedBySwift(runtime.process(), runtime.abi(), cls.address());
-  const bool allowsRaw = isSwifts || allowsRawIsa(cls);
+  const bool isSwifts = isCountedBySwift(cls);
+  const bool allowsRaw = mayHaveRawIsa(cls);
   all.classes.push_back({cls.ref(), cls.superclass(), static_cast<uint32_t>(size), allowsRaw,
                          allowsRaw && !isSwifts ? numericQuanta(cls) : 0, isSwifts});
   if (!cls.isRealized()) return;
@@ -42,6 +46,8 @@ void addHeapClass(const Class& cls, HeapClasses& all) {
 }
 
 }  // namespace
+
+bool mayHaveRawIsa(const Class& cls) { return allowsRawIsa(cls) || isCountedBySwift(cls); }
 
 HeapClasses HeapClasses::of(const Runtime& runtime) {
   const IsaLayout& layout = runtime.abi().isa;

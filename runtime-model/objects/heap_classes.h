@@ -15,6 +15,9 @@ struct HeapClass {
   bool isCountedBySwift = false;  // Its instances must pass a further test.
 };
 
+// Swift's runtime makes instances of its generic classes, and never packs an isa, whatever the class's flags say.
+bool mayHaveRawIsa(const Class& cls);
+
 struct HeapClasses {
   std::vector<HeapClass> classes;
   std::optional<Fault> fault;            // Why some are unknown, so that their instances are missed.

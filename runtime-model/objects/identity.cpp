@@ -6,6 +6,7 @@
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/tables/retain_count.h"
 #include "runtime-model/objc/tagged_classes.h"
+#include "runtime-model/objects/heap_classes.h"
 #include "runtime-model/swift/counts.h"
 #include "runtime-model/swift/storage.h"
 
@@ -157,7 +158,7 @@ void judgePlaceInBlock(Identity& identity) {
             fmt::format("it is {} bytes into a block, so its first word is only a copy of an isa of {}, unless the "
                         "program built an object there",
                         identity.address - block.start, name));
-  } else if (!identity.isa->nonpointer && !allowsRawIsa(cls)) {
+  } else if (!identity.isa->nonpointer && !mayHaveRawIsa(cls)) {
     verdict(identity, ObjectKind::Unknown,
             fmt::format("its block starts with a plain pointer to {}, whose instances have packed isas", name));
   }

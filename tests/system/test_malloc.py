@@ -88,6 +88,17 @@ class RecordedAnswers(Case):
         slots = [r["slot"] for r in ask(self.save(core), "refs", target["address"])["references"]]
         self.assertNotIn(hex(address(stale) + 24), slots)
 
+    def test_object_and_instances_agree_on_the_raw_isa_of_a_class_that_swift_counts(self):
+        stable_swift, uses_swift_counts, fresh = 2, 2, 3
+        instance = address(objects(X, **{"class": "Size1024"})[0])
+        core, cls = ZoneCore(X), int(ask(X.core, "object", instance)["class_address"], 16)
+        core.put(instance, "2Q", cls, fresh)
+        self.assertEqual(ask(self.save(core), "object", instance)["kind"], "unknown")
+        core.put(cls + 32, "QI", core.word(cls + 32) | stable_swift, uses_swift_counts)
+        shown, listed = ask_all(self.save(core), [["object", hex(instance)], ["instances", hex(cls)]])
+        self.assertEqual(shown["kind"], "instance")
+        self.assertIn(instance, map(address, listed["instances"]))
+
     def test_doctor_names_the_allocators(self):
         for core, value, standing in (
             (X.core, "xzone", "confirmed"),
