@@ -186,6 +186,15 @@ class Heap(SwiftCase):
             ],
         )
 
+    def test_cycles_through_different_closures_are_different_shapes(self):
+        for shift in (0, 0, 4):
+            node = self.process.node()
+            code, _ = struct.unpack("<2Q", self.process.closure(node))
+            self.process.set(node, "Node", action=words(code + shift, node))
+        shown = text(self.core(), "cycles", "Scenario.Node")
+        self.assertIn("3 retain cycles of 2 shapes", shown)
+        self.assertRegex(shown, r"closure at .* \+ 4 in SwiftApp")
+
     def test_what_does_not_own_makes_no_cycle(self):
         weak, unowned, number, stale, dead = (self.process.node() for _ in range(5))
         self.process.set(weak, "Node", parent=self.process.side_table(weak, 1))

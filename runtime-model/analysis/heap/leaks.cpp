@@ -76,8 +76,8 @@ private:
     const HeapBlock& block = blockOf(owner);
     const bool isBuffer = block.kind == HeapBlock::Kind::Buffer;
     // No ring's key has this length.
-    return {graph_.references().codeOf(block).value(), isBuffer ? block.size() : block.cls, isBuffer ? 1U : 0U,
-            owners_.isEntangled[owner] ? 1U : 0U};
+    return {graph_.references().codeOf(block).value(), isBuffer ? block.size() : block.cls,
+            (isBuffer ? 1U : 0U) | (owners_.isEntangled[owner] ? 2U : 0U)};
   }
 
   // Buffers that own no instance are left out: the system hides pointers to its own in many ways.

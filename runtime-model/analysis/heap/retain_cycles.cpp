@@ -38,18 +38,20 @@ std::vector<CycleShape> foldCycles(const ObjectGraph& graph, std::vector<GraphCy
 ShapeKey normalizeCycle(const ObjectGraph& graph, std::vector<NodeId>& ring) {
   if (ring.size() > kLongestShape) return {graph.blocks()[ring.front()].cls, ring.size()};
   // Blocks sort last, so that a ring starts at an object.
+  constexpr ptrdiff_t kWordsInStep = 4;
   ShapeKey steps;
   for (size_t index = 0; index < ring.size(); ++index) {
     const HeapBlock& block = graph.blocks()[ring[index]];
     const Reference reference = graph.referenceBetween(ring[index], ring[(index + 1) % ring.size()]);
     const bool isItem = reference.kind == Reference::Kind::Element || reference.kind == Reference::Kind::Key ||
                         reference.kind == Reference::Kind::Value;
-    steps.insert(steps.end(), {graph.references().codeOf(block).value(), block.cls, isItem ? 0 : reference.position});
+    steps.insert(steps.end(), {graph.references().codeOf(block).value(), block.cls, isItem ? 0 : reference.position,
+                               reference.closure.value()});
   }
   ShapeKey least = steps;
   size_t start = 0;
   for (size_t turn = 1; turn < ring.size(); ++turn) {
-    std::ranges::rotate(steps, steps.begin() + 3);
+    std::ranges::rotate(steps, steps.begin() + kWordsInStep);
     if (steps >= least) continue;
     least = steps;
     start = turn;

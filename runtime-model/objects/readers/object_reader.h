@@ -24,6 +24,7 @@ struct Reference {
   // The offset of an ivar, a capture or a mere word, an element's or a pair's index, or an association's key.
   uint64_t position = 0;
   const char* name = nullptr;  // Of a member that no ivar declares.
+  Address closure{};           // The code of the innermost Swift closure through which it is held.
 };
 
 // Between them, these must account for every way in which the object can keep another alive.

@@ -2,6 +2,7 @@
 
 #include "runtime-model/reflection/metadata.h"
 #include "runtime-model/swift/counts.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 namespace {
@@ -16,12 +17,14 @@ constexpr unsigned kDeepestWalk = 128;
 
 void SwiftHoldings::add(const swift::Layout& layout, Address address, const Reference& as, std::string_view name) {
   as_ = as;
+  as_.closure = {};
   if (names_ != nullptr) path_ = name;
   walkAt(layout, address);
   while (!pending_.empty()) {
     const Pending next = std::move(pending_.back());
     pending_.pop_back();
     path_ = next.path;
+    as_.closure = next.closure;
     if (const auto read = open(next); !read) giveUp({next.slot, 8}, read.failure());
   }
 }
@@ -39,12 +42,27 @@ void SwiftHoldings::extendPath(std::string_view separator, std::string_view step
 // An Optional's nil, and an enum's other empty cases, are small numbers.
 void SwiftHoldings::refer(Ownership ownership, Address slot, uint64_t word) {
   if (word < kSmallestPage) return;
-  holdings_.references.push_back({as_.kind, ownership, slot, word, as_.position});
+  holdings_.references.push_back({as_.kind, ownership, slot, word, as_.position, nullptr, as_.closure});
   if (names_ != nullptr) names_->push_back(path_);
 }
 
 void SwiftHoldings::defer(Address slot, uint64_t word, const swift::Layout* boxed) {
-  if (word >= kSmallestPage) pending_.push_back({slot, layouts_.runtime().abi().strip(word), boxed, path_});
+  if (word >= kSmallestPage)
+    pending_.push_back({slot, layouts_.runtime().abi().strip(word), boxed, path_, as_.closure});
+}
+
+void SwiftHoldings::walkClosure(Address address, Bytes bytes) {
+  const Runtime& runtime = layouts_.runtime();
+  const Address code = runtime.abi().strip(load<uint64_t>(bytes));
+  if (names_ != nullptr) {
+    const std::string name = swift::closureName(runtime, code);
+    const std::string place = name.empty() ? runtime.symbols().containing(code).place() : "";
+    if (!name.starts_with("thunk for "))
+      extendPath(" → ", name.empty() ? "closure at " + (place.empty() ? code.text() : place) : name);
+  }
+  const Address outer = std::exchange(as_.closure, code);
+  defer(address + 8, load<uint64_t>(bytes, 8), nullptr);
+  as_.closure = outer;
 }
 
 // NOLINTBEGIN(misc-no-recursion): bounded by kDeepestWalk.
@@ -81,14 +99,7 @@ Result<void> SwiftHoldings::tryWalk(const swift::Layout& layout, Address address
     if (const auto words = swift::StringWords::in(bytes); words.isCounted())
       refer(Ownership::Strong, address + 8, words.object());
     break;
-  case SwiftForm::Closure:
-    if (names_ != nullptr) {
-      const Address code = layouts_.runtime().abi().strip(word);
-      const std::string name = swift::closureName(layouts_.runtime(), code);
-      if (!name.starts_with("thunk for ")) extendPath(" → ", name.empty() ? fmt::format("closure at {}", code) : name);
-    }
-    defer(address + 8, load<uint64_t>(bytes, 8), nullptr);
-    break;
+  case SwiftForm::Closure: walkClosure(address, bytes); break;
   case SwiftForm::Existential: return walkExistential(address, bytes);
   case SwiftForm::Enum: return walkEnum(layout, address, bytes);
   case SwiftForm::Record:

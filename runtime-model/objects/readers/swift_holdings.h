@@ -27,8 +27,10 @@ private:
     Address target;
     const swift::Layout* boxed = nullptr;
     std::string path;
+    Address closure;
   };
 
+  void walkClosure(Address address, Bytes bytes);
   void walkAt(const swift::Layout& layout, Address address);
   void walk(const swift::Layout& layout, Address address, Bytes bytes);
   Result<void> tryWalk(const swift::Layout& layout, Address address, Bytes bytes);
