@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "decoder/reports/frame_words.h"
 #include "decoder/swift/demangle.h"
 
 namespace objc_isa {
@@ -48,7 +49,12 @@ std::string Symbol::label() const {
 std::string Symbol::place() const {
   if (image == nullptr) return "";
   if (name.empty()) return fmt::format("{}+{:#x}", image->name(), address - image->address());
-  return fmt::format("{} in {}", label(), image->name());
+  // Code in C++ reads as it does in a crash report.
+  const macho::Segment* segment = name.starts_with("_Z") ? segmentAt(*image, start) : nullptr;
+  const std::string plain = segment != nullptr && segment->executable ? crash::withoutMangling(std::string(name)) : "";
+  Symbol shown = *this;
+  if (!plain.empty()) shown.name = plain;
+  return fmt::format("{} in {}", shown.label(), image->name());
 }
 
 Symbol Symbols::containing(Address address) const {

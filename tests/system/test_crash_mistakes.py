@@ -38,6 +38,11 @@ class Mistakes(Case):
                 self.assertEqual(answer["class"], truth["damaged_class"])
             self.assertNotIn("_ZN", str(answer))
 
+    def test_a_pool_that_drains_is_named_by_crash_and_by_bt(self):
+        for snapshot in mistakes("pool-over-release"):
+            self.assertIn("over-release", text(snapshot.core, "crash").splitlines()[0], snapshot.name)
+            self.assertIn("AutoreleasePoolPage::", text(snapshot.core, "bt"), snapshot.name)
+
     def test_the_receiver_is_found_in_whatever_register_holds_it(self):
         for snapshot in mistakes("ios-crash-weak-to-freed") + mistakes("returned-after-free"):
             self.assertEqual(ask(snapshot.core, "crash")["receiver"], snapshot.truth["crash"]["receiver"])

@@ -32,7 +32,12 @@ void explainUnrecognized(const FatalMessage& message, Diagnosis& diagnosis) {
     return diagnosis.conclude(Cause::UnrecognizedSelector, Confidence::Likely,
                               "unrecognized selector: an object was sent a message that it has no method for");
   }
-  diagnosis.unknowns.emplace_back("whether the sender had the wrong object, or a freed one whose address was reused");
+  if (message.className == "NSNull") {
+    diagnosis.nextStep =
+        "NSNull stands for a null in JSON or in a collection: test for it where the caller got the value";
+  } else {
+    diagnosis.unknowns.emplace_back("whether the sender had the wrong object, or a freed one whose address was reused");
+  }
   diagnosis.conclude(Cause::UnrecognizedSelector, Confidence::Certain,
                      fmt::format("unrecognized selector: {} has no method {}{}", message.className,
                                  message.isClassMessage ? '+' : '-', message.selector));

@@ -93,8 +93,9 @@ private:
 
   void blameFreed(Confidence confidence) {
     out_.conclude(Cause::FreedObject, confidence, freedVerdict());
-    if (!freed_ && !memory_.isRecordedFree)
-      out_.unknowns.emplace_back("whether it was freed or overwritten: its first word has no mark of free()");
+    if (freed_ || memory_.isRecordedFree) return;
+    out_.unknowns.push_back(fmt::format("whether it was freed or overwritten: its first word {}",
+                                        out_.isaWord || out_.classWord ? "has no mark of free()" : "is not known"));
   }
 
   void blamePointer(Confidence confidence, std::string_view why) {
@@ -196,7 +197,10 @@ private:
     if (load_.kind == Kind::Bucket) return fmt::format("on using a bucket of the cache{}", basis);
     if (load_.kind != Kind::ClassField || load_.fieldOffset == 0) return "after the isa had been loaded";
     const bool isBits = load_.fieldOffset >= uint64_t{4} * record_.wordSize();
-    return fmt::format("= class word + {:#x}, the class's {}{}", load_.fieldOffset, isBits ? "bits" : "cache", basis);
+    const bool differs =
+        out_.classWord && record_.faultAddress && *record_.faultAddress != *out_.classWord + load_.fieldOffset;
+    return fmt::format("= class word + {:#x}{}, the class's {}{}", load_.fieldOffset,
+                       differs ? " but for its top bits" : "", isBits ? "bits" : "cache", basis);
   }
 
   void listEvidence() {

@@ -43,7 +43,8 @@ constexpr std::array kSharedRegions{Range{Address(0x180000000), 0x180000000},
 
 bool isPoolPop(const Frame& frame) {
   return has(frame.symbol, "releaseUntil") || has(frame.symbol, "utoreleasePoolPop") ||
-         has(frame.symbol, "AutoreleasePoolPage::pop") || has(frame.symbol, "AutoreleasePoolPage3pop");
+         has(frame.symbol, "AutoreleasePoolPage::pop") || has(frame.symbol, "AutoreleasePoolPage3pop") ||
+         has(frame.symbol, "releaseReturnAutoreleaseTLS");
 }
 
 }  // namespace
