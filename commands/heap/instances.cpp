@@ -40,7 +40,7 @@ OrError<Status> runInstances(const Invocation& call) {
   const Heap heap(runtime);
   Descent descent(runtime);
   for (const Address address : wanted.addresses) descent.addAncestor(address);
-  const std::vector<Instance> instances = heap.instancesWhere([&](const HeapClass& cls) {
+  const std::vector<HeapBlock> instances = heap.instancesWhere([&](const HeapClass& cls) {
     if (wanted.addresses.contains(cls.ref.address)) return true;
     // To the program, an observed object is still of its own class.
     if (isExact) return wanted.addresses.contains(cls.superclass) && isKvoSubclass(cls.ref.name);
@@ -49,15 +49,15 @@ OrError<Status> runInstances(const Invocation& call) {
   call.reply.noteAll(notesOnCount(heap));
   const bool isExactCount = !heap.survey() || heap.survey()->isExact;
   if (!isExactCount &&
-      std::ranges::any_of(instances, [](const Instance& each) { return each.kind == HeapBlock::Kind::Raw; }))
+      std::ranges::any_of(instances, [](const HeapBlock& each) { return each.kind == HeapBlock::Kind::Raw; }))
     call.reply.note("some have a raw isa, which a stray class pointer or a freed object can imitate");
-  const std::span<const Instance> shown = firstOf(instances, limit, call.reply, "instances");
+  const std::span<const HeapBlock> shown = firstOf(instances, limit, call.reply, "instances");
 
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();
     json.count("count", instances.size());
     json.field("basis", isExactCount ? "allocator" : "scan");
-    json.objects("instances", shown, [&](const Instance& instance) {
+    json.objects("instances", shown, [&](const HeapBlock& instance) {
       json.field("address", instance.address);
       nameField(json, "class", heap.classOf(instance).ref.name);
     });
@@ -66,7 +66,7 @@ OrError<Status> runInstances(const Invocation& call) {
   TextWriter& text = call.reply.text();
   const std::string_view below = wanted.addresses.size() == 1 ? " and its subclasses" : " and their subclasses";
   text.line(Style::Strong, "{} of {}{}", counted(instances.size(), "instance"), wanted.label, isExact ? "" : below);
-  for (const Instance& instance : shown) text.line("  {}", describeObject(runtime, instance.address.value()));
+  for (const HeapBlock& instance : shown) text.line("  {}", describeObject(runtime, instance.address.value()));
   return Status::Answered;
 }
 

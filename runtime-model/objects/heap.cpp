@@ -62,7 +62,7 @@ std::vector<HeapBlock> Heap::blocksWhere(const std::function<bool(const HeapBloc
   return blocks;
 }
 
-std::vector<Instance> Heap::instancesWhere(const std::function<bool(const HeapClass&)>& wanted) const {
+std::vector<HeapBlock> Heap::instancesWhere(const std::function<bool(const HeapClass&)>& wanted) const {
   std::vector<bool> isWanted;
   for (const HeapClass& cls : classes()) isWanted.push_back(wanted(cls));
   if (std::ranges::none_of(isWanted, std::identity())) return {};

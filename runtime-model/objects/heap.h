@@ -23,7 +23,7 @@ public:
   // Ascending. `keep` runs on any thread.
   std::vector<HeapBlock> blocksWhere(const std::function<bool(const HeapBlock&)>& keep) const;
   // The live instances of the classes that `wanted` accepts, ascending. It reads nothing if there is no such class.
-  std::vector<Instance> instancesWhere(const std::function<bool(const HeapClass&)>& wanted) const;
+  std::vector<HeapBlock> instancesWhere(const std::function<bool(const HeapClass&)>& wanted) const;
 
   // What is in one block that malloc has in use.
   HeapBlock blockIn(Range block) const;

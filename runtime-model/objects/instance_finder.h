@@ -25,8 +25,6 @@ struct HeapBlock {
 };
 static_assert(sizeof(HeapBlock) == 16);
 
-using Instance = HeapBlock;
-
 class InstanceFinder {
 public:
   // The most that a search looks back for the start of the instance that holds a word.

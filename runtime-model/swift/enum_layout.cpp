@@ -195,7 +195,8 @@ Result<Layout> Layouts::multiPayload(Layout layout, const Descriptor& descriptor
   std::vector<uint8_t> common(layout.tags.payloadSize, 0xff);
   for (const Member& member : std::span(layout.members).first(layout.tags.payloadCases)) {
     const std::vector<uint8_t>& mask = member.layout->spareMask;
-    for (size_t byte = 0; byte < member.layout->size; ++byte) common[byte] &= byte < mask.size() ? mask[byte] : 0;
+    for (size_t byte = 0; byte < member.layout->size; ++byte)
+      common[byte] &= byte < mask.size() ? mask[byte] : uint8_t{0};
   }
   if (fixed->spareMask) common = *fixed->spareMask;
   for (const Bytes mask : {layout.isLoadable ? Bytes(common) : Bytes(), Bytes()}) {

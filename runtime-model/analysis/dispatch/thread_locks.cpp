@@ -80,7 +80,7 @@ private:
   Result<void> addLock(Address lock, ThreadLocks& locks) const {
     if (layout_.ownerOffset == 0) return Fault::unsupported(lock, "the lock", "is not read before objc4-750");
     const Record data = TRY(runtime_.record(lock, layout_.ownerOffset + 4, kLocks));
-    const uint32_t kind = layout_.hasKinds ? data.u32(16) : AtSynchronize;
+    const uint32_t kind = layout_.hasKinds ? data.u32(16) : uint32_t{AtSynchronize};
     const uint32_t users = data.u32(layout_.ownerOffset - 4);
     if (kind < AtSynchronize || kind > ClassInitialize || users == 0 || users > kMostLocks)
       return Fault::unsupported(lock, "the lock", "is not laid out as expected");

@@ -138,7 +138,7 @@ std::optional<SwappedObject> asSwapTarget(const Class& cls) {
 void addSwappedObjects(const Runtime& runtime, const std::map<Address, SwappedObject>& targets, Swizzles& swizzles) {
   if (targets.empty()) return;
   const Heap heap(runtime);
-  for (const Instance& each : heap.instancesWhere([&](const auto& cls) { return targets.contains(cls.ref.address); }))
+  for (const HeapBlock& each : heap.instancesWhere([&](const auto& cls) { return targets.contains(cls.ref.address); }))
     swizzles.objects.emplace_back(targets.at(heap.classOf(each).ref.address)).address = each.address;
   std::ranges::move(gapsIn(heap), std::back_inserter(swizzles.notes));
 }
