@@ -6,8 +6,7 @@ import unittest
 from support.case import Case
 from support.debugger import answers, both_ways, lldb
 from support.product import ask
-
-from . import test_lldb_native as native
+from system import test_lldb_native as native
 
 S = native.S
 WALK = next(s for s in S.truth["sends"] if s["receiver_name"] == "son" and s["selector"] == "walk")

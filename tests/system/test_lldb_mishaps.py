@@ -1,6 +1,7 @@
 """A link that fails, and a core that changes, under a real LLDB."""
 
 import contextlib
+import re
 import shutil
 
 from support.case import Case
@@ -105,6 +106,13 @@ class Mishaps(Case):
         ours, theirs = sorted((BUILD / "fixtures" / "crashes").glob(f"*{MAIN}*/process.core"))[:2]
         core, crash = self.folder / "open.core", "objc-isa crash --json"
         replace = f"shell mv {core}.new {core}"
+        if int(re.search(r"lldb version (\d+)", lldb("version"))[1]) < 19:
+            # It does not name the file, so the core is read through it, as it was opened.
+            shutil.copy(ours, core)
+            shutil.copy(theirs, f"{core}.new")
+            (got,) = answers(lldb(self.load, f"target create --core {core}", replace, crash))
+            self.assertEqual(got["receiver"], ask(ours, "crash")["receiver"])
+            return
         for steps in ([replace], [crash, replace], [crash, f"shell cp {theirs} {core}"]):
             shutil.copy(ours, core)
             shutil.copy(theirs, f"{core}.new")

@@ -24,7 +24,8 @@ struct Reference {
   // The offset of an ivar, a capture or a mere word, an element's or a pair's index, or an association's key.
   uint64_t position = 0;
   const char* name = nullptr;  // Of a member that no ivar declares.
-  Address closure{};           // The code of the innermost Swift closure through which it is held.
+  // The code of the innermost Swift closure through which it is held.
+  Address closure{};  // NOLINT(readability-redundant-member-init): so that a list of members may leave it out.
 };
 
 // Between them, these must account for every way in which the object can keep another alive.
