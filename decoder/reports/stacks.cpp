@@ -95,6 +95,10 @@ struct FrameLine {
   Frame frame;
 };
 
+bool isDecoration(std::string_view word, bool isFirst) {
+  return word == "|" || (isFirst && (word == "#" || word == "*" || word == "frame"));
+}
+
 FrameLine readFrameLine(std::string_view line) {
   using Kind = FrameLine::Kind;
   if (line.size() > kLongestFrameLine) return {};
@@ -102,11 +106,10 @@ FrameLine readFrameLine(std::string_view line) {
   std::optional<uint64_t> number;
   for (Scanner scanner(trimmed(line)); !scanner.atEnd();) {
     const std::string_view word = scanner.word();
-    if (words.empty() && !number) {
-      number = frameNumber(word);
-      if (number) continue;
-    }
-    if (word != "|" && (!words.empty() || (word != "#" && word != "*" && word != "frame"))) words.push_back(word);
+    const bool mayBeNumber = words.empty() && !number;
+    if (mayBeNumber) number = frameNumber(word);
+    if (mayBeNumber && number) continue;
+    if (!isDecoration(word, words.empty())) words.push_back(word);
   }
   if (words.empty() || startsWithAny(words.front(), {"...", "\xe2\x80\xa6"}) || words.front() == "Found" ||
       (words.size() > 2 && words[1] == "="))
