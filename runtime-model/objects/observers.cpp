@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "decoder/malloc/malloc_marks.h"
 #include "runtime-model/objects/liveness.h"
 #include "runtime-model/objects/readers/object_reader.h"
 #include "runtime-model/symbols/symbols.h"

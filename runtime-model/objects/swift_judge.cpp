@@ -4,6 +4,7 @@
 
 #include "decoder/objc/tagged.h"
 #include "runtime-model/objc/lineage.h"
+#include "runtime-model/objc/members.h"
 #include "runtime-model/swift/storage.h"
 
 namespace objc_isa {

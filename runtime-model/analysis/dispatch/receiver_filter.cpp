@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "decoder/arch/registers.h"
+#include "runtime-model/analysis/dispatch/dispatch.h"
 #include "runtime-model/objc/lineage.h"
 #include "runtime-model/objc/tagged_classes.h"
 

@@ -3,14 +3,17 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "runtime-model/analysis/dispatch/dispatch.h"
-
 namespace objc_isa {
+
+class Runtime;
+struct Prediction;
+struct Send;
 
 struct ReceiverFilter {
   struct Tag {
