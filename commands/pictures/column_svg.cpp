@@ -2,6 +2,7 @@
 // that all links to one box share. Paths and rings read from top to bottom, and no label can cross another.
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "commands/pictures/graph.h"
 #include "commands/pictures/svg.h"

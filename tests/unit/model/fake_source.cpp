@@ -163,7 +163,8 @@ void fake::expectAnswer(Process* process, const std::string& command, const std:
     const std::string got = answer.at(field.substr(0, sign));
     const std::string want = field.substr(sign + (field.at(sign) == '!' ? 2 : 1));
     const bool hasPart = got.find(want) != std::string::npos;
-    if (field[sign] == '=' ? got != want : hasPart != (field[sign] == '~')) wrong += field + ", but is " + got + "\n";
+    if (field[sign] == '=' ? got != want : hasPart != (field[sign] == '~'))
+      wrong += fmt::format("{}, but is {}\n", field, got);
   }
   if (!isJson || !wrong.empty()) ADD_FAILURE() << command << "\n" << wrong << shell.output();
 }
