@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+from support import swift_cycle
 from support.case import Case
 from support.product import BUILD, MAIN, run, snapshot
 
@@ -29,6 +30,7 @@ class Docs(Case):
     def test_examples(self):
         self.maxDiff = None
         examples = 0
+        swift_cycle.write()
         for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]:
             fresh, count = EXAMPLE.subn(rerun, page.read_text())
             examples += count
