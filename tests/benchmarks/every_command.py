@@ -1,62 +1,74 @@
-"""Times each command by each way in, as text and as JSON, on a small, a usual and a tenfold process."""
+"""Times each command on each kind of target by each way in, as text and as JSON, and ranks the gaps."""
 
 import shlex
 import subprocess
 
-from measure import FOLDER, laps, large_process, milliseconds, stamp, table, usual_process
+from measure import FOLDER, laps, milliseconds, stamp, table
+from targets import every_target
 
 from support.debugger import NATIVE, PYTHON
-from support.product import CLI, LLDB, MAIN, snapshot
+from support.product import CLI, LLDB
 
 FORMS = ([], ["--json"])
-COMMANDS = (
-    *("object $x0", "dispatch $x0 $x1", "chain $x0", "class $x0", "cache $x0", "kind $x0 $x0", "decode 0x1"),
-    *("crash", "info", "summary", "classes", "classes --tree", "verify", "doctor", "dump", "swizzles"),
-    *("heap", "instances $x0", "refs $x0", "cycles", "pools", f"capture {FOLDER}/saved.core --force"),
-)
+WAYS = ("Shell", "`batch`", "Plugin", "Python")
+NOTICEABLE_MS = 10
 
 
-def in_batch(core, words, repeats):
+def in_batch(target, words, repeats):
     script = FOLDER / "batch.txt"
     script.write_text((shlex.join(words) + "\n") * repeats)
-    return milliseconds(CLI, "batch", "-t", core, runs=1, stdin=script) / repeats
+    return milliseconds(CLI, "batch", "-t", target.path, runs=1, stdin=script) / repeats
 
 
-def in_lldb(core, load, jobs):
+def in_lldb(target, load, jobs):
     script, stamps = FOLDER / "commands.lldb", FOLDER / "stamps.txt"
     lines = [load, "objc-isa info", stamp(stamps)]
     for words, repeats in jobs:
         lines += [f"objc-isa {' '.join(words)}"] * repeats + [stamp(stamps)]
     script.write_text("\n".join(lines) + "\n")
-    subprocess.run(
-        [LLDB, "--no-lldbinit", "-b", "-c", core, "-s", script], stdout=subprocess.DEVNULL, check=True
-    )
+    source = f"command source --stop-on-error false {script}"
+    words = [LLDB, "--no-lldbinit", "-b", target.lldb_option, target.path, "-o", source]
+    done = subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=True)
+    print(*dict.fromkeys(line for line in done.stderr.splitlines() if "error" in line), sep="\n", end="")
     return [lap / repeats for lap, (_, repeats) in zip(laps(stamps), jobs, strict=True)]
 
 
-def rows(core):
-    lines = [[*command.split(), *form] for command in COMMANDS for form in FORMS]
-    shell = [milliseconds(CLI, *words, "-t", core, runs=2) for words in lines]
+def timed(target):
+    """For each line, its time by each way in."""
+    lines = [[*command.split(), *form] for command in target.commands for form in FORMS]
+    shell = [milliseconds(CLI, *words, "-t", target.path, runs=2) for words in lines]
     jobs = [(words, max(1, int(50 / time))) for words, time in zip(lines, shell, strict=True)]
-    ways = [
-        shell,
-        [in_batch(core, *job) for job in jobs],
-        *(in_lldb(core, load, jobs) for load in (NATIVE, PYTHON)),
-    ]
-    for index, command in enumerate(COMMANDS):
-        name = " ".join(word for word in command.split() if word.isalpha() or word == "--tree")
-        pairs = (way[2 * index : 2 * index + 2] for way in ways)
-        yield (
-            f"`{name}`",
-            *(", ".join(f"{time:.{2 if time < 10 else 0}f}" for time in pair) for pair in pairs),
-        )
+    ways = [shell]
+    if target.lldb_option:
+        ways += [
+            [in_batch(target, *job) for job in jobs],
+            *(in_lldb(target, load, jobs) for load in (NATIVE, PYTHON)),
+        ]
+    return list(zip(map(name_of, lines), zip(*ways, strict=True), strict=True))
+
+
+def name_of(words):
+    return f"`{' '.join([words[0], *(word for word in words if word in ('--tree', '--json'))])}`"
+
+
+def shown(time):
+    return f"{time:,.{2 if time < 10 else 0}f}"
 
 
 def main():
-    for title, core in (
-        ("190 classes", snapshot(MAIN).core),
-        ("10,000 classes in 0.2 GiB", usual_process().core),
-        ("100,000 classes in 2 GiB", large_process().core),
-    ):
-        headings = ["Command", "Shell", "`batch`", "Plugin", "Python"]
-        table(f"Every command, in ms as text and as JSON: {title}", headings, rows(core))
+    gaps = []
+    for target in every_target():
+        times = timed(target)
+        rows = (
+            (name, *(f"{shown(a)}, {shown(b)}" for a, b in zip(text, json, strict=True)))
+            for (name, text), (_, json) in zip(times[::2], times[1::2], strict=True)
+        )
+        table(f"{target.title}, in ms as text and as JSON", ["Command", *WAYS[: len(times[0][1])]], rows)
+        gaps += [
+            (time / ways[0], target.title, name, way, shown(time))
+            for name, ways in times
+            for way, time in zip(WAYS, ways, strict=False)
+            if time > NOTICEABLE_MS
+        ]
+    rows = ((*gap, f"{ratio:.1f}") for ratio, *gap in sorted(gaps, reverse=True)[:10])
+    table("The furthest behind the shell", ["Target", "Command", "Way in", "ms", "Over the shell's"], rows)

@@ -1,11 +1,10 @@
 """An exact `heap` of 2 GiB in each allocator's format, and what a verdict adds to `object`."""
 
 import json
-from statistics import median
 from types import SimpleNamespace
 
 from heap import plain_reader
-from measure import FOLDER, milliseconds, table
+from measure import FOLDER, in_turns, table
 
 from support.debugger import NATIVE, attached, phase
 from support.product import CLI, ask
@@ -22,12 +21,6 @@ def without_zones(core):
     )
     core.snapshot = SimpleNamespace(truth={**core.snapshot.truth, "runtime": runtime})
     return core
-
-
-def in_turns(first, second, runs):
-    """Since a shared machine's speed drifts."""
-    turns = [(milliseconds(*first, runs=runs), milliseconds(*second, runs=runs)) for _ in range(7)]
-    return map(median, zip(*turns, strict=True))
 
 
 def counts():

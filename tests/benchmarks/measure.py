@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from statistics import median
 
 from support.product import BUILD
 
@@ -20,6 +21,12 @@ def milliseconds(*words, runs=40, stdin=None):
         result = json.load(report)["results"][0]
         assert set(result["exit_codes"]) <= {0, 1}, command
         return 1000 * result["median"]
+
+
+def in_turns(first, second, runs, stdin=None):
+    """Since a shared machine's speed drifts."""
+    turns = [[milliseconds(*words, runs=runs, stdin=stdin) for words in (first, second)] for _ in range(7)]
+    return map(median, zip(*turns, strict=True))
 
 
 def table(title, headings, rows):

@@ -19,5 +19,6 @@ for name in sys.argv[1:] or (
     "crashes",
     "names",
     "swift",
+    "baseline",
 ):
     importlib.import_module(name).main()
