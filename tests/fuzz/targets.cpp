@@ -19,14 +19,16 @@ constexpr std::string_view kGraphCommands =
     "--raw\n"
     "cache Father\ncache Wide\nkind $arg1 Root\nprotocol Worker\nclass Nothing\n"
     "dump Person\ncrash\ndoctor\nchain Son --svg\nobject $arg1 --depth 3\nheap\ninstances Node\nrefs "
-    "$arg1\ncycles\npools\nswizzles\n";
+    "$arg1\ncycles\npools\nswizzles\nleaks\nthreads\nbt\nregisters\nmethods *e*\nsenders speak\n"
+    "object $lr\nobject $arg1->_height\nclass Son --inherited\nprotocol *\n";
 constexpr std::string_view kCacheCommands =
     "info\nclasses\nclass Widget\nclass Quiet\nclass Sleeper\ncache Deep11\ndispatch -[Widget fourth]\n"
     "dispatch -[Deep11 missingOne]\ndispatch Quiet shared\nclass Twin\n";
 
 constexpr std::string_view kBinaryCommands =
     "dump\nverify\nsummary\nclasses --tree\ndispatch -[Animal speak]\ninfo\nclass Animal\nchain Cub --svg\ndoctor\n"
-    "dispatch -[Cub init]\nkind Cub Animal\nobject Animal\ncache Animal\nprotocol Feeder\nswizzles\ncrash\n";
+    "dispatch -[Cub init]\nkind Cub Animal\nobject Animal\ncache Animal\nprotocol Feeder\nswizzles\ncrash\n"
+    "methods *e*\nsenders speak\ndump --sorted\n";
 constexpr std::string_view kCacheFileCommands =
     "info\nsummary\nclasses --tree\nverify\ndump Widget\nclass Quiet\nprotocol Worker\ndispatch -[Widget fourth]\n";
 
@@ -75,7 +77,8 @@ void mallocZones(Bytes input) {
                                   recorded("x86_64-macos-malloc-magazine-792-quarantine-crash-freed-quarantined")},
                                  "process.core");
   runOneOf(patchOneOf(folders, input) / "process.core",
-           "heap\nobject $arg1\ninstances Root\npools\ncrash\ndoctor\nrefs $arg1\ncycles\n", commandChoice(input));
+           "heap\nobject $arg1\ninstances Root\npools\ncrash\ndoctor\nrefs $arg1\ncycles\nleaks\nregisters\n",
+           commandChoice(input));
 }
 
 // The seeds' script builds this core.
