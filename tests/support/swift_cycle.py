@@ -1,4 +1,4 @@
-"""Writes the core of the README's Swift example: a Node whose `lazy var render = { self.changed() }` has been used."""
+"""Writes the core of the README's Swift example: a Node that has used its `lazy var render` closure."""
 
 from .product import BUILD
 from .swift import SwiftProcess, words
