@@ -49,6 +49,7 @@ std::array<std::vector<const Property*>, 2> requiredAndOptional(const std::vecto
 void HeaderWriter::endLine() {
   if (body_.ends_with('\\') || body_.ends_with(' ') || body_.ends_with("?/")) body_ += '.';
   lineEnds_.push_back(body_.size());
+  body_ += ' ';
 }
 
 void HeaderWriter::startFile() {
@@ -233,13 +234,8 @@ void HeaderWriter::write(const Interface& interface) {
   addMembers(interface);
   body_ += "@end";
   endLine();
-  endLine();
-
-  for (size_t start = 0; const size_t end : lineEnds_) {
-    text_.write(std::string_view(body_).substr(start, end - start));
-    text_.endLine();
-    start = end;
-  }
+  text_.lines(body_, lineEnds_);
+  text_.endLine();
 }
 
 }  // namespace objc_isa

@@ -51,6 +51,20 @@ void TextWriter::endLine() {
   buffer_.flushIfFull();
 }
 
+void TextWriter::lines(std::string_view text, std::span<const size_t> ends) {
+  if (isPrintableAscii(text)) {
+    const size_t start = buffer_.bytes().size();
+    buffer_.append(text);
+    for (const size_t end : ends) buffer_.bytes()[start + end] = '\n';
+  } else {
+    for (size_t start = 0; const size_t end : ends) {
+      buffer_.append(escaped(text.substr(start, end - start)) + "\n");
+      start = end + 1;
+    }
+  }
+  buffer_.flushIfFull();
+}
+
 void TextWriter::heading(std::string_view title) {
   endLine();
   write(title, Style::Strong);

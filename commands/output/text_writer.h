@@ -25,6 +25,8 @@ public:
 
   void write(std::string_view text, Style style = Style::Plain);
   void endLine();
+  // Many plain lines for the cost of one. Each ends at one of `ends`, where `text` has a space for the newline.
+  void lines(std::string_view text, std::span<const size_t> ends);
 
   template <class... Args>
   void line(Style style, fmt::format_string<Args...> text, Args&&... args) {
