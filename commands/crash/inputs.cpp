@@ -8,7 +8,6 @@
 #include "decoder/minidump/minidump.h"
 #include "decoder/reports/report.h"
 #include "decoder/support/compression.h"
-#include "runtime-model/analysis/crash/culprits.h"
 #include "runtime-model/analysis/crash/stopped_thread.h"
 #include "runtime-model/process/sources/formats.h"
 

@@ -1,25 +1,63 @@
+// The container is a directory of streams, which point to each other by 32-bit offsets into the file.
 #include "decoder/minidump/minidump.h"
 
 #include <algorithm>
 #include <array>
 
 #include "decoder/arch/registers.h"
-#include "decoder/minidump/streams.h"
 #include "decoder/support/utf16.h"
 
 namespace objc_isa::minidump {
 namespace {
 
 constexpr uint32_t kThreadsStream = 3, kModulesStream = 4, kMemoryStream = 5, kExceptionStream = 6, kSystemStream = 7,
-                   kMemory64Stream = 9;
+                   kMemory64Stream = 9, kCrashpadInfoStream = 0x43500001,
+                   kMacCrashInfoStream = 0x4d7a0001 /* Mozilla's. */;
 constexpr size_t kHeaderSize = 32, kThreadSize = 48, kModuleSize = 108, kRangeSize = 16, kExceptionSize = 168;
 constexpr size_t kMostThreads = 16384, kMostModules = 8192, kMostRanges = size_t{1} << 20;
-constexpr uint32_t kLongestPath = 2048;
+// Far more than any writer has.
+constexpr uint32_t kMostStreams = 1024, kMostAnnotations = 1024, kLongestPath = 2048, kLongestAnnotation = 16384;
+constexpr uint16_t kTextAnnotation = 1;
 
 constexpr uint32_t kMacOS = 0x8101, kIOS = 0x8102;
-constexpr uint32_t kSoftware = 5, kCrash = 10, kSoftSignal = 0x10003, kAbortSignal = 6;
+constexpr uint32_t kSoftware = 5, kSoftSignal = 0x10003, kAbortSignal = 6;
 // Crashpad's own: 'CPsx' for a dump that the program asked for, and 'CPnx' for an uncaught NSException.
 constexpr uint32_t kRequested = 0x43507378, kUncaught = 0x43506e78;
+
+uint32_t fieldAt(Bytes bytes, uint64_t offset) { return tryLoad<uint32_t>(bytes, offset).value_or(0); }
+
+// A size and then an offset. It gives as much as the file has.
+Bytes locatedAt(Bytes file, Bytes holder, uint64_t offset) {
+  return clamp(file, fieldAt(holder, offset + 4), fieldAt(holder, offset));
+}
+
+// The entries of 12 bytes: a type, and where the stream is.
+Bytes directoryOf(Bytes file) {
+  return clamp(file, fieldAt(file, 12), uint64_t{12} * std::min(fieldAt(file, 8), kMostStreams));
+}
+
+Bytes streamOf(Bytes file, uint32_t type) {
+  const Bytes directory = directoryOf(file);
+  for (size_t at = 0; at + 12 <= directory.size(); at += 12) {
+    if (fieldAt(directory, at) == type) return locatedAt(file, directory, at + 4);
+  }
+  return {};
+}
+
+// A count, and then the items. Breakpad may pad the count to 8 bytes.
+std::vector<Bytes> itemsOf(Bytes list, uint64_t stride, uint64_t most) {
+  const uint64_t count = fieldAt(list, 0);
+  Cursor cursor(list, list.size() == 8 + (count * stride) ? 8 : 4);
+  std::vector<Bytes> items;
+  for (std::optional<Bytes> item; items.size() < std::min(count, most) && (item = cursor.take(stride));)
+    items.push_back(*item);
+  return items;
+}
+
+// A length in bytes, and then the text.
+Bytes stringAt(Bytes file, uint64_t offset, uint32_t longest) {
+  return offset != 0 ? clamp(file, offset + 4, std::min(fieldAt(file, offset), longest)) : Bytes();
+}
 
 std::optional<Cpu> cpuOf(uint16_t architecture) {
   switch (architecture) {
@@ -85,14 +123,15 @@ void settleMemory(Bytes file, Minidump& dump) {
   std::erase_if(dump.memory, [](const SavedRange& range) { return range.bytes.empty(); });
 }
 
-Exception exceptionOf(Bytes stream, size_t thread) {
-  Exception exception{thread, fieldAt(stream, 8), fieldAt(stream, 12), Address(load<uint64_t>(stream, 24)), 0};
+MachException exceptionOf(Bytes stream, size_t thread) {
+  MachException exception{fieldAt(stream, 8), fieldAt(stream, 12), load<uint64_t>(stream, 24), 0, thread};
   // Crashpad gives the exception that led to an EXC_CRASH, and then that one's own code, which holds the signal.
-  if (fieldAt(stream, 32) >= 2 && fieldAt(stream, 40) == kCrash) exception.signal = fieldAt(stream, 48) >> 24;
-  if (exception.type == kSoftSignal) return {thread, 0, 0, exception.address, fieldAt(stream, 12)};
+  if (fieldAt(stream, 32) >= 2 && fieldAt(stream, 40) == MachException::kCrash)
+    exception.signal = fieldAt(stream, 48) >> 24;
+  if (exception.type == kSoftSignal) return {0, 0, exception.address, exception.code, thread};
   // Breakpad's codes for abort() and for an uncaught NSException.
   const bool isAbort = exception.type == kSoftware && (exception.code == 0x10002 || exception.code == 0xdeadc0de);
-  if (isAbort || exception.type == kUncaught) return {thread, 0, 0, {}, kAbortSignal};
+  if (isAbort || exception.type == kUncaught) return {0, 0, {}, kAbortSignal, thread};
   return exception;
 }
 
@@ -119,6 +158,60 @@ bool hasCutStream(Bytes file) {
   }
   return false;
 }
+
+class AnnotationReader {
+public:
+  explicit AnnotationReader(Bytes file) : file_(file) {}
+
+  Annotations run() {
+    // After a version and two UUIDs: the process's dictionary, and the modules'.
+    const Bytes info = streamOf(file_, kCrashpadInfoStream);
+    for (const Bytes link : itemsOf(locatedAt(file_, info, 44), 12, kMostModules))
+      readModule(locatedAt(file_, link, 4));
+    readDictionary(locatedAt(file_, info, 36));
+    readMacCrashInfo(streamOf(file_, kMacCrashInfoStream));
+    return std::move(found_);
+  }
+
+private:
+  std::string textOf(Bytes holder, size_t offset) const {
+    return std::string(textAt(stringAt(file_, fieldAt(holder, offset), kLongestAnnotation)));
+  }
+  std::vector<Bytes> listed(Bytes list, size_t stride) {
+    std::vector<Bytes> items = itemsOf(list, stride, left_);
+    left_ -= items.size();
+    return items;
+  }
+
+  void readDictionary(Bytes list) {
+    for (const Bytes entry : listed(list, 8)) found_.emplace_back(textOf(entry, 0), textOf(entry, 4));
+  }
+
+  // After a version: the messages of __crash_info, a dictionary, and typed annotations.
+  void readModule(Bytes module) {
+    for (const Bytes message : listed(locatedAt(file_, module, 4), 4)) found_.emplace_back("", textOf(message, 0));
+    readDictionary(locatedAt(file_, module, 12));
+    for (const Bytes typed : listed(locatedAt(file_, module, 20), 12)) {
+      if (load<uint16_t>(typed, 4) == kTextAnnotation) found_.emplace_back(textOf(typed, 0), textOf(typed, 8));
+    }
+  }
+
+  // Each record ends in five strings: the image's path, message, signature, backtrace and message2.
+  void readMacCrashInfo(Bytes stream) {
+    constexpr uint32_t kMostRecords = 20;
+    for (uint64_t index = 0; index < std::min(fieldAt(stream, 4), kMostRecords); ++index) {
+      Cursor strings(locatedAt(file_, stream, 12 + (8 * index)), fieldAt(stream, 8));
+      for (const bool isMessage : {false, true, false, false, true}) {
+        const std::string_view text = strings.cString().value_or("");
+        if (isMessage && !text.empty()) found_.emplace_back("", text.substr(0, kLongestAnnotation));
+      }
+    }
+  }
+
+  Bytes file_;
+  size_t left_ = kMostAnnotations;
+  Annotations found_;
+};
 
 }  // namespace
 
@@ -158,5 +251,7 @@ std::optional<uint64_t> contextRegister(Bytes context, Cpu cpu, std::string_view
   if (found == names.end() || *found == "cpsr") return std::nullopt;
   return tryLoad<uint64_t>(context, (isIntel ? 120 : 8) + (8 * static_cast<uint64_t>(found - names.begin())));
 }
+
+Annotations annotations(Bytes file) { return AnnotationReader(file).run(); }
 
 }  // namespace objc_isa::minidump

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "decoder/arch/variant.h"
+#include "decoder/macho/last_words.h"
 #include "decoder/support/bytes.h"
 #include "decoder/support/result.h"
 #include "decoder/support/uuid.h"
@@ -22,20 +23,12 @@ struct SavedRange {
   Bytes bytes;
 };
 
-struct Exception {
-  size_t thread = 0;  // From 0.
-  uint32_t type = 0;  // Mach's, or 0 if there was only a signal.
-  uint64_t code = 0;
-  Address address;
-  uint32_t signal = 0;
-};
-
 struct Minidump {
   Variant variant;
   std::vector<Module> modules;
   std::vector<Bytes> contexts;     // Of each thread. The crashed one's is from the moment of its exception.
   std::vector<SavedRange> memory;  // Ascending, and none overlaps another.
-  std::optional<Exception> exception;
+  std::optional<MachException> exception;
   bool isDamaged = false;
 };
 
@@ -46,7 +39,6 @@ OrError<Minidump> parse(Bytes file);
 // By LLDB's name: x0, rdi, pc, arg1.
 std::optional<uint64_t> contextRegister(Bytes context, Cpu cpu, std::string_view name);
 
-// Each key and its text. An image's abort message has no key.
-std::vector<std::pair<std::string, std::string>> annotations(Bytes file);
+Annotations annotations(Bytes file);
 
 }  // namespace objc_isa::minidump

@@ -1,7 +1,5 @@
 #include "decoder/reports/forms.h"
 
-#include "decoder/reports/scanner.h"
-
 namespace objc_isa::crash {
 
 std::optional<Cpu> cpuOfCodeType(std::string_view text) {

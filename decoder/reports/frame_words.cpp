@@ -1,7 +1,8 @@
-#include "decoder/reports/frame_words.h"
+// One frame of a stack, from its words. Reporters differ only in the order and the punctuation of four parts: the
+// image, the address, the symbol and the offset. Any may be missing.
+#include <span>
 
 #include "decoder/reports/forms.h"
-#include "decoder/reports/scanner.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -10,9 +11,7 @@ constexpr size_t kMostWordsInImage = 5;
 
 bool isAddressWord(std::string_view word) { return word.starts_with("0x"); }
 
-std::optional<uint64_t> leadingNumber(std::string_view word) {
-  return word.empty() ? std::nullopt : parseNumber(leading(word, isWordLetter));
-}
+std::optional<uint64_t> leadingNumber(std::string_view word) { return parseNumber(leading(word, isWordLetter)); }
 
 bool isPlainName(std::string_view word) {
   const auto isPlain = [](char letter) {
@@ -42,6 +41,7 @@ public:
 private:
   std::string_view at(size_t index) const { return index < words_.size() ? words_[index] : ""; }
   std::string joined(size_t count) const { return fmt::to_string(fmt::join(std::span(words_).first(count), " ")); }
+  size_t plusSign() const { return static_cast<size_t>(std::ranges::find(words_, "+") - words_.begin()); }
   void drop(size_t index, size_t count) {
     const auto start = words_.begin() + static_cast<ptrdiff_t>(index);
     words_.erase(start, start + static_cast<ptrdiff_t>(std::min(count, words_.size() - index)));
@@ -100,7 +100,7 @@ private:
 
   // An offset from an image is in hexadecimal, and one from a symbol mostly in decimal.
   void takeBareImage() {
-    const auto plus = static_cast<size_t>(std::ranges::find(words_, "+") - words_.begin());
+    const size_t plus = plusSign();
     const bool isAllImage = plus != 0 && isAddressWord(at(plus + 1)) &&
                             std::ranges::all_of(std::span(words_).first(plus), isPlainName) && !has(at(plus - 1), "_");
     if (!isAllImage &&
@@ -117,7 +117,7 @@ private:
     frame_.imageOffset = leadingNumber(at(0) == "+" ? at(1) : at(0).substr(1));
     drop(0, at(0) == "+" ? 2 : 1);
     if (!at(0).starts_with('(')) return;
-    if (std::ranges::find(words_, "+") == words_.end()) return words_.clear();
+    if (plusSign() == words_.size()) return words_.clear();
     words_.front().remove_prefix(1);
   }
 
@@ -132,7 +132,7 @@ private:
   }
 
   void takeSymbol() {
-    const auto plus = static_cast<size_t>(std::ranges::find(words_, "+") - words_.begin());
+    const size_t plus = plusSign();
     size_t end = 0;
     while (end < plus && (end == 0 || !startsSourceLine(end))) ++end;
     frame_.symbol = joined(end);

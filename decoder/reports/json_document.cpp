@@ -70,9 +70,16 @@ Json Json::operator[](std::string_view key) const {
   return {};
 }
 
-std::vector<Json> Json::items() const {
+Json Json::any(std::initializer_list<std::string_view> keys) const {
+  Json found;
+  for (const std::string_view key : keys) found = found ? found : (*this)[key];
+  return found;
+}
+
+std::vector<Json> Json::items(size_t most) const {
   std::vector<Json> items;
-  for (size_t at = 1; node_ != nullptr && at < node_->size; at += node_[at].size) items.emplace_back(node_ + at);
+  for (size_t at = 1; node_ != nullptr && at < node_->size && items.size() < most; at += node_[at].size)
+    items.emplace_back(node_ + at);
   return items;
 }
 
@@ -88,11 +95,11 @@ JsonDocument::JsonDocument(char* text) {
   constexpr unsigned kFlags = rapidjson::kParseInsituFlag | rapidjson::kParseNumbersAsStringsFlag |
                               rapidjson::kParseStopWhenDoneFlag | rapidjson::kParseTrailingCommasFlag |
                               rapidjson::kParseNanAndInfFlag;
-  nodes_.reserve(kUsualJsonValues);
-  NodeWriter writer(nodes_);
+  nodes.reserve(kUsualJsonValues);
+  NodeWriter writer(nodes);
   rapidjson::InsituStringStream stream(text);
-  isWhole_ = !rapidjson::Reader().Parse<kFlags>(stream, writer).IsError();
-  size_ = stream.Tell();
+  isWhole = !rapidjson::Reader().Parse<kFlags>(stream, writer).IsError();
+  size = stream.Tell();
   writer.closeAll();
 }
 

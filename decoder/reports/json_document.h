@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -23,35 +24,33 @@ public:
 
   explicit operator bool() const { return node_ != nullptr; }
   Json operator[](std::string_view key) const;
-  // This one, or else the other: for a member that has two spellings.
+  // For a member that has several spellings.
+  Json any(std::initializer_list<std::string_view> keys) const;
+  // This one, or else the other.
   Json operator|(Json other) const { return node_ != nullptr ? *this : other; }
   // Of an array or an object.
-  std::vector<Json> items() const;
+  std::vector<Json> items(size_t most = SIZE_MAX) const;
 
   std::string_view key() const { return node_ != nullptr ? node_->key : ""; }
   std::string_view text() const { return node_ != nullptr ? node_->text : ""; }
   bool isTrue() const { return text() == "true"; }
   // Decimal, or hexadecimal in a string.
   std::optional<uint64_t> number() const;
+  uint64_t orZero() const { return number().value_or(0); }
 
 private:
   const Node* node_ = nullptr;
 };
 
-class JsonDocument {
-public:
+struct JsonDocument {
   // The document that starts `text`, which ends in a NUL. Its bytes are overwritten and lent.
   explicit JsonDocument(char* text);
 
-  Json root() const { return Json(nodes_.empty() ? nullptr : nodes_.data()); }
-  bool isWhole() const { return isWhole_; }
-  // How much of the text was read.
-  size_t size() const { return size_; }
+  Json root() const { return Json(nodes.empty() ? nullptr : nodes.data()); }
 
-private:
-  std::vector<Json::Node> nodes_;
-  size_t size_ = 0;
-  bool isWhole_ = false;
+  std::vector<Json::Node> nodes;
+  size_t size = 0;  // How much of the text was read.
+  bool isWhole = false;
 };
 
 }  // namespace objc_isa::crash

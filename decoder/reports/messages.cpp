@@ -5,7 +5,6 @@
 
 #include "decoder/reports/forms.h"
 #include "decoder/reports/runtime_messages.h"
-#include "decoder/reports/scanner.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -16,9 +15,6 @@ constexpr size_t kLongestMethodName = 1024;
 constexpr size_t kMaxDuplicates = 256;
 // In a data abort's syndrome.
 constexpr uint64_t kTagCheckStatus = 0x11;
-// The crash reporter's words, LLDB's, and the bare code, 0x106, as each prints it.
-constexpr auto kTagCheckSigns = std::to_array<std::string_view>(
-    {"EXC_ARM_MTE_TAG", "MTE_FAIL", "GUARD_EXC_MTE_SYNC", "0x0000000000000106,", "(code=262,"});
 
 // iOS leaves "%s" in place of a name that it counts as private.
 std::string unlessRedacted(std::string_view name) {
@@ -33,8 +29,7 @@ std::optional<FatalMessage> findSend(std::string_view text, std::string_view phr
         trimmed(before->substr(before->size() - std::min(before->size(), kLongestMethodName)));
     const size_t open = near.rfind('[');
     if (open == kNowhere || !(near.ends_with("]:") || near.ends_with(']'))) continue;
-    FatalMessage message;
-    message.kind = kind;
+    FatalMessage message(kind);
     message.isClassMessage = open > 0 && near[open - 1] == '+';
     Scanner method(near.substr(open + 1, near.rfind(']') - open - 1));
     const std::string_view className = method.word();
@@ -51,6 +46,17 @@ std::string quotedAfter(std::string_view text, std::string_view phrase) {
   return std::string(scanner ? scanner->within(kLongestMethodName).seek("'").value_or("") : "");
 }
 
+// "LEAD 0x…" or "LEAD at 0x…", for the first lead that has one.
+std::optional<uint64_t> addressAfter(std::string_view text, Phrases leads) {
+  for (const std::string_view lead : leads) {
+    for (Scanner scanner(text); scanner.seek(lead);) {
+      scanner.take("at");
+      if (const auto address = scanner.hex()) return address;
+    }
+  }
+  return std::nullopt;
+}
+
 // From libobjc's prefix on, if it has one.
 std::string_view lineWith(std::string_view text, std::string_view phrase) {
   const size_t at = findText(text, phrase);
@@ -61,10 +67,9 @@ std::string_view lineWith(std::string_view text, std::string_view phrase) {
 
 // The lines of cache_t::bad_cache.
 FatalMessage readBadCache(std::string_view lines) {
-  FatalMessage message;
-  message.kind = MessageKind::BadCache;
-  if (auto receiver = after(lines, "receiver")) message.receiver = receiver->hex();
-  if (auto cls = after(lines, ", isa")) message.cls = cls->hex();
+  FatalMessage message(MessageKind::BadCache);
+  message.receiver = addressAfter(lines, {"receiver"});
+  message.cls = addressAfter(lines, {", isa"});
   message.selector = quotedAfter(lines, "selector '");
   message.className = quotedAfter(lines, "isa '");
   return message;
@@ -113,20 +118,15 @@ constexpr auto kExceptionNames = std::to_array<NamedException>({
     {"SIGTERM", 15, Exception::Killed},
     {"SIGQUIT", 3, Exception::Killed},
     {"SIGPIPE", 13, Exception::Killed},
-    {"EXC_CRASH", kMachCrash, Exception::Abort},
+    {"EXC_CRASH", MachException::kCrash, Exception::Abort},
 });
 
 // The codes of EXC_BAD_ACCESS that are no kern_return_t.
 constexpr uint64_t kGeneralProtectionFault = 13, kAuthenticationFailure = 0x105, kTagCheckFailure = 0x106;
 
 std::optional<uint64_t> statedFaultAddress(std::string_view text) {
-  for (const std::string_view lead : {"KERN_INVALID_ADDRESS", "KERN_PROTECTION_FAILURE", "address=", " at "}) {
-    Scanner scanner(text);
-    while (scanner.seek(trimmed(lead))) {
-      scanner.take("at");
-      if (const auto address = scanner.hex()) return address;
-    }
-  }
+  if (const auto address = addressAfter(text, {"KERN_INVALID_ADDRESS", "KERN_PROTECTION_FAILURE", "address=", "at"}))
+    return address;
   auto codes = after(text, "Codes:");
   return codes && codes->hex().value_or(0) != 0 && codes->take(",") ? codes->hex() : std::nullopt;
 }
@@ -165,14 +165,13 @@ void readIntelTrap(uint64_t trap, CrashRecord& record) {
 
 std::optional<FatalMessage> findFatalMessage(std::string_view text) {
   if (const auto lines = after(text, "Method cache corrupted.")) return readBadCache(lines->within(2048).rest());
-  FatalMessage message;
-  if (auto scanner = after(text, "Attempt to use unknown class")) message.cls = scanner->hex();
-  if (message.cls) {
-    message.kind = MessageKind::UnknownClass;
+  if (const auto cls = addressAfter(text, {"Attempt to use unknown class"})) {
+    FatalMessage message(MessageKind::UnknownClass);
+    message.cls = cls;
     return message;
   }
   if (auto scanner = after(text, "annot form weak reference to instance (")) {
-    message.kind = MessageKind::WeakRefused;
+    FatalMessage message(MessageKind::WeakRefused);
     message.hasOldWording = after(text, "cannot form weak reference").has_value();
     message.receiver = scanner->hex();
     const std::string_view name = scanner->take(") of class") ? scanner->word() : "";
@@ -187,15 +186,13 @@ void readMessages(std::string_view text, CrashRecord& record) {
   if (trimmed(text).empty()) return;
   if (record.message.empty()) record.message = trimmed(text);
   if (!record.fatal) record.fatal = findFatalMessage(text);
-  if (const RuntimeMessage* listed = record.fatal ? nullptr : findRuntimeMessage(text)) {
-    record.fatal.emplace().kind = MessageKind::Listed;
-    record.fatal->listed = listed;
-  }
+  if (const RuntimeMessage* listed = record.fatal ? nullptr : findRuntimeMessage(text))
+    record.fatal.emplace(MessageKind::Listed, listed);
   if (record.fatal && record.fatal->line.empty())
     record.fatal->line =
         lineWith(text, record.fatal->listed != nullptr ? record.fatal->listed->phrase : "form weak reference");
   if (auto name = after(text, "selector name:"); name && record.selector.empty()) record.selector = name->word();
-  record.isForkChild |= after(text, "child side of fork") || after(text, "multi-threaded process forked");
+  record.isForkChild |= afterAny(text, {"child side of fork", "multi-threaded process forked"}).has_value();
   if (record.duplicates.empty()) readDuplicates(text, record);
 }
 
@@ -204,9 +201,9 @@ void readUncaughtException(std::string_view name, std::string_view reason, Crash
   readMessages(fmt::format("uncaught exception '{}', reason: '{}'", name, reason), record);
 }
 
-void readMachException(const MachCodes& codes, CrashRecord& record) {
+void readMachException(const MachException& codes, CrashRecord& record) {
   const auto named = std::ranges::find_if(kExceptionNames, [&](const NamedException& row) {
-    return row.number == (row.name.starts_with("SIG") ? codes.signal : codes.exception);
+    return row.number == (row.name.starts_with("SIG") ? codes.signal : codes.type);
   });
   if (named == kExceptionNames.end() || record.exception != Exception::Unstated) return;
   record.exception = named->exception;
@@ -218,24 +215,23 @@ void readMachException(const MachCodes& codes, CrashRecord& record) {
 }
 
 std::optional<uint64_t> faultAddressInWords(std::string_view text) {
-  for (const std::string_view lead : {"dereference garbage pointer", "Crash address:", "si_addr:",
-                                      "KERN_INVALID_ADDRESS", "KERN_PROTECTION_FAILURE", "SEGV on unknown address"}) {
-    auto scanner = after(text, lead);
-    if (scanner) scanner->take("at");
-    if (const auto address = scanner ? scanner->hex() : std::nullopt) return address;
-  }
-  return after(text, "Attempted to dereference null pointer") ? std::optional<uint64_t>(0) : std::nullopt;
+  const auto address =
+      addressAfter(text, {"dereference garbage pointer", "Crash address:", "si_addr:", "KERN_INVALID_ADDRESS",
+                          "KERN_PROTECTION_FAILURE", "SEGV on unknown address"});
+  return !address && after(text, "Attempted to dereference null pointer") ? 0 : address;
 }
 
 void readException(std::string_view text, CrashRecord& record) {
   const auto named = std::ranges::find_if(kExceptionNames, [&](const auto& row) { return has(text, row.name); });
   if (named == kExceptionNames.end() || record.exception != Exception::Unstated) return;
   record.exception = named->exception;
-  if (has(text, "PAC_EXCEPTION") || has(text, "EXC_ARM_PAC_FAIL")) record.exception = Exception::Authentication;
-  record.failedTagCheck = std::ranges::any_of(kTagCheckSigns, [&](std::string_view sign) { return has(text, sign); });
+  if (hasAny(text, {"PAC_EXCEPTION", "EXC_ARM_PAC_FAIL"})) record.exception = Exception::Authentication;
+  // The crash reporter's words, LLDB's, and the bare code, 0x106, as each prints it.
+  record.failedTagCheck =
+      hasAny(text, {"EXC_ARM_MTE_TAG", "MTE_FAIL", "GUARD_EXC_MTE_SYNC", "0x0000000000000106,", "(code=262,"});
   if (record.failedTagCheck) record.exception = Exception::BadAccess;
   if (record.exception != Exception::BadAccess) return;
-  if (has(text, "EXC_I386_GPFLT") || has(text, "0x000000000000000d,")) {
+  if (hasAny(text, {"EXC_I386_GPFLT", "0x000000000000000d,"})) {
     record.exception = Exception::NonCanonical;
     return;
   }

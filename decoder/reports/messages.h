@@ -7,7 +7,6 @@ namespace objc_isa::crash {
 
 // HIServices parks a thread in a function of this name.
 constexpr std::string_view kSwallowedExceptionSymbol = "SOME_OTHER_THREAD_SWALLOWED_AT_LEAST_ONE_EXCEPTION";
-constexpr uint32_t kMachCrash = 10;  // EXC_CRASH
 
 // The first that names a receiver or a class. Only a whole phrase counts, since prose round a report may name any.
 std::optional<FatalMessage> findFatalMessage(std::string_view text);
@@ -16,14 +15,7 @@ std::optional<FatalMessage> findFatalMessage(std::string_view text);
 void readMessages(std::string_view text, CrashRecord& record);
 void readUncaughtException(std::string_view name, std::string_view reason, CrashRecord& record);
 
-// The numbers that the kernel gave. Each is 0 where it is not known.
-struct MachCodes {
-  uint32_t exception = 0;
-  uint64_t code = 0;
-  std::optional<uint64_t> address;
-  uint32_t signal = 0;
-};
-void readMachException(const MachCodes& codes, CrashRecord& record);
+void readMachException(const MachException& codes, CrashRecord& record);
 
 // A fault address that stands apart from the exception's name, as in "Crash address: 0x10".
 std::optional<uint64_t> faultAddressInWords(std::string_view text);

@@ -1,9 +1,7 @@
-#include "decoder/reports/paste.h"
-
 #include <array>
 #include <vector>
 
-#include "decoder/reports/scanner.h"
+#include "decoder/reports/forms.h"
 #include "decoder/support/utf16.h"
 
 namespace objc_isa::crash {
@@ -80,6 +78,7 @@ std::string cleanPaste(std::string_view bytes) {
                                                                                               {"\xe2\x80\x98", "'"},
                                                                                               {"\xe2\x80\x99", "'"}});
   const bool isUtf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+  if (!isUtf16 && bytes.substr(0, 64).find('\0') != kNowhere) return {};
   std::string text = isUtf16 ? fromUtf16(bytes) : std::string(bytes);
   removeColours(text);
   // Inside JSON's own quotes, curly ones are content.

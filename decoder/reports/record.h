@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "decoder/arch/variant.h"
+#include "decoder/macho/last_words.h"
 #include "decoder/support/address.h"
 #include "decoder/support/uuid.h"
 
@@ -17,6 +18,7 @@ constexpr size_t kMaxFrames = 32;
 constexpr size_t kMaxImages = 4096;
 constexpr size_t kMaxRegisters = 128;
 constexpr size_t kMostReports = 10000;  // In one file.
+constexpr Range kArm64SharedRegion{Address(0x180000000), 0x180000000};
 
 struct RuntimeMessage;
 
@@ -57,15 +59,17 @@ struct Register {
 struct FatalMessage {
   enum class Kind : uint8_t { UnrecognizedSelector, Zombie, BadCache, UnknownClass, WeakRefused, Listed };
 
-  Kind kind = Kind::UnrecognizedSelector;
+  explicit FatalMessage(Kind said, const RuntimeMessage* row = nullptr) : kind(said), listed(row) {}
+
+  Kind kind;
+  const RuntimeMessage* listed;  // For that kind alone.
   std::optional<uint64_t> receiver;
   std::optional<uint64_t> cls;
   std::string className;
   std::string selector;
   bool isClassMessage = false;
-  bool hasOldWording = false;              // OS X 10.7's.
-  std::string line = {};                   // NOLINT(readability-redundant-member-init): lets a list leave it out.
-  const RuntimeMessage* listed = nullptr;  // For that kind alone.
+  bool hasOldWording = false;  // OS X 10.7's.
+  std::string line;
 };
 
 // libobjc's warning that two images have a class of one name.
@@ -78,8 +82,6 @@ struct CrashRecord {
   std::optional<Cpu> cpu;
   bool isDevice = false;
   std::optional<uint64_t> thread;
-
-  unsigned wordSize() const { return Variant{cpu.value_or(Cpu::Arm64)}.wordSize(); }
 
   Exception exception = Exception::Unstated;
   std::optional<uint64_t> faultAddress;
@@ -97,7 +99,7 @@ struct CrashRecord {
   std::optional<FatalMessage> fatal;
   bool isCutShort = false;
   std::vector<DuplicateClass> duplicates;
-  std::vector<std::pair<std::string, std::string>> annotations;  // The program's own, in a minidump.
+  Annotations annotations;  // The program's own, in a minidump.
 
   bool isRuntimeAbort = false;  // The system says that libobjc ended the process.
   bool isForkChild = false;
@@ -106,6 +108,13 @@ struct CrashRecord {
   bool hasSwallowedException = false;  // AppKit caught one earlier, and went on.
   bool hasHalvedAddresses = false;
 
+  Cpu likelyCpu() const { return cpu.value_or(Cpu::Arm64); }
+  unsigned wordSize() const { return Variant{likelyCpu()}.wordSize(); }
+  bool isMemoryFault() const {
+    return exception == Exception::BadAccess || exception == Exception::NonCanonical ||
+           exception == Exception::Authentication;
+  }
+  bool mayBeHang() const { return exception == Exception::Killed || exception == Exception::Unstated; }
   bool isUncaught() const { return message.find("uncaught exception '") != std::string::npos; }
 
   const Register* find(std::string_view name) const {
@@ -123,5 +132,8 @@ struct CrashRecord {
     return nullptr;
   }
 };
+
+// "objc_object::release" for _ZN11objc_object7releaseEv. Any other symbol comes back as it is.
+std::string withoutMangling(std::string symbol);
 
 }  // namespace objc_isa::crash

@@ -1,17 +1,15 @@
 #include "decoder/reports/report.h"
 
+#include <span>
+
 #include "decoder/reports/forms.h"
-#include "decoder/reports/frame_words.h"
 #include "decoder/reports/messages.h"
-#include "decoder/reports/paste.h"
-#include "decoder/reports/stacks.h"
 
 namespace objc_isa::crash {
 namespace {
 
 // Each costs a pass over the rest of the text.
 constexpr unsigned kMaxUnwrappings = 8;
-constexpr Range kArm64SharedRegion{Address(0x180000000), 0x180000000};
 
 size_t findDocument(std::string_view text, size_t from) {
   for (size_t at = text.find('{', from); at != kNowhere; at = text.find('{', at + 1)) {
@@ -24,16 +22,6 @@ size_t findDocument(std::string_view text, size_t from) {
 std::string withoutLastDigits(std::string_view text) {
   text.remove_suffix(trailing(text, isBlank).size());
   return std::string(text.substr(0, text.size() - trailing(text, isDigit).size()));
-}
-
-Crashes readDocument(const JsonDocument& document) {
-  for (const auto read : {readIps, readSentryEvent, readKsCrashReport, readMetricKitPayload}) {
-    Crashes crashes = read(document.root());
-    if (!crashes) continue;
-    if (!document.isWhole() && !crashes->empty()) crashes->back().isCutShort = true;
-    return crashes;
-  }
-  return std::nullopt;
 }
 
 size_t findJvmHeading(std::string_view text) {
@@ -126,9 +114,9 @@ private:
   void readDocumentAt(size_t at) {
     if (scratch_.empty()) scratch_ = withoutLastDigits(text_);
     const JsonDocument document(&scratch_[at]);
-    if (!document.isWhole() && at + document.size() < scratch_.size() && readUnwrapped(at, document.size())) return;
-    hasOnlyJson_ &= document.isWhole() && isPunctuation(std::string_view(text_).substr(searched_, at - searched_));
-    searched_ = at + std::max<size_t>(document.size(), 1);
+    if (!document.isWhole && at + document.size < scratch_.size() && readUnwrapped(at, document.size)) return;
+    hasOnlyJson_ &= document.isWhole && isPunctuation(std::string_view(text_).substr(searched_, at - searched_));
+    searched_ = at + std::max<size_t>(document.size, 1);
     if (Crashes crashes = readDocument(document)) add(std::move(*crashes), at);
   }
 
@@ -141,10 +129,10 @@ private:
     Crashes crashes = readDocument(document);
     const auto letters = [](std::string_view text) { return std::ranges::count_if(text, std::not_fn(isBlank)); };
     if (!crashes || crashes->empty() ||
-        letters(std::string_view(joined).substr(0, document.size())) <=
+        letters(std::string_view(joined).substr(0, document.size)) <=
             letters(std::string_view(text_).substr(at, plainSize)))
       return false;
-    searched_ = document.size();
+    searched_ = document.size;
     add(std::move(*crashes), at);
     text_ = std::move(joined);
     scratch_ = std::move(scratch);
@@ -194,17 +182,12 @@ private:
   std::vector<CrashRecord> records_;
 };
 
-bool isBinary(std::string_view bytes) {
-  const bool isUtf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
-  return !isUtf16 && bytes.substr(0, 64).find('\0') != kNowhere;
-}
-
 }  // namespace
 
 OrError<std::vector<CrashRecord>> parseReports(std::string_view bytes) {
   if (bytes.size() > kLargestReport)
     return Error::badInput("is not a core, and is over the {} MB that a crash report may have", kLargestReport >> 20);
-  ReportSplitter splitter(isBinary(bytes) ? "" : cleanPaste(bytes));
+  ReportSplitter splitter(cleanPaste(bytes));
   std::vector<CrashRecord> records = splitter.run();
   if (records.size() > kMostReports) return Error::badInput("has over {} reports; split it", kMostReports);
   for (CrashRecord& record : records) {
@@ -219,7 +202,5 @@ OrError<std::vector<CrashRecord>> parseReports(std::string_view bytes) {
         "is JSON, but holds no crash in a form that we read: Apple's .ips, Sentry, KSCrash or MetricKit");
   return Error::badInput("is not a crash report: it has no exception, stack or runtime message");
 }
-
-bool isReport(Bytes bytes) { return static_cast<bool>(parseReports(asText(bytes))); }
 
 }  // namespace objc_isa::crash

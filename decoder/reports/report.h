@@ -2,7 +2,6 @@
 #pragma once
 
 #include "decoder/reports/record.h"
-#include "decoder/support/bytes.h"
 #include "decoder/support/result.h"
 
 namespace objc_isa::crash {
@@ -10,9 +9,7 @@ namespace objc_isa::crash {
 constexpr size_t kLargestReport = size_t{16} << 20;
 
 // Every report in the text, at least one. An error's message goes on from the file's name.
+// It is quick to refuse a file of any size or kind.
 OrError<std::vector<CrashRecord>> parseReports(std::string_view bytes);
-
-// Quick for a file of any size or kind.
-bool isReport(Bytes bytes);
 
 }  // namespace objc_isa::crash

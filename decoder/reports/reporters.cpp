@@ -1,43 +1,58 @@
-// The JSON of Sentry, KSCrash and MetricKit.
+// The JSON of Apple's .ips, Sentry, KSCrash and MetricKit. Their parts differ mostly in the names of members.
+#include <span>
+
 #include "decoder/reports/forms.h"
 #include "decoder/reports/messages.h"
-#include "decoder/reports/scanner.h"
 
 namespace objc_isa::crash {
 namespace {
 
 constexpr uint64_t kPageZeroSize = uint64_t{1} << 32;
 
-// Sentry's SDK grew out of KSCrash, and their frames, images and registers differ only in the names of members.
-void addReporterFrame(Json each, std::vector<Frame>& frames) {
-  if (frames.size() == kMaxFrames) return;
-  Frame& frame = frames.emplace_back();
-  frame.image = fileName((each["package"] | each["object_name"]).text());
-  frame.address = Address(each["instruction_addr"].number().value_or(0));
-  const std::string_view symbol = (each["function"] | each["symbol_name"] | each["symbol"]).text();
-  if (symbol == "<redacted>" || symbol == "<unknown>" || symbol == "_mh_execute_header") return;
-  frame.symbol = symbol;
-  const Address start(each["symbol_addr"].number().value_or(0));
-  if (start && start <= frame.address && !symbol.empty()) frame.offset = frame.address - start;
-}
-
-void readReporterImages(Json images, CrashRecord& record) {
-  for (const Json image : images.items()) {
-    if (record.images.size() == kMaxImages) return;
-    const std::string_view path = (image["code_file"] | image["name"]).text();
+void readImageList(Json listed, CrashRecord& record) {
+  for (const Json image : listed.items(kMaxImages)) {
     record.images.push_back(
-        {std::string(fileName(path)),
-         {Address(image["image_addr"].number().value_or(0)), image["image_size"].number().value_or(0)},
-         Uuid::parse((image["debug_id"] | image["uuid"]).text()),
-         isSystemPath(path)});
+        {std::string(fileName(image.any({"name", "code_file"}).text())),
+         {Address(image.any({"base", "image_addr"}).orZero()), image.any({"size", "image_size"}).orZero()},
+         Uuid::parse(image.any({"uuid", "debug_id"}).text()),
+         isSystemPath(image.any({"path", "code_file", "name"}).text())});
   }
 }
 
-void readReporterRegisters(Json registers, CrashRecord& record) {
-  for (const Json held : registers.items()) {
-    if (const auto value = held.number(); value && record.registers.size() < kMaxRegisters)
-      record.registers[registerName(held.key())].value = *value;
+// A number, or in an .ips an object that also says what it points to. That has arm64's numbered ones in a list.
+void readRegisterList(Json state, CrashRecord& record) {
+  const auto add = [&](std::string name, Json held) {
+    if (const auto value = (held["value"] | held).number())
+      record.registers[std::move(name)] = {*value, std::string(held["objc-selector"].text()),
+                                           std::string(held["symbol"].text()), ""};
+  };
+  for (const Json held : state.items(kMaxRegisters)) add(registerName(held.key()), held);
+  size_t number = 0;
+  for (const Json held : state["x"].items(kMaxRegisters)) add(fmt::format("x{}", number++), held);
+}
+
+Frame frameFrom(Json each, const CrashRecord& record) {
+  Frame frame;
+  frame.image = fileName(each.any({"package", "object_name", "binaryName"}).text());
+  frame.address = Address(each.any({"instruction_addr", "address"}).orZero());
+  if (const auto index = each["imageIndex"].number(); index && *index < record.images.size()) {
+    frame.image = record.images[*index].name;
+    frame.address = record.images[*index].text.start + each["imageOffset"].orZero();
   }
+  const std::string_view symbol = each.any({"function", "symbol_name", "symbol"}).text();
+  if (symbol == "<redacted>" || symbol == "<unknown>" || symbol == "_mh_execute_header") return frame;
+  frame.symbol = symbol;
+  const Address start(each["symbol_addr"].orZero());
+  const bool hasStart = start && start <= frame.address && !symbol.empty();
+  frame.offset = hasStart ? frame.address - start : each["symbolLocation"].number();
+  return frame;
+}
+
+std::vector<Frame> framesFrom(std::span<const Json> newestFirst, const CrashRecord& record) {
+  std::vector<Frame> frames;
+  for (const Json each : newestFirst.first(std::min(newestFirst.size(), kMaxFrames)))
+    frames.push_back(frameFrom(each, record));
+  return frames;
 }
 
 Json flaggedIn(Json list, std::string_view flag) {
@@ -46,7 +61,66 @@ Json flaggedIn(Json list, std::string_view flag) {
   return found != items.end() ? *found : Json();
 }
 
-uint32_t smallNumber(Json value) { return static_cast<uint32_t>(value.number().value_or(0)); }
+std::vector<uint8_t> fromBase64(std::string_view text) {
+  constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::vector<uint8_t> bytes;
+  uint32_t bits = 0;
+  unsigned count = 0;
+  for (const char letter : text.substr(0, 64)) {
+    const size_t digit = kAlphabet.find(letter);
+    if (digit == kNowhere) continue;
+    bits = bits << 6 | static_cast<uint32_t>(digit);
+    count += 6;
+    if (count >= 8) bytes.push_back(static_cast<uint8_t>(bits >> (count -= 8)));
+  }
+  return bytes;
+}
+
+void readIpsReasons(Json report, CrashRecord& record) {
+  const Json termination = report["termination"];
+  std::string exception;
+  for (const Json part : report["exception"].items())
+    exception.append(part.key() == "codes" ? "Codes: " : "").append(part.text()).append(" ;\n");
+  readException(exception.append(termination["namespace"].text()), record);
+  record.isRuntimeAbort = termination["namespace"].text() == "OBJC";
+
+  const std::string_view reason = report["exceptionReason"]["composed_message"].text();
+  std::string messages(reason);
+  for (const Json image : report["asi"].items()) {
+    for (const Json line : image.items()) messages.append("\n").append(line.text());
+  }
+  for (const Json line : termination["reasons"].items()) messages.append("\n").append(line.text());
+  readMessages(messages, record);
+  if (!reason.empty()) record.message = reason;
+}
+
+// A header, and then the report.
+Crashes readIps(Json document) {
+  const std::vector<Json> threads = document["threads"].items();
+  const auto triggered = std::ranges::find_if(threads, [](Json thread) { return thread["triggered"].isTrue(); });
+  if (!document.any({"faultingThread", "usedImages", "procName"}) && triggered == threads.end() &&
+      !document["exception"]["type"].text().starts_with("EXC_"))
+    return document["bug_type"] ? Crashes(std::in_place) : std::nullopt;
+
+  Crashes crashes(std::in_place, 1);
+  CrashRecord& record = crashes->front();
+  record.cpu = cpuOfCodeType(document["cpuType"].text());
+  record.isDevice = document["osVersion"]["isEmbedded"].isTrue();
+  readImageList(document["usedImages"], record);
+  readIpsReasons(document, record);
+  record.exceptionFrames = framesFrom(document["lastExceptionBacktrace"].items(), record);
+  const uint64_t index = document["faultingThread"].number().value_or(triggered - threads.begin());
+  if (index >= threads.size()) return crashes;
+  record.thread = index;
+  record.frames = framesFrom(threads[index]["frames"].items(), record);
+  record.instruction = fromBase64(document["instructionByteStream"]["atPC"].text());
+  readRegisterList(threads[index]["threadState"], record);
+  for (const Json thread : threads) {
+    for (const Json frame : thread["name"].text().starts_with("HIE:") ? thread["frames"].items() : std::vector<Json>())
+      record.hasSwallowedException |= has(frame["symbol"].text(), kSwallowedExceptionSymbol);
+  }
+  return crashes;
+}
 
 // sentry-swift 1 kept only the low half of every address and register. The message has the whole fault address.
 void dropHalvedRegisters(CrashRecord& record) {
@@ -66,56 +140,18 @@ void readSentryException(Json exception, CrashRecord& record) {
   if (startsWithAny(type, {"App Hang", "Fatal App Hang", "Watchdog", "OutOfMemory"})) {
     record.exception = Exception::Killed;
   } else if (!type.empty() && !startsWithAny(type, {"EXC_", "SIG"}) && !has(type, " ") &&
-             (!meta["mach_exception"] || smallNumber(meta["mach_exception"]["exception"]) == kMachCrash)) {
+             (!meta["mach_exception"] || meta["mach_exception"]["exception"].orZero() == MachException::kCrash)) {
     return readUncaughtException(type, value, record);
   }
-  readMachException({smallNumber(meta["mach_exception"]["exception"]), 0,
-                     (mechanism["data"] | mechanism)["relevant_address"].number(),
-                     smallNumber(meta["signal"]["number"] | meta["posix_signal"]["signal"])},
-                    record);
+  readMachException(
+      {meta["mach_exception"]["exception"].orZero(), 0, (mechanism["data"] | mechanism)["relevant_address"].number(),
+       (meta["signal"]["number"] | meta["posix_signal"]["signal"]).orZero()},
+      record);
   readException(type, record);
   if (const auto stated = faultAddressInWords(std::string(value) + "\n")) record.faultAddress = stated;
   record.isStackOverflow = value.starts_with("Stack overflow");
   readMessages(value, record);
 }
-
-void readMetricKitStack(Json tree, CrashRecord& record) {
-  // The root is the newest frame.
-  std::vector<Json> next = flaggedIn(tree["callStacks"], "threadAttributed")["callStackRootFrames"].items();
-  while (!next.empty() && record.frames.size() < kMaxFrames) {
-    const Json each = next.front();
-    Frame& frame = record.frames.emplace_back();
-    frame.image = each["binaryName"].text();
-    frame.address = Address(each["address"].number().value_or(0));
-    // On iOS 14 this is the image's address.
-    const uint64_t offset = each["offsetIntoBinaryTextSegment"].number().value_or(0);
-    const Address base = offset >= kPageZeroSize ? Address(offset) : frame.address - offset;
-    if (base < frame.address) {
-      record.images.push_back(
-          {frame.image, {base, frame.address - base + 1}, Uuid::parse(each["binaryUUID"].text()), {}});
-    }
-    next = each["subFrames"].items();
-  }
-}
-
-CrashRecord readMetricKitCrash(Json diagnostic) {
-  CrashRecord record;
-  const Json about = diagnostic["diagnosticMetaData"];
-  record.cpu = cpuOfCodeType(about["platformArchitecture"].text());
-  record.isDevice = isDeviceSystem(about["osVersion"].text());
-  const std::string_view region = about["virtualMemoryRegionInfo"].text();
-  readMachException(
-      {smallNumber(about["exceptionType"]), about["exceptionCode"].number().value_or(0),
-       region.empty() ? std::nullopt : parseNumber(region.substr(0, region.find(' '))), smallNumber(about["signal"])},
-      record);
-  record.isRuntimeAbort = has(about["terminationReason"].text(), "Namespace OBJC");
-  if (const Json reason = about["objectiveCexceptionReason"] | about["exceptionReason"])
-    readUncaughtException(reason["exceptionName"].text(), reason["composedMessage"].text(), record);
-  readMetricKitStack(diagnostic["callStackTree"], record);
-  return record;
-}
-
-}  // namespace
 
 Crashes readSentryEvent(Json document) {
   const std::string_view platform = document["platform"].text();
@@ -135,34 +171,34 @@ Crashes readSentryEvent(Json document) {
   const Json stack = exceptions.back()["stacktrace"] | thread["stacktrace"];
   std::vector<Json> frames = stack["frames"].items();
   std::ranges::reverse(frames);  // Sentry lists the oldest first.
-  for (const Json each : frames) addReporterFrame(each, record.frames);
-  readReporterRegisters(stack["registers"] | thread["stacktrace"]["registers"], record);
-  readReporterImages(document["debug_meta"]["images"], record);
+  record.frames = framesFrom(frames, record);
+  readRegisterList(stack["registers"] | thread["stacktrace"]["registers"], record);
+  readImageList(document["debug_meta"]["images"], record);
   dropHalvedRegisters(record);
   return Crashes(std::in_place, 1, record);
 }
 
 Crashes readKsCrashReport(Json document) {
   const Json error = document["crash"]["error"];
-  if (!error["type"] && !error["mach"] && !error["signal"] && !document["crash"]["threads"]) return {};
+  if (!error.any({"type", "mach", "signal"}) && !document["crash"]["threads"]) return {};
   CrashRecord record;
   record.cpu = cpuOfCodeType(document["system"]["cpu_arch"].text());
   record.isDevice = isDeviceSystem(document["system"]["system_name"].text());
   const std::string_view type = error["type"].text();
   if (type == "deadlock" || type == "memory_termination") record.exception = Exception::Killed;
-  if (const Json thrown = error["nsexception"] | error["cpp_exception"])
+  if (const Json thrown = error.any({"nsexception", "cpp_exception"}))
     readUncaughtException(thrown["name"].text(), (thrown["reason"] | error["reason"]).text(), record);
-  readMachException({smallNumber(error["mach"]["exception"]), error["mach"]["code"].number().value_or(0),
-                     error["address"].number(), smallNumber(error["signal"]["signal"])},
+  readMachException({error["mach"]["exception"].orZero(), error["mach"]["code"].orZero(), error["address"].number(),
+                     error["signal"]["signal"].orZero()},
                     record);
 
   const Json thread = flaggedIn(document["crash"]["threads"], "crashed") | document["crash"]["crashed_thread"];
   record.thread = thread["index"].number();
   record.isStackOverflow = thread["stack"]["overflow"].isTrue();
-  for (const Json each : thread["backtrace"]["contents"].items()) addReporterFrame(each, record.frames);
-  readReporterRegisters(thread["registers"]["basic"], record);
+  record.frames = framesFrom(thread["backtrace"]["contents"].items(), record);
+  readRegisterList(thread["registers"]["basic"], record);
   readNotableAddresses(thread["notable_addresses"], record);
-  readReporterImages(document["binary_images"], record);
+  readImageList(document["binary_images"], record);
   std::string messages;
   for (const Json image : document["binary_images"].items()) {
     if (const Json message = image["crash_info_message"]) messages.append(message.text()).append("\n");
@@ -171,14 +207,52 @@ Crashes readKsCrashReport(Json document) {
   return Crashes(std::in_place, 1, record);
 }
 
+void readMetricKitCrash(Json diagnostic, CrashRecord& record) {
+  const Json about = diagnostic["diagnosticMetaData"];
+  record.cpu = cpuOfCodeType(about["platformArchitecture"].text());
+  record.isDevice = isDeviceSystem(about["osVersion"].text());
+  const std::string_view region = about["virtualMemoryRegionInfo"].text();
+  readMachException({about["exceptionType"].orZero(), about["exceptionCode"].orZero(),
+                     parseNumber(region.substr(0, region.find(' '))), about["signal"].orZero()},
+                    record);
+  record.isRuntimeAbort = has(about["terminationReason"].text(), "Namespace OBJC");
+  if (const Json reason = about.any({"objectiveCexceptionReason", "exceptionReason"}))
+    readUncaughtException(reason["exceptionName"].text(), reason["composedMessage"].text(), record);
+
+  // The root is the newest frame.
+  const Json stack = flaggedIn(diagnostic["callStackTree"]["callStacks"], "threadAttributed");
+  for (auto next = stack["callStackRootFrames"].items(1); !next.empty() && record.frames.size() < kMaxFrames;
+       next = next[0]["subFrames"].items(1)) {
+    const Frame& frame = record.frames.emplace_back(frameFrom(next[0], record));
+    // On iOS 14 this is the image's address.
+    const uint64_t offset = next[0]["offsetIntoBinaryTextSegment"].orZero();
+    const Address base = offset >= kPageZeroSize ? Address(offset) : frame.address - offset;
+    if (base < frame.address)
+      record.images.push_back(
+          {frame.image, {base, frame.address - base + 1}, Uuid::parse(next[0]["binaryUUID"].text()), {}});
+  }
+}
+
 Crashes readMetricKitPayload(Json document) {
   const bool isOneCrash = document["callStackTree"] && document["diagnosticMetaData"]["signal"];
   if (!isOneCrash && !document["crashDiagnostics"]) return {};
   Crashes crashes(std::in_place);
-  for (const Json diagnostic : isOneCrash ? std::vector{document} : document["crashDiagnostics"].items()) {
-    if (crashes->size() <= kMostReports) crashes->push_back(readMetricKitCrash(diagnostic));
-  }
+  for (const Json diagnostic :
+       isOneCrash ? std::vector{document} : document["crashDiagnostics"].items(kMostReports + 1))
+    readMetricKitCrash(diagnostic, crashes->emplace_back());
   return crashes;
+}
+
+}  // namespace
+
+Crashes readDocument(const JsonDocument& document) {
+  for (const auto read : {readIps, readSentryEvent, readKsCrashReport, readMetricKitPayload}) {
+    Crashes crashes = read(document.root());
+    if (!crashes) continue;
+    if (!document.isWhole && !crashes->empty()) crashes->back().isCutShort = true;
+    return crashes;
+  }
+  return std::nullopt;
 }
 
 void readNotableAddresses(Json addresses, CrashRecord& record) {

@@ -9,6 +9,8 @@
 
 namespace objc_isa::crash {
 
+using Phrases = std::initializer_list<std::string_view>;
+
 constexpr size_t kNowhere = std::string_view::npos;
 
 constexpr bool isBlank(char letter) { return static_cast<unsigned char>(letter) <= ' '; }
@@ -24,7 +26,11 @@ size_t findText(std::string_view text, std::string_view part, size_t from = 0);
 
 inline bool has(std::string_view text, std::string_view part) { return findText(text, part) != kNowhere; }
 
-inline bool startsWithAny(std::string_view name, std::initializer_list<std::string_view> prefixes) {
+inline bool hasAny(std::string_view text, Phrases parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return has(text, part); });
+}
+
+inline bool startsWithAny(std::string_view name, Phrases prefixes) {
   return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
@@ -114,10 +120,13 @@ private:
   std::string_view rest_;
 };
 
-// A Scanner just after the first `phrase`.
-inline std::optional<Scanner> after(std::string_view text, std::string_view phrase) {
+// A Scanner just after the first of `phrases` that the text has.
+inline std::optional<Scanner> afterAny(std::string_view text, Phrases phrases) {
   Scanner scanner(text);
-  return scanner.seek(phrase) ? std::optional(scanner) : std::nullopt;
+  const bool isFound = std::ranges::any_of(phrases, [&](auto phrase) { return scanner.seek(phrase).has_value(); });
+  return isFound ? std::optional(scanner) : std::nullopt;
 }
+
+inline std::optional<Scanner> after(std::string_view text, std::string_view phrase) { return afterAny(text, {phrase}); }
 
 }  // namespace objc_isa::crash

@@ -1,8 +1,6 @@
-#include "decoder/reports/stacks.h"
-
 #include <utility>
 
-#include "decoder/reports/frame_words.h"
+#include "decoder/reports/forms.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -75,7 +73,7 @@ private:
 };
 
 bool isMethodName(std::string_view symbol) {
-  return (has(symbol, "-[") || has(symbol, "+[")) && (symbol.ends_with(']') || has(symbol, "]_block_invoke"));
+  return hasAny(symbol, {"-[", "+["}) && (symbol.ends_with(']') || has(symbol, "]_block_invoke"));
 }
 
 // No sentence is spelled like this.
@@ -95,10 +93,6 @@ struct FrameLine {
   Frame frame;
 };
 
-bool isDecoration(std::string_view word, bool isFirst) {
-  return word == "|" || (isFirst && (word == "#" || word == "*" || word == "frame"));
-}
-
 FrameLine readFrameLine(std::string_view line) {
   using Kind = FrameLine::Kind;
   if (line.size() > kLongestFrameLine) return {};
@@ -109,7 +103,8 @@ FrameLine readFrameLine(std::string_view line) {
     const bool mayBeNumber = words.empty() && !number;
     if (mayBeNumber) number = frameNumber(word);
     if (mayBeNumber && number) continue;
-    if (!isDecoration(word, words.empty())) words.push_back(word);
+    const bool isDecoration = word == "|" || (words.empty() && (word == "#" || word == "*" || word == "frame"));
+    if (!isDecoration) words.push_back(word);
   }
   if (words.empty() || startsWithAny(words.front(), {"...", "\xe2\x80\xa6"}) || words.front() == "Found" ||
       (words.size() > 2 && words[1] == "="))
@@ -120,9 +115,8 @@ FrameLine readFrameLine(std::string_view line) {
   const bool isSure = isPlaced || (hasLibrary && (isCode || frame.offset || frame.imageOffset)) ||
                       (isCode && (frame.offset || frame.address || isMethodName(frame.symbol)));
   if (isSure) return {Kind::Sure, number, std::move(frame)};
-  return {isCode || frame.offset || (hasLibrary && !frame.symbol.empty() && frame.symbol.front() != '(') ? Kind::Likely
-                                                                                                         : Kind::Other,
-          number, std::move(frame)};
+  const bool isLikely = isCode || frame.offset || (hasLibrary && !frame.symbol.empty() && frame.symbol.front() != '(');
+  return {isLikely ? Kind::Likely : Kind::Other, number, std::move(frame)};
 }
 
 struct FrameRun {
@@ -162,18 +156,12 @@ FrameRun readFrameRun(Scanner& scanner, size_t lines) {
   return run;
 }
 
-std::optional<uint64_t> statedCrashedThread(std::string_view text) {
-  for (const std::string_view label : {"Crashed Thread:", "Crashed thread:", "Triggered by Thread:"}) {
-    if (auto number = after(text, label)) return number->decimal();
-  }
-  return std::nullopt;
-}
-
 void readUnmarkedThread(std::string_view text, CrashRecord& record) {
-  const std::optional<uint64_t> crashed = statedCrashedThread(text);
+  auto stated = afterAny(text, {"Crashed Thread:", "Crashed thread:", "Triggered by Thread:"});
+  const std::optional<uint64_t> crashed = stated ? stated->decimal() : std::nullopt;
   // A whole report marks the thread, so here it has been cut off, and the threads before it must not stand in.
   const bool marksThread = crashed || after(text, "Exception Type:");
-  const bool isBesideCrash = has(text, "EXC_") || has(text, "SIG") || has(text, "rashed") || has(text, "dereference");
+  const bool isBesideCrash = hasAny(text, {"EXC_", "SIG", "rashed", "dereference"});
   for (Scanner scanner(text); !scanner.atEnd();) {
     FrameRun run = readFrameRun(scanner, SIZE_MAX);
     Scanner heading(run.heading);
@@ -204,9 +192,8 @@ void readStoppedThread(std::string_view text, CrashRecord& record) {
 }  // namespace
 
 size_t findCrashedHeading(std::string_view text) {
-  for (Scanner scanner(text); const auto before = scanner.seek("rashed");) {
-    const size_t start = text.size() - scanner.rest().size() - 6;
-    const std::string_view lead = text.substr(0, start);
+  for (Scanner scanner(text); scanner.seek("rashed");) {
+    const std::string_view lead = text.substr(0, text.size() - scanner.rest().size() - 6);
     const bool isHeading = lead.ends_with('C') ? scanner.rest().starts_with('\n') || scanner.take(":")
                                                : lead.ends_with("(c") && scanner.take(")");
     if (isHeading) return text.size() - scanner.rest().size();

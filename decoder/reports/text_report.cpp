@@ -1,7 +1,6 @@
 // Every form of text. Each part is sought wherever it stands, and any may be missing.
 #include "decoder/reports/forms.h"
 #include "decoder/reports/messages.h"
-#include "decoder/reports/stacks.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -15,8 +14,7 @@ constexpr size_t kMaxRuntimeLines = 512;
 
 // "x0: 0x…", or LLDB's "x0 = 0x…".
 void readRegisters(Scanner scanner, CrashRecord& record) {
-  scanner = Scanner(
-      scanner.within(kRegisterLinesSize).seek("Binary Images").value_or(scanner.within(kRegisterLinesSize).rest()));
+  scanner = Scanner(Scanner(scanner).seek("Binary Images").value_or(scanner.rest()));
   if (auto trap = after(scanner.rest(), "Trap Number:")) {
     if (const auto number = trap->decimal(); number && !trap->atEnd()) record.registers["trapno"].value = *number;
   }
@@ -71,9 +69,7 @@ void readBareException(std::string_view text, std::string_view prefix, CrashReco
 }
 
 void readExceptionName(std::string_view text, CrashRecord& record) {
-  for (const std::string_view label : {"Exception Type:", "Crash reason:"}) {
-    const auto lines = after(text, label);
-    if (!lines) continue;
+  if (const auto lines = afterAny(text, {"Exception Type:", "Crash reason:"})) {
     // The thread's own lines can name any signal or address.
     const std::string_view near = lines->within(kExceptionLinesSize).rest();
     return readException(near.substr(0, findCrashedHeading(near)), record);
@@ -107,7 +103,7 @@ void readSystem(std::string_view text, CrashRecord& record) {
   for (const std::string_view label : {"OS Version:", "Hardware Model:", "Platform:", "Operating system:"}) {
     if (auto system = after(head, label)) record.isDevice |= isDeviceSystem(system->word());
   }
-  record.isRuntimeAbort |= after(head, "amespace OBJC") || after(head, "amespace: OBJC");
+  record.isRuntimeAbort |= afterAny(head, {"amespace OBJC", "amespace: OBJC"}).has_value();
 }
 
 // The parts that may hold one of libobjc's many messages. To search a whole report for each would be slow.
@@ -182,7 +178,7 @@ void readTextReport(std::string_view text, CrashRecord& record) {
     if (frames) record.exceptionFrames = readStack(*frames);
   }
   CrashRecord state;
-  if (const auto registers = findRegisters(body)) readRegisters(*registers, state);
+  if (const auto registers = findRegisters(body)) readRegisters(registers->within(kRegisterLinesSize), state);
   record.registers.merge(state.registers);
   // KSCrash writes these after the images.
   if (const auto notable = after(text, "Notable Addresses:")) {

@@ -136,8 +136,7 @@ public:
   explicit MethodNames(const Runtime& runtime) : SymbolProvider("method-list"), runtime_(runtime) {}
 
   std::string_view nameAt(const Image& image, Address start) const override {
-    const macho::Segment* segment = segmentAt(image, start);
-    if (segment == nullptr || !segment->executable) return {};
+    if (!isExecutable(image, start)) return {};
     const auto [entry, isNew] = images_.try_emplace(&image);
     Known& known = entry->second;
     if (isNew) open(image, known);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime-model/objc/class.h"
-#include "runtime-model/symbols/provider.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "runtime-model/symbols/provider.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 namespace {
@@ -119,16 +119,15 @@ SymbolTables::Table inFile(const Process& process, const Image& image) {
 
 }  // namespace
 
-std::vector<std::unique_ptr<SymbolProvider>> linkerSymbolProviders(const Process& process) {
+// Those that pass on what the linker wrote, the cheapest first.
+Symbols::Symbols(const Process& process) : process_(process) {
   const SourceInfo& info = process.source().info();
-  std::vector<std::unique_ptr<SymbolProvider>> providers;
-  providers.push_back(std::make_unique<DebuggerSymbols>(process));
-  if (info.savedSymbols) providers.push_back(std::make_unique<SavedSymbols>(*info.savedSymbols));
-  providers.push_back(std::make_unique<SymbolTables>("symbol-table", process, inMemory, info.isRemote));
-  providers.push_back(std::make_unique<SymbolTables>("shared-cache", process, inSharedCache));
-  providers.push_back(std::make_unique<SymbolTables>("file", process, inFile));
-  if (info.isRemote) std::reverse(providers.end() - 3, providers.end());
-  return providers;
+  linker_.push_back(std::make_unique<DebuggerSymbols>(process));
+  if (info.savedSymbols) linker_.push_back(std::make_unique<SavedSymbols>(*info.savedSymbols));
+  linker_.push_back(std::make_unique<SymbolTables>("symbol-table", process, inMemory, info.isRemote));
+  linker_.push_back(std::make_unique<SymbolTables>("shared-cache", process, inSharedCache));
+  linker_.push_back(std::make_unique<SymbolTables>("file", process, inFile));
+  if (info.isRemote) std::reverse(linker_.end() - 3, linker_.end());
 }
 
 }  // namespace objc_isa

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "decoder/reports/frame_words.h"
+#include "decoder/reports/record.h"
 #include "decoder/swift/demangle.h"
 
 namespace objc_isa {
@@ -30,8 +30,9 @@ Symbol firstName(const std::vector<std::unique_ptr<SymbolProvider>>& providers, 
 
 }  // namespace
 
-const macho::Segment* segmentAt(const Image& image, Address address) {
-  return partAt(image, &macho::Header::segments, address);
+bool isExecutable(const Image& image, Address address) {
+  const macho::Segment* segment = partAt(image, &macho::Header::segments, address);
+  return segment != nullptr && segment->executable;
 }
 
 const macho::Section* sectionAt(const Image& image, Address address) {
@@ -42,16 +43,15 @@ std::string readableSymbol(std::string_view name) { return swift::demangleSymbol
 
 std::string Symbol::label() const {
   if (name.empty() || offset() == 0) return readableSymbol(name);
-  const macho::Segment* segment = segmentAt(*image, start);
-  return fmt::format("{}{}{}", readableSymbol(name), segment != nullptr && segment->executable ? " + " : "+", offset());
+  return fmt::format("{}{}{}", readableSymbol(name), isExecutable(*image, start) ? " + " : "+", offset());
 }
 
 std::string Symbol::place() const {
   if (image == nullptr) return "";
   if (name.empty()) return fmt::format("{}+{:#x}", image->name(), address - image->address());
   // Code in C++ reads as it does in a crash report.
-  const macho::Segment* segment = name.starts_with("_Z") ? segmentAt(*image, start) : nullptr;
-  const std::string plain = segment != nullptr && segment->executable ? crash::withoutMangling(std::string(name)) : "";
+  const std::string plain =
+      name.starts_with("_Z") && isExecutable(*image, start) ? crash::withoutMangling(std::string(name)) : "";
   Symbol shown = *this;
   if (!plain.empty()) shown.name = plain;
   return fmt::format("{} in {}", shown.label(), image->name());
@@ -93,7 +93,7 @@ std::string_view Symbols::nameAt(const Image& image, Address address) const {
 
 // Nil where nothing tells.
 Address Symbols::startOf(const Image& image, Address address) const {
-  const macho::Segment* segment = segmentAt(image, address);
+  const macho::Segment* segment = partAt(image, &macho::Header::segments, address);
   const macho::Section* section = sectionAt(image, address);
   if (segment == nullptr) return {};
   const auto isBeside = [&](Address start) { return sectionAt(image, start) == section; };

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "decoder/macho/function_starts.h"
-#include "runtime-model/symbols/provider.h"
+#include "runtime-model/process/process.h"
 
 namespace objc_isa {
 
@@ -27,9 +27,29 @@ struct Symbol {
 // The one place where a mangled name becomes what people read.
 std::string readableSymbol(std::string_view name);
 
+// One source of names. It answers for exact addresses: where a function or a global begins is the symbolizer's to say.
+class SymbolProvider {
+public:
+  explicit SymbolProvider(std::string_view origin) : origin_(origin) {}
+  SymbolProvider(const SymbolProvider&) = delete;
+  SymbolProvider& operator=(const SymbolProvider&) = delete;
+  virtual ~SymbolProvider() = default;
+
+  std::string_view origin() const { return origin_; }
+  // Without Mach-O's underscore, and empty unless something starts exactly there.
+  virtual std::string_view nameAt(const Image& image, Address start) const = 0;
+  // Only from a provider that knows of everything in the image, and so can rule out a start in between.
+  virtual std::optional<Address> startBefore(const Image& /*image*/, Address /*address*/) const { return std::nullopt; }
+  // `name` has the underscore.
+  virtual std::optional<Address> find(const Image& /*image*/, std::string_view /*name*/) const { return std::nullopt; }
+
+private:
+  std::string_view origin_;
+};
+
 class Symbols {
 public:
-  explicit Symbols(const Process& process) : process_(process), linker_(linkerSymbolProviders(process)) {}
+  explicit Symbols(const Process& process);
 
   // A provider that works names out from a runtime's metadata. It comes after those that are there.
   void add(std::unique_ptr<SymbolProvider> provider) { derived_.push_back(std::move(provider)); }
@@ -53,8 +73,8 @@ private:
   mutable std::unordered_map<const Image*, macho::FunctionStarts> functionStarts_;
 };
 
-// Where an address lies in its image. Each is null outside any.
-const macho::Segment* segmentAt(const Image& image, Address address);
+bool isExecutable(const Image& image, Address address);
+// Null outside any.
 const macho::Section* sectionAt(const Image& image, Address address);
 
 }  // namespace objc_isa

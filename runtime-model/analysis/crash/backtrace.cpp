@@ -1,7 +1,6 @@
 #include "runtime-model/analysis/crash/backtrace.h"
 
 #include "decoder/arch/architecture.h"
-#include "decoder/reports/frame_words.h"
 #include "runtime-model/analysis/crash/site.h"
 
 namespace objc_isa::crash {
@@ -10,17 +9,11 @@ namespace {
 // Two 64-bit slots, on arm64_32 too: the caller's record, and where to return.
 constexpr uint64_t kFrameRecordSize = 16;
 
-bool isInCode(const Symbol& symbol) {
-  const macho::Segment* segment = symbol.image != nullptr ? segmentAt(*symbol.image, symbol.address) : nullptr;
-  return segment != nullptr && segment->executable;
-}
-
 // The runtime's fast paths, stubs and the target of a bad jump.
 bool neverMakesFrame(const Symbol& top) {
   const Site site = siteOf(frameOf(top));
   const macho::Section* section = top.image != nullptr ? sectionAt(*top.image, top.address) : nullptr;
-  return (site != Site::Outside && site != Site::OtherRuntime && site != Site::PoolPop) ||
-         (section != nullptr && section->name.ends_with("stubs"));
+  return takesObject(site) || site == Site::Nowhere || (section != nullptr && section->name.ends_with("stubs"));
 }
 
 // The caller of a function that has no frame record, or none yet. The chain alone would skip it.
@@ -37,7 +30,8 @@ std::optional<Symbol> unrecordedCaller(const Runtime& runtime, const Thread& thr
   // Without symbols, only a return to another image shows that.
   if (top.image != nullptr && top.image->header() == nullptr && caller.image != nullptr && caller.image != top.image)
     return caller;
-  return neverMakesFrame(top) || (top.start && isInCode(caller)) ? std::optional(caller) : std::nullopt;
+  const bool isInCode = caller.image != nullptr && isExecutable(*caller.image, address);
+  return neverMakesFrame(top) || (top.start && isInCode) ? std::optional(caller) : std::nullopt;
 }
 
 }  // namespace

@@ -1,14 +1,21 @@
 // Why a process crashed, as far as its record and its memory tell.
 #pragma once
 
-#include "decoder/reports/cause.h"
 #include "decoder/reports/record.h"
+#include "decoder/reports/runtime_messages.h"
 
 namespace objc_isa {
 class Runtime;
 }
 
 namespace objc_isa::crash {
+
+enum class Confidence : uint8_t {
+  None,      // There is no verdict.
+  Possible,  // The evidence fits, and fits another cause too.
+  Likely,
+  Certain,  // The runtime or the kernel said so.
+};
 
 struct Clue {
   std::string subject;  // "receiver"
@@ -45,17 +52,35 @@ struct Diagnosis {
   std::vector<std::string> unknowns;
   std::string nextStep;
 
-  void conclude(Cause found, Confidence sureness, std::string text) {
+  // `doubt` is what would have to be known to be surer.
+  void conclude(Cause found, Confidence sureness, std::string_view text, std::string_view doubt = {}) {
     cause = found;
     confidence = sureness;
-    verdict = std::move(text);
+    verdict = text;
+    if (!doubt.empty()) unknowns.emplace_back(doubt);
   }
-  void giveUp(std::string why) { conclude(Cause::Unknown, Confidence::None, std::move(why)); }
+  // With the earlier verdict go its doubts and its next step.
+  void overrule(Cause found, Confidence sureness, std::string_view text, std::string_view step = {}) {
+    unknowns.clear();
+    nextStep = step;
+    conclude(found, sureness, text);
+  }
+  void suspectFreed(std::string_view text, std::string_view doubt = {}) {
+    conclude(Cause::FreedObject, Confidence::Possible, text, doubt);
+  }
+  void giveUp(std::string_view why) { conclude(Cause::Unknown, Confidence::None, why); }
+  void show(std::string_view subject, std::string_view value, std::string_view meaning, std::string_view origin = {}) {
+    evidence.push_back({std::string(subject), std::string(origin), std::string(value), std::string(meaning)});
+  }
 };
 
 inline std::string hex(uint64_t word) { return Address(word).text(); }
 
 // `runtime` is null for a report.
 Diagnosis diagnose(const CrashRecord& record, const Runtime* runtime);
+
+// Who still points to a freed receiver. It reads the whole heap, so it is no part of what a capture rehearses, and does
+// nothing over a cable.
+void nameCulprits(const Runtime& runtime, Diagnosis& diagnosis);
 
 }  // namespace objc_isa::crash

@@ -1,12 +1,6 @@
-#include "runtime-model/analysis/crash/fatal_message.h"
-
-#include <array>
-
-#include "decoder/reports/runtime_messages.h"
-#include "decoder/reports/scanner.h"
 #include "decoder/swift/swift_name.h"
-#include "runtime-model/analysis/crash/deep_findings.h"
-#include "runtime-model/analysis/crash/site.h"
+#include "runtime-model/analysis/crash/steps.h"
+#include "runtime-model/analysis/dispatch/cache_view.h"
 #include "runtime-model/analysis/dispatch/near_miss.h"
 #include "runtime-model/objc/lineage.h"
 #include "runtime-model/objects/identity.h"
@@ -14,23 +8,24 @@
 namespace objc_isa::crash {
 namespace {
 
+constexpr unsigned kPointersInMessage = 8;
+
 void copyFields(const FatalMessage& message, Diagnosis& diagnosis) {
   diagnosis.receiver = message.receiver;
   diagnosis.classWord = message.cls;
   if (!message.selector.empty()) diagnosis.selector = message.selector;
   if (!message.className.empty()) diagnosis.className = message.className;
-  if (message.receiver) diagnosis.evidence.push_back({"receiver", "", hex(*message.receiver), message.className});
-  if (diagnosis.selector) diagnosis.evidence.push_back({"selector", "", message.selector, ""});
-  if (message.cls) diagnosis.evidence.push_back({"class word", "", hex(*message.cls), ""});
+  if (message.receiver) diagnosis.show("receiver", hex(*message.receiver), message.className);
+  if (diagnosis.selector) diagnosis.show("selector", message.selector, "");
+  if (message.cls) diagnosis.show("class word", hex(*message.cls), "");
 }
 
 void explainUnrecognized(const FatalMessage& message, Diagnosis& diagnosis) {
   if (message.selector.empty()) {
-    diagnosis.unknowns.emplace_back(
-        "the receiver's class and the selector: the exception's reason is not in the report");
     diagnosis.nextStep = "find the reason in the console log, or log it from an uncaught-exception handler";
     return diagnosis.conclude(Cause::UnrecognizedSelector, Confidence::Likely,
-                              "unrecognized selector: an object was sent a message that it has no method for");
+                              "unrecognized selector: an object was sent a message that it has no method for",
+                              "the receiver's class and the selector: the exception's reason is not in the report");
   }
   if (message.className == "NSNull") {
     diagnosis.nextStep =
@@ -45,13 +40,13 @@ void explainUnrecognized(const FatalMessage& message, Diagnosis& diagnosis) {
 
 // As Apple's notes on ARC list them. Later systems have lifted the ban on some.
 bool isKnownToForbidWeak(const FatalMessage& message) {
-  constexpr auto kAlways =
-      std::to_array<std::string_view>({"NSATSTypesetter", "NSColorSpace", "NSFont", "NSMenuView", "NSParagraphStyle",
-                                       "NSSimpleHorizontalTypesetter", "NSTextView"});
-  constexpr auto kOnLion = std::to_array<std::string_view>(
-      {"NSFontManager", "NSFontPanel", "NSImage", "NSTableCellView", "ViewController", "Window", "WindowController"});
-  const auto isNamed = [&](std::string_view name) { return message.className.ends_with(name); };
-  return std::ranges::any_of(kAlways, isNamed) || (message.hasOldWording && std::ranges::any_of(kOnLion, isNamed));
+  const auto isAmong = [&](Phrases names) {
+    return std::ranges::any_of(names, [&](std::string_view name) { return message.className.ends_with(name); });
+  };
+  return isAmong({"NSATSTypesetter", "NSColorSpace", "NSFont", "NSMenuView", "NSParagraphStyle",
+                  "NSSimpleHorizontalTypesetter", "NSTextView"}) ||
+         (message.hasOldWording && isAmong({"NSFontManager", "NSFontPanel", "NSImage", "NSTableCellView",
+                                            "ViewController", "Window", "WindowController"}));
 }
 
 // A root class's merely asks whether the object is deallocating.
@@ -69,15 +64,13 @@ void explainWeakRefusal(const FatalMessage& message, const CrashRecord& record, 
   const std::string name = diagnosis.className.value_or("object");
   const Identity object = runtime != nullptr && message.receiver ? identify(*runtime, *message.receiver) : Identity();
   const bool isSeenDying = object.kind == ObjectKind::Freed || (object.isa && object.isa->deallocating == true);
-  const bool isInDealloc = anySymbolHas(record.frames, "dealloc") || anySymbolHas(record.frames, "deinit") ||
-                           anySymbolHas(record.frames, "cxx_destruct");
+  const bool isInDealloc = anySymbolHas(record.frames, {"dealloc", "deinit", "cxx_destruct"});
   const auto method = object.kind == ObjectKind::Instance && object.cls ? ownRuleForWeak(*object.cls) : std::nullopt;
-  const bool overrides = method.has_value();
-  if (!isSeenDying && !isInDealloc && (overrides || isKnownToForbidWeak(message))) {
-    if (overrides) diagnosis.evidence.push_back({"method", "", *method, "decides, and the object is not deallocating"});
-    if (!overrides) diagnosis.unknowns.emplace_back("whether it was deallocating instead, which a core would show");
+  if (!isSeenDying && !isInDealloc && (method || isKnownToForbidWeak(message))) {
+    if (method) diagnosis.show("method", *method, "decides, and the object is not deallocating");
+    if (!method) diagnosis.unknowns.emplace_back("whether it was deallocating instead, which a core would show");
     diagnosis.nextStep = "hold it strongly, or with assign or unowned(unsafe), or refer weakly to its owner instead";
-    return diagnosis.conclude(Cause::WeakUnavailable, overrides ? Confidence::Likely : Confidence::Possible,
+    return diagnosis.conclude(Cause::WeakUnavailable, method ? Confidence::Likely : Confidence::Possible,
                               fmt::format("forbidden weak reference: {} does not allow them", name));
   }
   if (!isSeenDying && !isInDealloc)
@@ -94,52 +87,43 @@ void explainListed(const RuntimeMessage& listed, const CrashRecord& record, cons
     return;
   // A class is found damaged, too, when a freed object's first word is taken for one.
   const bool isStated = record.fatal && listed.cause != Cause::CorruptCache;
-  diagnosis.conclude(listed.cause, isStated ? Confidence::Certain : Confidence::Likely, std::string(listed.verdict));
+  diagnosis.conclude(listed.cause, isStated ? Confidence::Certain : Confidence::Likely, listed.verdict);
 }
-
-FatalMessage messageOf(FatalMessage::Kind kind, std::string_view phrase = {}) {
-  FatalMessage message;
-  message.kind = kind;
-  message.listed = findRuntimeMessage(phrase);
-  return message;
-}
-
-}  // namespace
 
 void explainFatalMessage(const FatalMessage& message, const CrashRecord& record, const Runtime* runtime,
                          Diagnosis& diagnosis) {
   copyFields(message, diagnosis);
-  const std::string name = diagnosis.className.value_or("object");
   switch (message.kind) {
   case FatalMessage::Kind::UnrecognizedSelector: return explainUnrecognized(message, diagnosis);
   case FatalMessage::Kind::Zombie:
     diagnosis.nextStep = "the Zombies instrument shows each retain and release of that address";
     return diagnosis.conclude(
         Cause::FreedObject, Confidence::Certain,
-        fmt::format("use after free: a deallocated {} was sent {}", name, diagnosis.selector.value_or("a message")));
+        fmt::format("use after free: a deallocated {} was sent {}", diagnosis.className.value_or("object"),
+                    diagnosis.selector.value_or("a message")));
   case FatalMessage::Kind::WeakRefused: return explainWeakRefusal(message, record, runtime, diagnosis);
   case FatalMessage::Kind::BadCache:
-    diagnosis.unknowns.emplace_back("what overwrote it; a message to a freed object can end the same way");
     return diagnosis.conclude(Cause::CorruptCache,
                               message.className.empty() ? Confidence::Possible : Confidence::Likely,
                               fmt::format("corrupt method cache: the runtime gave up on the cache of {}",
-                                          diagnosis.className.value_or("the receiver's class")));
+                                          diagnosis.className.value_or("the receiver's class")),
+                              "what overwrote it; a message to a freed object can end the same way");
   case FatalMessage::Kind::UnknownClass:
-    diagnosis.unknowns.emplace_back("the receiver and the selector; most often the receiver had been freed");
     return diagnosis.conclude(Cause::UnknownClass, message.cls ? Confidence::Certain : Confidence::Likely,
-                              "unknown class: an isa led to readable memory that the runtime never registered");
+                              "unknown class: an isa led to readable memory that the runtime never registered",
+                              "the receiver and the selector; most often the receiver had been freed");
   case FatalMessage::Kind::Listed: return explainListed(*message.listed, record, runtime, diagnosis);
   }
 }
 
+// The message that the stacks imply, where the report has lost its text.
 std::optional<FatalMessage> impliedMessage(const CrashRecord& record) {
   using Kind = FatalMessage::Kind;
   // An exception from a method that forwarding did reach has more frames above these.
-  if (anySymbolHas(record.exceptionFrames, "doesNotRecognizeSelector", 4) ||
-      anySymbolHas(record.exceptionFrames, "_forwarding__", 4) ||
-      anySymbolHas(record.frames, "doesNotRecognizeSelector") || anySymbolHas(record.frames, "defaultForwardHandler"))
-    return messageOf(Kind::UnrecognizedSelector);
-  if (anySymbolHas(record.frames, "bad_cache", 8)) return messageOf(Kind::BadCache);
+  if (anySymbolHas(record.exceptionFrames, {"doesNotRecognizeSelector", "_forwarding__"}, 4) ||
+      anySymbolHas(record.frames, {"doesNotRecognizeSelector", "defaultForwardHandler"}))
+    return FatalMessage(Kind::UnrecognizedSelector);
+  if (anySymbolHas(record.frames, {"bad_cache"}, 8)) return FatalMessage(Kind::BadCache);
   // An abridged stack starts below the abort.
   const bool isAbridged =
       record.exception == Exception::Abort && !record.frames.empty() && isInRuntime(siteOf(record.frames.front()));
@@ -147,14 +131,59 @@ std::optional<FatalMessage> impliedMessage(const CrashRecord& record) {
                                           [](const Frame& frame) { return has(frame.symbol, "objc_fatal"); });
   if (fatal == record.frames.rend() && !isAbridged) return std::nullopt;
   const std::span<const Frame> callers(fatal.base(), record.frames.end());
-  if (anySymbolHas(callers, "lookUpImpOrForward", 1)) return messageOf(Kind::UnknownClass);
-  if (anySymbolHas(callers, "weak_register_no_lock", 1)) return messageOf(Kind::WeakRefused);
-  if (anySymbolHas(callers, "performForkChildInitialize", 1))
-    return messageOf(Kind::Listed, "may have been in progress in another thread when fork() was called");
-  if (anySymbolHas(callers, "badPop", 1))
-    return messageOf(Kind::Listed, "Invalid or prematurely-freed autorelease pool");
-  if (anySymbolHas(callers, "busted", 1)) return messageOf(Kind::Listed, "autorelease pool page 0x");
+  if (anySymbolHas(callers, {"lookUpImpOrForward"}, 1)) return FatalMessage(Kind::UnknownClass);
+  if (anySymbolHas(callers, {"weak_register_no_lock"}, 1)) return FatalMessage(Kind::WeakRefused);
+  const auto listed = [](std::string_view phrase) { return FatalMessage(Kind::Listed, findRuntimeMessage(phrase)); };
+  if (anySymbolHas(callers, {"performForkChildInitialize"}, 1))
+    return listed("may have been in progress in another thread when fork() was called");
+  if (anySymbolHas(callers, {"badPop"}, 1)) return listed("Invalid or prematurely-freed autorelease pool");
+  if (anySymbolHas(callers, {"busted"}, 1)) return listed("autorelease pool page 0x");
   return std::nullopt;
+}
+
+// A forwarding handler of the app's own has its own wording. The send is known by its trace instead:
+// the message names an object, and a selector that the object's cache has as unanswered.
+std::optional<FatalMessage> findForwardedSend(const Runtime& runtime, std::string_view message) {
+  const auto names = [&](std::string_view selector) {
+    for (Scanner words(message); !words.atEnd();
+         words.run([](char letter) { return !isWordLetter(letter) && letter != '_'; })) {
+      if (words.run([](char letter) { return isWordLetter(letter) || letter == '_' || letter == ':'; }) == selector)
+        return true;
+    }
+    return false;
+  };
+  Scanner scanner(message);
+  for (unsigned count = 0; count < kPointersInMessage && scanner.seek("0x"); ++count) {
+    const Identity identity = identify(runtime, parseDigits(scanner.run(isHexDigit), 16).value_or(0));
+    if (!identity.cls) continue;
+    const auto view = viewCache(*identity.cls);
+    if (!view) continue;
+    for (const ViewedEntry& entry : view->entries) {
+      if (entry.forwards != true || !entry.selector || !names(*entry.selector)) continue;
+      FatalMessage send(FatalMessage::Kind::UnrecognizedSelector);
+      send.receiver = identity.word;
+      send.className = ClassRef{identity.classAddress, identity.cls->ref().name}.label();
+      send.selector = *entry.selector;
+      send.isClassMessage = identity.self.has_value();
+      return send;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+// A message that was logged and survived says nothing about a later fault. bad_cache can fault while it logs.
+bool blameFatalMessage(const CrashRecord& record, const Runtime* runtime, Diagnosis& diagnosis) {
+  const bool diedOtherwise = record.isMemoryFault() || record.exception == Exception::Killed;
+  const auto decides = [&](const std::optional<FatalMessage>& message) {
+    return message && (!diedOtherwise || message->kind == FatalMessage::Kind::BadCache ||
+                       message->kind == FatalMessage::Kind::Zombie);
+  };
+  auto message = decides(record.fatal) ? record.fatal : impliedMessage(record);
+  if (!message && runtime != nullptr && !diedOtherwise) message = findForwardedSend(*runtime, record.message);
+  if (decides(message)) explainFatalMessage(*message, record, runtime, diagnosis);
+  return decides(message);
 }
 
 void heedDuplicates(const CrashRecord& record, Diagnosis& diagnosis) {
@@ -165,21 +194,19 @@ void heedDuplicates(const CrashRecord& record, Diagnosis& diagnosis) {
   });
   const DuplicateClass& shown = named != record.duplicates.end() ? *named : record.duplicates.front();
   const size_t others = record.duplicates.size() - 1;
-  diagnosis.evidence.push_back({"duplicate", "", readableName(shown.name),
-                                fmt::format("is in both {} and {}{}", shown.firstImage, shown.secondImage,
-                                            others == 0 ? "" : fmt::format(", and {} more in two images", others))});
+  diagnosis.show("duplicate", readableName(shown.name),
+                 fmt::format("is in both {} and {}{}", shown.firstImage, shown.secondImage,
+                             others == 0 ? "" : fmt::format(", and {} more in two images", others)));
   const bool isOnlyWarning = record.exception == Exception::Unstated && record.frames.empty() && !record.fatal &&
                              record.exceptionFrames.empty() && !record.isUncaught();
   const bool explains =
       named != record.duplicates.end() && (diagnosis.cause == Cause::UnrecognizedSelector || !record.fatal);
   if (!isOnlyWarning && !explains) return;
   diagnosis.className = readableName(shown.name);
-  diagnosis.unknowns.clear();
+  diagnosis.overrule(Cause::DuplicateClass, explains ? Confidence::Likely : Confidence::Certain,
+                     fmt::format("duplicate class: {} is in two images, and each uses its own", *diagnosis.className));
   if (!explains)
     diagnosis.unknowns.emplace_back("whether it led to a crash: this is a warning, and the process went on");
-  diagnosis.nextStep.clear();
-  diagnosis.conclude(Cause::DuplicateClass, explains ? Confidence::Likely : Confidence::Certain,
-                     fmt::format("duplicate class: {} is in two images, and each uses its own", *diagnosis.className));
 }
 
 }  // namespace objc_isa::crash

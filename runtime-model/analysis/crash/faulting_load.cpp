@@ -3,7 +3,6 @@
 #include "decoder/arch/architecture.h"
 #include "decoder/arch/registers.h"
 #include "decoder/objc/releases.h"
-#include "decoder/reports/scanner.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -23,7 +22,7 @@ public:
   }
 
   FaultingLoad run() {
-    const Cpu cpu = record_.cpu.value_or(Cpu::Arm64);
+    const Cpu cpu = record_.likelyCpu();
     const bool returnsStruct = has(record_.frames.front().symbol, "stret");
     load_.receiverRegister = canonicalRegister(cpu, returnsStruct ? "arg2" : "arg1");
     load_.selectorRegister = canonicalRegister(cpu, returnsStruct ? "arg3" : "arg2");
@@ -94,7 +93,6 @@ private:
     } else if (offset >= 8 && offset <= kLastClassField && base != load_.receiver) {
       if (site_ != Site::Unnamed) takeClass(LoadKind::ClassField, operand->base, offset);
     }
-    if (!isOpen()) load_.basis = FaultingLoad::Basis::Instruction;
   }
 
   // A class is aligned, so the address's low bits are those of the field's offset.
@@ -148,7 +146,7 @@ private:
   void fromAuthentication() {
     const auto offset = record_.frames.front().offset;
     if (site_ == Site::Unnamed || !offset) return;
-    load_.basis = FaultingLoad::Basis::Offset;
+    load_.isByOffset = true;
     if (site_ == Site::FastPath) {
       load_.kind = LoadKind::PastIsa;
     } else {
@@ -175,7 +173,7 @@ private:
       load_.fieldOffset = known->field;
       load_.classWord = stripped(record_, fault) - known->field;
     }
-    load_.basis = FaultingLoad::Basis::Offset;
+    load_.isByOffset = true;
   }
 
   // A register that masks down to the class. Of several, the one with bits that the mask removed.
@@ -213,20 +211,20 @@ FaultingLoad armv7Load(const CrashRecord& record) {
 }  // namespace
 
 FaultingLoad findFaultingLoad(const CrashRecord& record, Site site) {
-  const Architecture* arch = architectureOf(record.cpu.value_or(Cpu::Arm64));
+  const Architecture* arch = architectureOf(record.likelyCpu());
   if (record.cpu == Cpu::Armv7 && bareSymbol(record.frames.front()) == "objc_msgSend") return armv7Load(record);
   return arch != nullptr ? LoadFinder(record, site, *arch).run() : FaultingLoad{};
 }
 
 uint64_t stripped(const CrashRecord& record, uint64_t word) {
-  const Architecture* arch = architectureOf(record.cpu.value_or(Cpu::Arm64));
+  const Architecture* arch = architectureOf(record.likelyCpu());
   if (arch != nullptr && arch->unsignedBits == 64) return word;
   return makeAbi({Cpu::Arm64e, record.isDevice ? Platform::IOS : Platform::MacOS}, newestVersion()).strip(word).value();
 }
 
 bool isNearStackPointer(const CrashRecord& record, uint64_t address) {
   constexpr uint64_t kReach = uint64_t{1} << 15;
-  const auto pointer = record.value(canonicalRegister(record.cpu.value_or(Cpu::Arm64), "sp"));
+  const auto pointer = record.value(canonicalRegister(record.likelyCpu(), "sp"));
   return pointer && address - *pointer + kReach < 2 * kReach;
 }
 

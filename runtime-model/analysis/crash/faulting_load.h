@@ -8,10 +8,9 @@ namespace objc_isa::crash {
 
 struct FaultingLoad {
   enum class Kind : uint8_t { Unknown, Isa, ClassField, Bucket, PastIsa /* One of the last two. */ };
-  enum class Basis : uint8_t { Instruction, Arithmetic, Offset };
 
   Kind kind = Kind::Unknown;
-  Basis basis = Basis::Arithmetic;
+  bool isByOffset = false;  // Only the offset into the function says so.
   std::string_view receiverRegister, selectorRegister, classRegister, isaRegister;
   std::optional<uint64_t> receiver, classWord, isaWord;
   uint64_t fieldOffset = 0;

@@ -1,21 +1,103 @@
-#include "runtime-model/analysis/crash/object_fault.h"
-
 #include <array>
 
-#include "decoder/reports/scanner.h"
-#include "runtime-model/analysis/crash/faulting_load.h"
-#include "runtime-model/analysis/crash/memory_findings.h"
-#include "runtime-model/analysis/crash/signatures.h"
+#include "decoder/arch/architecture.h"
+#include "decoder/malloc/malloc_marks.h"
+#include "runtime-model/analysis/crash/steps.h"
+#include "runtime-model/objc/class_index.h"
 #include "runtime-model/objects/object_view.h"
 
 namespace objc_isa::crash {
 namespace {
 
+// The runtime reads nothing further into a class than its bits.
+constexpr uint64_t kClassWords = 5;
+
+// All empty where the target lacks the memory.
+struct ReceiverFindings {
+  bool isObject = false;
+  bool isInvalid = false;  // It is readable, and no object.
+  bool isUnmapped = false;
+  bool isRecordedFree = false;  // malloc itself says so.
+  bool isReused = false;        // It starts a block in use that holds no object.
+  std::string description;
+  std::optional<uint64_t> isaWord, classWord;
+  std::optional<std::string> className;
+  std::optional<std::string> freed;
+  std::optional<std::string> brokenInvariant;
+};
+
+void inspectInvalid(const Runtime& runtime, const Identity& identity, ReceiverFindings& found) {
+  const Allocation& block = identity.allocation;
+  found.isInvalid = identity.isa.has_value();
+  found.isUnmapped = !identity.tagged && runtime.process().readSome(identity.address).empty();
+  if (identity.allocation.isFree() && !isFill(identity.isa->word, kScribbleFreed))
+    found.freed = "its address XOR a cookie, like the free blocks round it";
+  // An isa with all of the runtime's marks, to a class whose header is there: it is the class that is broken.
+  found.isObject =
+      identity.isa && identity.isa->nonpointer && identity.isa->defect == nullptr && !found.freed &&
+      runtime.process().imageContaining(identity.classAddress) != nullptr && runtime.abi().wordSize == 8 &&
+      std::ranges::count(runtime.classes().all().classes, identity.classAddress, &ListedClass::address) != 0;
+  if (found.isObject) found.brokenInvariant = firstBrokenInvariant(runtime, identity.classAddress);
+  if (!found.isObject && block.state == Allocation::State::InUse) {
+    found.isReused = block.range.start == identity.address;
+    found.description = fmt::format("{} a block of {} bytes that is in use", found.isReused ? "the start of" : "inside",
+                                    block.range.size);
+  }
+}
+
+ReceiverFindings inspectReceiver(const Runtime& runtime, uint64_t receiver) {
+  const Identity identity = identify(runtime, receiver);
+  ReceiverFindings found;
+  if (identity.isa) found.isaWord = identity.isa->word;
+  if (identity.isa && !identity.isa->classIndex) found.classWord = identity.classAddress.value();
+  if (identity.kind == ObjectKind::Freed && identity.allocation.state == Allocation::State::Free) {
+    found.isInvalid = true;
+    found.isRecordedFree = true;
+    found.description = "a block that malloc's records say is free";
+    if (identity.cls) found.className = identity.cls->ref().label();
+  } else if (identity.kind == ObjectKind::Freed || identity.kind == ObjectKind::Invalid) {
+    inspectInvalid(runtime, identity, found);
+  } else if (identity.cls) {
+    found.isObject = true;
+    found.description = describe(identity);
+    if (identity.isa && identity.isa->deallocating == true) found.description += ", which is being deallocated";
+    found.classWord = identity.classAddress.value();
+    found.className = ClassRef{identity.classAddress, identity.cls->ref().name}.label();
+    found.brokenInvariant = firstBrokenInvariant(runtime, identity.self ? identity.address : identity.classAddress);
+  } else {
+    found.description = identity.reason;
+  }
+  return found;
+}
+
+// The register that points to a word which, taken as an isa, leads to the fault address.
+std::optional<FaultingLoad> findLoadInMemory(const Runtime& runtime, const CrashRecord& record) {
+  const Abi& abi = runtime.abi();
+  if (!record.faultAddress || abi.wordSize != 8) return std::nullopt;
+  std::optional<FaultingLoad> found;
+  for (const auto& [name, held] : record.registers) {
+    if (held.value == 0 || held.value % kMallocQuantum != 0 || isNearStackPointer(record, held.value)) continue;
+    const Identity identity = identify(runtime, held.value);
+    if (!identity.isa || identity.kind == ObjectKind::Instance || identity.self) continue;
+    const uint64_t offset = abi.strip(*record.faultAddress) - identity.classAddress;
+    if (offset < abi.wordSize || offset >= kClassWords * abi.wordSize) continue;
+    // Much memory starts with zero, so there it must be a block that malloc has freed.
+    if (!identity.classAddress && identity.kind != ObjectKind::Freed) continue;
+    if (found && found->receiver != held.value) return std::nullopt;
+    found.emplace().kind = FaultingLoad::Kind::ClassField;
+    found->receiverRegister = name;
+    found->receiver = held.value;
+    found->classWord = identity.classAddress.value();
+    found->isaWord = identity.isa->word;
+    found->fieldOffset = offset;
+  }
+  return found;
+}
+
 class ObjectFault {
 public:
-  ObjectFault(const CrashRecord& record, Site site, const FaultingLoad& load, const Runtime* runtime,
-              Diagnosis& diagnosis)
-      : record_(record), site_(site), runtime_(runtime), out_(diagnosis), load_(load) {}
+  ObjectFault(const CrashRecord& record, Site site, const FaultingLoad& load, const Runtime* runtime, Diagnosis& out)
+      : record_(record), site_(site), runtime_(runtime), out_(out), load_(load) {}
 
   void explain() {
     if (site_ == Site::Unnamed && load_.kind == Kind::Unknown)
@@ -82,7 +164,7 @@ private:
   }
 
   Confidence sureness() const {
-    const bool isGuess = load_.basis == FaultingLoad::Basis::Offset && (!out_.classWord || !out_.receiver);
+    const bool isGuess = load_.isByOffset && (!out_.classWord || !out_.receiver);
     return isGuess || record_.exception == Exception::Unstated ? Confidence::Possible : Confidence::Likely;
   }
 
@@ -134,33 +216,31 @@ private:
     const uint64_t fault = record_.faultAddress.value_or(0);
     if (fault != 0 && fault < kMallocQuantum)
       return blamePointer(Confidence::Possible, fmt::format("the small integer {}, not an address", fault));
-    out_.conclude(Cause::FreedObject, Confidence::Possible, freedVerdict());
+    out_.suspectFreed(freedVerdict());
   }
 
   void judgeReusedBlock() {
     freed_.reset();
-    out_.unknowns.emplace_back("whether it was freed and reused, or overwritten while alive, or never an object");
-    out_.conclude(
-        Cause::FreedObject, Confidence::Possible,
-        fmt::format("use after free: the address had been reused for something that is no object {}", occasion()));
+    out_.suspectFreed("use after free: the address had been reused for something that is no object " + occasion(),
+                      "whether it was freed and reused, or overwritten while alive, or never an object");
   }
 
   // free() gives a block a new tag. Whatever lies there now is not the object that the sender meant.
   void judgeTagFault() {
     out_.className.reset();
-    out_.evidence.push_back({"memory tag", "", "", "is no longer the pointer's"});
-    out_.unknowns.emplace_back("whether it was freed, or the pointer ran past the end of another block");
+    out_.show("memory tag", "", "is no longer the pointer's");
     out_.conclude(Cause::FreedObject, load_.kind == Kind::Isa ? Confidence::Likely : Confidence::Possible,
-                  fmt::format("use after free: the object failed its memory-tag check {}", occasion()));
+                  fmt::format("use after free: the object failed its memory-tag check {}", occasion()),
+                  "whether it was freed, or the pointer ran past the end of another block");
   }
 
   // The class word was readable. That makes it a class only if something else says so.
   void judgeBucket() {
     const bool isPackedIsa = out_.isaWord && (*out_.isaWord & 1) != 0 && out_.isaWord != out_.classWord;
     if (out_.className || isPackedIsa || record_.exception == Exception::Authentication) {
-      out_.unknowns.emplace_back("whether the receiver is a stray word that only resembles an object");
       return out_.conclude(Cause::CorruptCache, Confidence::Possible,
-                           "corrupt method cache: the isa looks sound, but its class's cache does not");
+                           "corrupt method cache: the isa looks sound, but its class's cache does not",
+                           "whether the receiver is a stray word that only resembles an object");
     }
     out_.unknowns.emplace_back("whether the class word is a real class, whose cache was overwritten");
     blameFreed(Confidence::Possible);
@@ -174,7 +254,7 @@ private:
     }
     if (load_.kind == Kind::ClassField && load_.classWord && site_ != Site::SuperMessenger &&
         load_.classWord != memory_.classWord) {
-      out_.evidence.push_back({"now", "", name, "the address was reused after the runtime had read it"});
+      out_.show("now", name, "the address was reused after the runtime had read it");
       out_.className.reset();
       out_.isaWord = load_.isaWord;
       return blameFreed(Confidence::Possible);
@@ -192,7 +272,7 @@ private:
   }
 
   std::string faultMeaning() const {
-    const std::string_view basis = load_.basis == FaultingLoad::Basis::Offset ? " (judged by the offset alone)" : "";
+    const std::string_view basis = load_.isByOffset ? " (judged by the offset alone)" : "";
     if (load_.kind == Kind::Isa) return fmt::format("= the receiver, on loading its isa{}", basis);
     if (load_.kind == Kind::Bucket) return fmt::format("on using a bucket of the cache{}", basis);
     if (load_.kind != Kind::ClassField || load_.fieldOffset == 0) return "after the isa had been loaded";
@@ -204,27 +284,25 @@ private:
   }
 
   void listEvidence() {
-    const auto add = [&](std::string_view subject, std::string_view origin, std::string value, std::string meaning) {
-      out_.evidence.push_back({std::string(subject), std::string(origin), std::move(value), std::move(meaning)});
-    };
-    if (out_.receiver) add("receiver", load_.receiverRegister, hex(*out_.receiver), memory_.description);
-    if (out_.selector) add("selector", selector_ != nullptr ? load_.selectorRegister : "", *out_.selector, "");
+    if (out_.receiver) out_.show("receiver", hex(*out_.receiver), memory_.description, load_.receiverRegister);
+    if (out_.selector) out_.show("selector", *out_.selector, "", selector_ != nullptr ? load_.selectorRegister : "");
     const std::string mark = impossible_ ? "" : freed_.value_or("");
     if (out_.isaWord) {
       const auto text = freed_ ? std::nullopt : asPrintableText(*out_.isaWord);
-      add("isa word", out_.isaWord == memory_.isaWord ? "" : load_.isaRegister, hex(*out_.isaWord),
-          text ? fmt::format("the text \"{}\"", *text) : mark);
+      out_.show("isa word", hex(*out_.isaWord), text ? fmt::format("the text \"{}\"", *text) : mark,
+                out_.isaWord == memory_.isaWord ? "" : load_.isaRegister);
     }
     if (out_.classWord)
-      add("class word", load_.classRegister, hex(*out_.classWord), out_.className.value_or(out_.isaWord ? "" : mark));
+      out_.show("class word", hex(*out_.classWord), out_.className.value_or(out_.isaWord ? "" : mark),
+                load_.classRegister);
     if (load_.kind != Kind::Unknown) {
       constexpr auto kNames = std::to_array<std::string_view>({"", "isa", "class", "bucket", "class-or-bucket"});
       out_.load = kNames.at(static_cast<size_t>(load_.kind));
       const bool isSignature = record_.exception == Exception::Authentication;
-      add("fault", "", record_.faultAddress ? hex(*record_.faultAddress) : "no address",
-          isSignature ? "a pointer failed authentication" : faultMeaning());
+      out_.show("fault", record_.faultAddress ? hex(*record_.faultAddress) : "no address",
+                isSignature ? "a pointer failed authentication" : faultMeaning());
     }
-    if (memory_.brokenInvariant) add("broken", "", "", *memory_.brokenInvariant);
+    if (memory_.brokenInvariant) out_.show("broken", "", *memory_.brokenInvariant);
   }
 
   const CrashRecord& record_;
@@ -239,9 +317,33 @@ private:
 
 }  // namespace
 
-void explainObjectFault(const CrashRecord& record, Site site, const FaultingLoad& load, const Runtime* runtime,
-                        Diagnosis& diagnosis) {
-  ObjectFault(record, site, load, runtime, diagnosis).explain();
+bool blameObject(const CrashRecord& record, Site site, const Runtime* runtime, Diagnosis& diagnosis) {
+  std::optional<FaultingLoad> load = takesObject(site) ? std::optional(findFaultingLoad(record, site)) : std::nullopt;
+  // Unlike the messenger, these may have moved their argument to another register.
+  const bool mayHaveMoved =
+      !load || (site == Site::FastPath && (!load->receiver || load->kind == FaultingLoad::Kind::PastIsa));
+  if (const auto moved = runtime != nullptr && mayHaveMoved ? findLoadInMemory(*runtime, record) : std::nullopt)
+    load = moved;
+  if (load) ObjectFault(record, site, *load, runtime, diagnosis).explain();
+  return load.has_value();
+}
+
+// Without the exception state, a thread that is merely paused looks the same, unless its next load cannot succeed.
+bool isAtImpossibleLoad(const CrashRecord& record, Site site, const Runtime& runtime) {
+  // Where the code was not saved either, only the messenger is known to keep its receiver throughout.
+  if (record.instruction.empty()) {
+    const auto receiver = findFaultingLoad(record, site).receiver;
+    if (site != Site::Messenger || record.frames.front().offset == 0 || receiver.value_or(0) == 0) return false;
+    const ReceiverFindings found = inspectReceiver(runtime, *receiver);
+    return found.isInvalid || found.isUnmapped;
+  }
+  const auto operand = architectureOf(runtime.abi().variant.cpu)->memoryOperand(record.instruction);
+  const auto base = operand ? record.value(operand->base) : std::nullopt;
+  if (!base) return false;
+  const Address address = Address(*base & ~runtime.abi().ignoredPointerBits).offsetBy(operand->displacement);
+  if (!runtime.process().readSome(address).empty()) return false;
+  const Absence absence = runtime.process().absenceAt(address);
+  return absence == Absence::Unmapped || absence == Absence::Untouched;
 }
 
 }  // namespace objc_isa::crash

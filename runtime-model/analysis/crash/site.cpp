@@ -1,8 +1,5 @@
 #include "runtime-model/analysis/crash/site.h"
 
-#include <array>
-
-#include "decoder/reports/scanner.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa::crash {
@@ -11,40 +8,11 @@ namespace {
 // Further in, these functions have reused their argument's register.
 constexpr uint64_t kFastPathSize = 96;
 
-constexpr auto kSystemImages = std::to_array<std::string_view>({"libobjc",
-                                                                "libsystem_",
-                                                                "libSystem",
-                                                                "libdispatch",
-                                                                "libdyld",
-                                                                "dyld",
-                                                                "libc++",
-                                                                "libswift",
-                                                                "libxpc",
-                                                                "CoreFoundation",
-                                                                "Foundation",
-                                                                "UIKit",
-                                                                "AppKit",
-                                                                "SwiftUI",
-                                                                "QuartzCore",
-                                                                "CoreGraphics",
-                                                                "CoreData",
-                                                                "CFNetwork",
-                                                                "GraphicsServices",
-                                                                "HIToolbox",
-                                                                "WebKit",
-                                                                "WebCore",
-                                                                "FrontBoardServices",
-                                                                "AttributeGraph",
-                                                                "Combine",
-                                                                "???"});
-// Where the shared cache lies on arm64, and on Intel.
-constexpr std::array kSharedRegions{Range{Address(0x180000000), 0x180000000},
-                                    Range{Address(0x7ff800000000), 0x800000000}};
+constexpr Range kIntelSharedRegion{Address(0x7ff800000000), 0x800000000};
 
 bool isPoolPop(const Frame& frame) {
-  return has(frame.symbol, "releaseUntil") || has(frame.symbol, "utoreleasePoolPop") ||
-         has(frame.symbol, "AutoreleasePoolPage::pop") || has(frame.symbol, "AutoreleasePoolPage3pop") ||
-         has(frame.symbol, "releaseReturnAutoreleaseTLS");
+  return hasAny(frame.symbol, {"releaseUntil", "utoreleasePoolPop", "AutoreleasePoolPage::pop",
+                               "AutoreleasePoolPage3pop", "releaseReturnAutoreleaseTLS"});
 }
 
 }  // namespace
@@ -60,13 +28,13 @@ Site siteOf(const Frame& frame) {
   if (hasImage && !frame.image.starts_with("libobjc")) return Site::Outside;
   if (name.empty()) return hasImage ? Site::Unnamed : Site::Nowhere;
   if (name.starts_with("objc_msgSendSuper")) return Site::SuperMessenger;
-  if (startsWithAny(name, {"objc_msgSend", "objc_msgLookup"}) && !has(name, "uncached") && !has(name, "$"))
+  if (startsWithAny(name, {"objc_msgSend", "objc_msgLookup"}) && !hasAny(name, {"uncached", "$"}))
     return Site::Messenger;
   if (isPoolPop(frame)) return Site::PoolPop;
-  const bool takesObject = startsWithAny(
+  const bool isFast = startsWithAny(
       name, {"objc_retain", "objc_release", "objc_opt_", "objc_autorelease", "objc_unsafeClaim", "objc_claim",
              "object_getClass", "object_isClass", "objc_object::release", "objc_object::retain"});
-  if (takesObject && !has(name, "Pool") && frame.offset.value_or(0) <= kFastPathSize) return Site::FastPath;
+  if (isFast && !has(name, "Pool") && frame.offset.value_or(0) <= kFastPathSize) return Site::FastPath;
   if (hasImage || startsWithAny(name, {"objc_", "object_", "class_", "cache_", "lookUpImp", "realizeClass", "weak_",
                                        "getMethodNoSuper", "AutoreleasePoolPage", "initializeNonMeta"}))
     return Site::OtherRuntime;
@@ -86,9 +54,13 @@ bool followsIsa(const Frame& frame) {
 
 bool isInRuntime(Site site) { return site != Site::Outside && site != Site::Nowhere; }
 
-bool anySymbolHas(std::span<const Frame> frames, std::string_view part, size_t depth) {
+bool takesObject(Site site) {
+  return site == Site::Messenger || site == Site::SuperMessenger || site == Site::FastPath || site == Site::Unnamed;
+}
+
+bool anySymbolHas(std::span<const Frame> frames, Phrases parts, size_t depth) {
   return std::ranges::any_of(frames.first(std::min(depth, frames.size())),
-                             [&](const Frame& frame) { return has(frame.symbol, part); });
+                             [&](const Frame& frame) { return hasAny(frame.symbol, parts); });
 }
 
 // Deeper than this, the pool released a live object, and it is that object's dealloc that crashed.
@@ -114,6 +86,11 @@ const Frame* firstCaller(std::span<const Frame> frames) {
   return found == frames.end() ? nullptr : &*found;
 }
 
+size_t depthOfCaller(std::span<const Frame> frames) {
+  const Frame* caller = firstCaller(frames);
+  return caller != nullptr ? static_cast<size_t>(caller - frames.data()) : frames.size();
+}
+
 bool isInApp(const CrashRecord& record, const Frame& frame) {
   const auto image = std::ranges::find(record.images, frame.image, &ReportedImage::name);
   if (image != record.images.end() && image->isSystem) return !*image->isSystem;
@@ -121,8 +98,33 @@ bool isInApp(const CrashRecord& record, const Frame& frame) {
     return siteOf(frame) == Site::Outside &&
            !startsWithAny(std::string_view(frame.symbol).substr(2), {"NS", "UI", "CA", "AV", "_"});
   }
-  return std::ranges::none_of(kSystemImages, [&](std::string_view name) { return frame.image.starts_with(name); }) &&
-         std::ranges::none_of(kSharedRegions, [&](Range region) { return region.contains(frame.address); });
+  const bool isSystem = startsWithAny(frame.image, {"libobjc",
+                                                    "libsystem_",
+                                                    "libSystem",
+                                                    "libdispatch",
+                                                    "libdyld",
+                                                    "dyld",
+                                                    "libc++",
+                                                    "libswift",
+                                                    "libxpc",
+                                                    "CoreFoundation",
+                                                    "Foundation",
+                                                    "UIKit",
+                                                    "AppKit",
+                                                    "SwiftUI",
+                                                    "QuartzCore",
+                                                    "CoreGraphics",
+                                                    "CoreData",
+                                                    "CFNetwork",
+                                                    "GraphicsServices",
+                                                    "HIToolbox",
+                                                    "WebKit",
+                                                    "WebCore",
+                                                    "FrontBoardServices",
+                                                    "AttributeGraph",
+                                                    "Combine",
+                                                    "???"});
+  return !isSystem && !kArm64SharedRegion.contains(frame.address) && !kIntelSharedRegion.contains(frame.address);
 }
 
 std::optional<std::string> firstAppFrame(const CrashRecord& record) {

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "decoder/reports/record.h"
+#include "decoder/reports/scanner.h"
 
 namespace objc_isa::crash {
 
@@ -22,15 +23,18 @@ enum class Site : uint8_t {
 std::string_view bareSymbol(const Frame& frame);
 Site siteOf(const Frame& frame);
 bool isInRuntime(Site site);
+bool takesObject(Site site);
 // Whether the function begins by following the isa of an object that it is given.
 bool followsIsa(const Frame& frame);
 
-bool anySymbolHas(std::span<const Frame> frames, std::string_view part, size_t depth = kMaxFrames);
+bool anySymbolHas(std::span<const Frame> frames, Phrases parts, size_t depth = kMaxFrames);
 bool isDrainingPool(std::span<const Frame> frames);
 // One of the functions between a decision to abort and the signal.
 bool isAborting(const Frame& frame);
 // The first frame outside libobjc and the abort's own functions, or null.
 const Frame* firstCaller(std::span<const Frame> frames);
+// How many frames lie above it.
+size_t depthOfCaller(std::span<const Frame> frames);
 
 // Whether it is in the program's own code, or a library that came with it. Without paths, this goes by names.
 bool isInApp(const CrashRecord& record, const Frame& frame);

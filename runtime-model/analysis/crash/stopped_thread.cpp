@@ -4,7 +4,6 @@
 #include "decoder/arch/registers.h"
 #include "decoder/reports/forms.h"
 #include "decoder/reports/messages.h"
-#include "decoder/reports/scanner.h"
 #include "runtime-model/analysis/crash/backtrace.h"
 #include "runtime-model/analysis/crash/site.h"
 #include "runtime-model/objc/local_symbols.h"
@@ -39,8 +38,7 @@ CrashRecord glanceAt(const Runtime& runtime, size_t thread) {
   record.isDevice = variant.isDevice();
   record.thread = thread + 1;
   const auto stated = runtime.process().exception();
-  if (stated && stated->thread == thread)
-    readMachException({stated->type, stated->code, stated->address.value(), stated->signal}, record);
+  if (stated && stated->thread == thread) readMachException(*stated, record);
   const Architecture* arch = architectureOf(variant.cpu);
   if (arch == nullptr) return record;
   readState(runtime, thread, arch->exceptionState, record);
@@ -85,12 +83,9 @@ std::string abortMessages(const Runtime& runtime) {
 
 void readAnnotations(const Process& process, CrashRecord& record) {
   const Annotations all = process.source().annotations();
-  const auto valueOf = [&](std::string_view key) {
-    const auto found = std::ranges::find(all, key, &Annotations::value_type::first);
-    return found != all.end() ? found->second : "";
-  };
-  if (record.exception == Exception::Abort && !valueOf("exceptionName").empty())
-    readUncaughtException(valueOf("exceptionName"), valueOf("exceptionReason"), record);
+  std::map<std::string_view, std::string_view> byKey(all.begin(), all.end());
+  if (record.exception == Exception::Abort && !byKey["exceptionName"].empty())
+    readUncaughtException(byKey["exceptionName"], byKey["exceptionReason"], record);
   std::string messages;
   for (const auto& [key, text] : all) {
     if (!key.empty()) record.annotations.emplace_back(key, text);
@@ -137,7 +132,7 @@ CrashRecord recordOfThread(const Runtime& runtime, size_t thread) {
   }
   // This reads every image's header, so it is left out where no message could change the verdict.
   if (record.exception == Exception::Abort || record.exception == Exception::Trap ||
-      record.exception == Exception::Unstated || anySymbolHas(record.frames, "bad_cache"))
+      record.exception == Exception::Unstated || anySymbolHas(record.frames, {"bad_cache"}))
     readMessages(abortMessages(runtime), record);
   return record;
 }

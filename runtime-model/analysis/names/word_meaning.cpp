@@ -26,11 +26,6 @@ constexpr size_t kDeepestFrame = 4096;
 // Without malloc's records, how far back an object's start is looked for.
 constexpr uint64_t kObjectReach = 4096;
 
-// "12 bytes into ", or nothing at the start.
-std::string into(uint64_t offset) {
-  return offset == 0 ? "" : fmt::format("{} byte{} into ", offset, offset == 1 ? "" : "s");
-}
-
 class WordReader {
 public:
   WordReader(const Runtime& runtime, Address address)
@@ -42,11 +37,11 @@ public:
     const std::string_view section = found != nullptr ? found->name : "";
     if (auto meaning = selector(section)) return meaning;
     if (image == nullptr) return std::nullopt;
-    if (section == "__text" || section.find("stub") != std::string_view::npos) return code(section);
+    if (section == "__text" || section.find("stub") != std::string_view::npos) return codeOrGlobal(What::Code, section);
     const bool holdsText = section.ends_with("string") || section.ends_with("name") || section == "__objc_methtype";
     if (auto meaning = holdsText && section != "__cfstring" ? text(0) : std::nullopt) return meaning;
     if (auto meaning = section.starts_with("__objc_") ? structure() : std::nullopt) return meaning;
-    return global(section);
+    return codeOrGlobal(What::Global, section);
   }
 
   MaybeMeaning elsewhere(bool looksFreed) const {
@@ -78,7 +73,9 @@ private:
   }
 
   WordMeaning within(What what, Address start, std::string_view thing, std::string_view name = {}) const {
-    WordMeaning meaning = make(what, fmt::format("{}{}", into(address_ - start), thing), name);
+    const uint64_t offset = address_ - start;
+    const std::string lead = offset == 0 ? "" : fmt::format("{} byte{} into ", offset, offset == 1 ? "" : "s");
+    WordMeaning meaning = make(what, lead + std::string(thing), name);
     meaning.start = start;
     return meaning;
   }
@@ -96,26 +93,20 @@ private:
     return make(What::Selector, fmt::format("the selector {}", name), name);
   }
 
-  WordMeaning code(std::string_view section) const {
+  WordMeaning codeOrGlobal(What what, std::string_view section) const {
     const Symbol symbol = runtime_.symbols().containing(address_);
-    const std::string_view sent = section == "__objc_stubs" ? selectorOfStub(runtime_, address_) : "";
-    WordMeaning meaning = make(What::Code, "code: " + symbol.place());
-    if (!sent.empty())
-      meaning.description = fmt::format("code: the stub that sends {}, in {}", sent, symbol.image->name());
+    WordMeaning meaning = make(what, describePlace(what, section, symbol), what == What::Global ? section : "");
     meaning.symbol = symbol;
     meaning.start = symbol.start;
     return meaning;
   }
 
-  WordMeaning global(std::string_view section) const {
-    const Symbol symbol = runtime_.symbols().containing(address_);
-    const std::string where = section.empty() ? "" : fmt::format(" in {}", section);
-    WordMeaning meaning = make(What::Global, fmt::format("a global{}: {}", where, symbol.place()), section);
-    if (address_ == symbol.image->address())
-      meaning.description = fmt::format("the Mach-O header of {}", symbol.image->name());
-    meaning.symbol = symbol;
-    meaning.start = symbol.start;
-    return meaning;
+  std::string describePlace(What what, std::string_view section, const Symbol& symbol) const {
+    const std::string_view sent = section == "__objc_stubs" ? selectorOfStub(runtime_, address_) : "";
+    if (!sent.empty()) return fmt::format("code: the stub that sends {}, in {}", sent, symbol.image->name());
+    if (what == What::Code) return "code: " + symbol.place();
+    if (address_ == symbol.image->address()) return fmt::format("the Mach-O header of {}", symbol.image->name());
+    return fmt::format("a global{}{}: {}", section.empty() ? "" : " in ", section, symbol.place());
   }
 
   // Where nothing else says that it is text, only ASCII counts.

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "decoder/macho/core_notes.h"
+#include "decoder/macho/last_words.h"
 #include "runtime-model/process/memory/memory.h"
 
 namespace objc_isa {
@@ -94,18 +95,6 @@ struct Thread {
   // In its newest frame, by LLDB's name. On a device each may be a round trip.
   std::function<std::optional<uint64_t>(std::string_view)> registerValue;
 };
-
-// The Mach exception that stopped the process.
-struct MachException {
-  size_t thread = 0;
-  uint32_t type = 0;  // EXC_BAD_ACCESS is 1. It is 0 if there was only a signal.
-  uint64_t code = 0;
-  Address address;
-  uint32_t signal = 0;
-};
-
-// Each key and its text. An image's abort message has no key.
-using Annotations = std::vector<std::pair<std::string, std::string>>;
 
 // The link to the process is lost, or a file has changed under us. It is thrown, because whatever was read before it
 // cannot be made into a whole answer.

@@ -40,7 +40,7 @@ bool isSavedProcess(Bytes start) { return formatOf(start).hasRun; }
 
 bool isReportFile(const std::filesystem::path& path) {
   const auto file = MappedFile::open(path);
-  return file && crash::isReport(file->bytes());
+  return file && crash::parseReports(asText(file->bytes()));
 }
 
 }  // namespace objc_isa

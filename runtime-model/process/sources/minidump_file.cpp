@@ -58,12 +58,7 @@ public:
     return minidump::contextRegister(dump_.contexts[thread], dump_.variant.cpu, name);
   }
 
-  std::optional<MachException> exception() const override {
-    if (!dump_.exception) return std::nullopt;
-    const auto& [thread, type, code, address, signal] = *dump_.exception;
-    return MachException{thread, type, code, address, signal};
-  }
-
+  std::optional<MachException> exception() const override { return dump_.exception; }
   Annotations annotations() const override { return minidump::annotations(file_.bytes()); }
 
 private:
