@@ -10,6 +10,7 @@
 #include "decoder/support/compression.h"
 #include "runtime-model/analysis/crash/stopped_thread.h"
 #include "runtime-model/process/sources/formats.h"
+#include "runtime-model/process/sources/minidump_file.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -61,7 +62,7 @@ OrError<Answers> Examiner::file(const std::string& path) {
     size += std::fread(&buffer_[size], 1, kReadSize, stream.get());
     if (std::ferror(stream.get()) != 0) return failure();
     if (size <= kReadSize && isSavedProcess(asBytes(buffer_).first(size)))
-      return core(path, !isAmongMany_ || !minidump::hasMagic(asBytes(buffer_)));
+      return core(path, forMinidumps_ && minidump::hasMagic(asBytes(buffer_)));
   }
   return report(path, std::string_view(buffer_).substr(0, size));
 }
@@ -91,9 +92,9 @@ OrError<Answers> Examiner::report(std::string_view name, std::string_view bytes)
   return answers;
 }
 
-OrError<Answers> Examiner::core(const std::string& path, bool searchesBeside) const {
-  auto process = searchesBeside ? TRY(Process::open(path, options_.files()))
-                                : Process::open(TRY(openSource(path, options_.files())), options_.files(), {});
+OrError<Answers> Examiner::core(const std::string& path, bool isOneOfManyMinidumps) const {
+  auto process = isOneOfManyMinidumps ? std::make_unique<Process>(TRY(openMinidump(path, {})), *forMinidumps_)
+                                      : TRY(Process::open(path, options_.files()));
   const auto opened = TRY(OpenedRuntime::in(std::move(process), options_.overrides));
   auto answers = examineThread(opened->runtime, thread_);
   TRY(checkFilesUnchanged());

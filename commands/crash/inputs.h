@@ -32,18 +32,18 @@ public:
   // A report or a core, told apart by content.
   OrError<Answers> file(const std::string& path);
   // To search a folder of minidumps for the images of each would take time by the square of their number.
-  void expectMany() { isAmongMany_ = true; }
+  void expectMany() { forMinidumps_ = SearchPaths::of(options_.files().images); }
   OrError<Answers> standardInput(Host& host);
 
 private:
   OrError<Answers> report(std::string_view name, std::string_view bytes);
-  OrError<Answers> core(const std::string& path, bool searchesBeside) const;
+  OrError<Answers> core(const std::string& path, bool isOneOfManyMinidumps) const;
 
   TargetOptions options_;
   std::optional<size_t> thread_;
   std::optional<ReportBinaries> binaries_;
   std::string buffer_;
-  bool isAmongMany_ = false;
+  std::optional<SearchPaths> forMinidumps_;
 };
 
 }  // namespace objc_isa::crash

@@ -57,6 +57,8 @@ bool applyClassLayout(const Libobjc& libobjc, Abi& abi) {
 
 std::vector<std::string_view> applyDebugVariables(const Libobjc& libobjc, Abi& abi) {
   std::vector<std::string_view> settled;
+  // As in most minidumps. Each variable would look for the header again.
+  if (libobjc.header() == nullptr) return settled;
   if (applyIsa(libobjc, abi.isa)) settled.emplace_back("isa masks");
   if (applyClassLayout(libobjc, abi)) settled.emplace_back("class data mask");
   if (applyTagForm(libobjc, "", abi.tags.basic)) settled.emplace_back("tagged pointer fields");

@@ -1,7 +1,5 @@
 #include "runtime-model/process/process.h"
 
-#include <cstdlib>
-
 #include "runtime-model/process/sources/formats.h"
 
 namespace objc_isa {
@@ -50,9 +48,8 @@ OrError<std::unique_ptr<Process>> Process::open(const std::filesystem::path& pat
 
 std::unique_ptr<Process> Process::open(std::unique_ptr<Source> source, const FileOptions& options,
                                        ProgressListener listener, std::filesystem::path beside) {
-  const char* home = std::getenv("HOME");  // NOLINT(concurrency-mt-unsafe): never set by us.
-  SearchPaths paths{options.images, std::move(beside), home != nullptr ? home : ""};
-  return std::make_unique<Process>(std::move(source), std::move(paths), std::move(listener));
+  return std::make_unique<Process>(std::move(source), SearchPaths::of(options.images, std::move(beside)),
+                                   std::move(listener));
 }
 
 Chunk Process::chunkAt(Address address, uint64_t wanted) const {

@@ -45,6 +45,15 @@ class Minidumps(Case):
         self.assertIsNone(ask(path, "crash")["selector"])
         self.assertEqual(ask(path, "crash", "--images", FREED.folder)["selector"], "speak")
 
+    def test_many_share_one_search_for_files(self):
+        other = recorded("951.1-x86_64-macos-crash-freed-freelist")
+        for n, snapshot in enumerate([other, FREED] * 2):
+            (self.folder / str(n)).write_bytes(minidump(snapshot))
+        lines = run("crash", "--json", "--jobs=1", "--images", FREED.folder, self.folder).stdout.splitlines()
+        answers = [json.loads(line) for line in lines]
+        self.assertEqual([each["selector"] for each in answers], [None, "speak"] * 2)
+        self.assertEqual(["does not match" in str(each["notes"]) for each in answers], [True, False] * 2)
+
     def test_other_commands(self):
         path = self.write(minidump(FREED, whole=True))
         for words, field in (

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 namespace objc_isa {
 namespace {
@@ -12,6 +13,8 @@ namespace fs = std::filesystem;
 
 // A search of a whole disk is given up; a device's extracted libraries are a tenth of this.
 constexpr size_t kMaxFilesSearched = 50'000;
+// A fleet's minidumps name many builds.
+constexpr size_t kMostMissesKept = 16384;
 
 constexpr std::array kSystemCacheFolders{
     "System/Volumes/Preboot/Cryptexes/OS/System/Library/dyld",
@@ -96,8 +99,25 @@ std::optional<CacheFile> openCache(const fs::path& path) {
   return header ? std::optional(CacheFile{*file, *header}) : std::nullopt;
 }
 
+SearchPaths SearchPaths::of(std::vector<fs::path> given, fs::path beside) {
+  const char* home = std::getenv("HOME");  // NOLINT(concurrency-mt-unsafe): never set by us.
+  return {std::move(given), std::move(beside), home != nullptr ? home : ""};
+}
+
 std::optional<BinaryFile> FileFinder::binary(Uuid uuid, std::string_view recordedPath, Use use) const {
   if (!uuid) return std::nullopt;
+  auto& misses = paths_.results->misses;
+  const auto missed = misses.find({uuid, use});
+  auto found =
+      missed != misses.end() && missed->second == recordedPath ? std::nullopt : search(uuid, recordedPath, use);
+  if (found) return found;
+  if (misses.size() >= kMostMissesKept) misses.clear();
+  misses[{uuid, use}] = recordedPath;
+  if (!userFiles().contains(uuid)) noteMismatch(uuid, recordedPath);
+  return std::nullopt;
+}
+
+std::optional<BinaryFile> FileFinder::search(Uuid uuid, std::string_view recordedPath, Use use) const {
   std::optional<BinaryFile> best;
   // For symbols, the fullest table wins: a dSYM, say, over the stripped binary beside it.
   const auto consider = [&](const fs::path& path) {
@@ -108,13 +128,13 @@ std::optional<BinaryFile> FileFinder::binary(Uuid uuid, std::string_view recorde
   for (const fs::path& path : likelyPaths(recordedPath)) consider(path);
   if (best && use == Use::Memory) return best;
   for (auto [entry, end] = userFiles().equal_range(uuid); entry != end; ++entry) consider(entry->second);
-  if (!best && !userFiles().contains(uuid)) noteMismatch(uuid, fs::path(recordedPath).filename());
   return best;
 }
 
-void FileFinder::noteMismatch(Uuid uuid, const fs::path& name) const {
-  const auto namesake = givenByName_.find(name);
-  if (namesake == givenByName_.end()) return;
+void FileFinder::noteMismatch(Uuid uuid, std::string_view recordedPath) const {
+  const auto& given = paths_.results->givenByName;
+  const auto namesake = given.empty() ? given.end() : given.find(fs::path(recordedPath).filename());
+  if (namesake == given.end()) return;
   const auto& [its, path] = namesake->second;
   mismatches_.try_emplace(uuid, fmt::format("{} does not match, and is not used: its UUID is {}, but {} was loaded",
                                             path.string(), its ? its.text() : "missing", uuid.text()));
@@ -158,8 +178,8 @@ std::vector<fs::path> FileFinder::likelyPaths(std::string_view recordedPath) con
 }
 
 const std::vector<fs::path>& FileFinder::otherSystems() const {
-  if (otherSystems_) return *otherSystems_;
-  std::vector<fs::path>& roots = otherSystems_.emplace();
+  if (paths_.results->otherSystems) return *paths_.results->otherSystems;
+  std::vector<fs::path>& roots = paths_.results->otherSystems.emplace();
   addSimulatorRoots(roots, "/");
   if (!paths_.home.empty()) {
     addSimulatorRoots(roots, paths_.home);
@@ -169,18 +189,18 @@ const std::vector<fs::path>& FileFinder::otherSystems() const {
 }
 
 const FileFinder::Index& FileFinder::userFiles() const {
-  if (userFiles_) return *userFiles_;
-  Index& index = userFiles_.emplace();
+  if (paths_.results->userFiles) return *paths_.results->userFiles;
+  Index& index = paths_.results->userFiles.emplace();
   addToIndex(index, paths_.given);
   for (const fs::path& given : paths_.given) addToIndex(index, entriesBelow(given));
-  for (const auto& entry : index) givenByName_.emplace(entry.second.filename(), entry);
+  for (const auto& entry : index) paths_.results->givenByName.emplace(entry.second.filename(), entry);
   addToIndex(index, entriesOf(paths_.beside));
   return index;
 }
 
 const FileFinder::Index& FileFinder::systemCaches() const {
-  if (systemCaches_) return *systemCaches_;
-  Index& index = systemCaches_.emplace();
+  if (paths_.results->systemCaches) return *paths_.results->systemCaches;
+  Index& index = paths_.results->systemCaches.emplace();
   std::vector<fs::path> roots = otherSystems();
   roots.emplace_back("/");
   if (!paths_.home.empty()) roots.push_back(paths_.home);

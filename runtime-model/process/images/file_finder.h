@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,10 +14,29 @@
 
 namespace objc_isa {
 
+enum class FileUse : uint8_t {
+  Memory,   // The file that the process mapped.
+  Symbols,  // That, a dSYM, or a library that Xcode extracted from a shared cache.
+};
+
+struct SearchResults {
+  using Index = std::multimap<Uuid, std::filesystem::path>;
+
+  std::optional<std::vector<std::filesystem::path>> otherSystems;
+  std::optional<Index> userFiles, systemCaches;
+  std::map<std::filesystem::path, Index::value_type> givenByName;
+  std::map<std::pair<Uuid, FileUse>, std::string> misses;  // Each with the recorded path that was tried.
+};
+
 struct SearchPaths {
+  // With this user's home.
+  static SearchPaths of(std::vector<std::filesystem::path> given, std::filesystem::path beside = {});
+
   std::vector<std::filesystem::path> given;  // Files, and folders to search to any depth.
   std::filesystem::path beside;              // The target's own folder, without its subfolders.
   std::filesystem::path home;                // Holds Xcode's DeviceSupport and a user's simulators.
+  // Copies share it, so that a thousand minidumps search the disk once. They must stay on one thread.
+  std::shared_ptr<SearchResults> results = std::make_shared<SearchResults>();
 };
 
 struct BinaryFile {
@@ -37,10 +57,7 @@ std::optional<CacheFile> openCache(const std::filesystem::path& path);
 
 class FileFinder {
 public:
-  enum class Use : uint8_t {
-    Memory,   // The file that the process mapped.
-    Symbols,  // That, a dSYM, or a library that Xcode extracted from a shared cache.
-  };
+  using Use = FileUse;
 
   explicit FileFinder(SearchPaths paths) : paths_(std::move(paths)) {}
 
@@ -53,19 +70,17 @@ public:
   const std::map<Uuid, std::string>& mismatches() const { return mismatches_; }
 
 private:
-  using Index = std::multimap<Uuid, std::filesystem::path>;
+  using Index = SearchResults::Index;
 
+  std::optional<BinaryFile> search(Uuid uuid, std::string_view recordedPath, Use use) const;
   std::vector<std::filesystem::path> likelyPaths(std::string_view recordedPath) const;
   // The roots of the devices and simulators that Xcode keeps here.
   const std::vector<std::filesystem::path>& otherSystems() const;
   const Index& userFiles() const;
-  void noteMismatch(Uuid uuid, const std::filesystem::path& name) const;
+  void noteMismatch(Uuid uuid, std::string_view recordedPath) const;
   const Index& systemCaches() const;
 
   SearchPaths paths_;
-  mutable std::optional<std::vector<std::filesystem::path>> otherSystems_;
-  mutable std::optional<Index> userFiles_, systemCaches_;
-  mutable std::map<std::filesystem::path, Index::value_type> givenByName_;
   mutable std::map<Uuid, std::string> mismatches_;
 };
 
