@@ -103,9 +103,10 @@ struct CrashRecord {
 
   bool isRuntimeAbort = false;  // The system says that libobjc ended the process.
   bool isForkChild = false;
-  bool isStackOverflow = false;        // The reporter says so.
-  bool isPaused = false;               // A debugger stopped the thread.
-  bool hasSwallowedException = false;  // AppKit caught one earlier, and went on.
+  bool isStackOverflow = false;                            // The reporter says so.
+  bool isPaused = false;                                   // A debugger stopped the thread.
+  bool hasSwallowedException = false;                      // AppKit caught one earlier, and went on.
+  std::map<std::string, Register, std::less<>> lowHalves;  // Of the registers, where the reporter kept no more.
   bool hasHalvedAddresses = false;
 
   Cpu likelyCpu() const { return cpu.value_or(Cpu::Arm64); }

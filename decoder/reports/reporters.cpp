@@ -128,6 +128,7 @@ void dropHalvedRegisters(CrashRecord& record) {
   const bool isWide = record.find("rip") != nullptr || record.cpu == Cpu::Arm64 || record.cpu == Cpu::Arm64e;
   if (!isWide || record.images.empty() || !std::ranges::all_of(record.images, isHalved)) return;
   if (record.find("rip") != nullptr) record.cpu = Cpu::X86_64;
+  record.lowHalves = record.registers;
   std::erase_if(record.registers, [&](const auto& entry) { return entry.second.value != record.faultAddress; });
   record.hasHalvedAddresses = true;
 }

@@ -96,6 +96,16 @@ class Forms(Case):
         answer = explain(reporters.sentry(send(16, 0x38C6EBEB8, x0=RECEIVER, x16=0x38C6EBEA8), bits=32))
         self.assertEqual(brief(answer), ["freed-object", None, None, "0x38c6ebea8"])
 
+    def test_a_receiver_on_the_stack_was_not_freed(self):
+        for receiver, cause in ((0x16FD34FF8, "bad-pointer"), (0x17001C1A0, "freed-object")):
+            crash = send(16, 0x38, x0=receiver, x16=0x28, sp=0x16FD34F10)
+            low = {"r0": receiver & 0xFFFFFFFF, "sp": 0x6FD34F10}
+            old = replace(send(6, 0x36), registers=low, cpu="ARM")
+            for report in (crash.text(), reporters.sentry(crash, bits=32), old.text()):
+                answer = explain(report)
+                self.assertEqual(answer["cause"], cause, report)
+                self.assertEqual("stack" in answer["verdict"], cause == "bad-pointer")
+
     def test_what_kscrash_saw(self):
         notable = {
             "x0": {"type": "unknown", "last_deallocated_obj": "Dog"},

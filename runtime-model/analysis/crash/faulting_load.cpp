@@ -14,6 +14,19 @@ constexpr uint64_t kCacheField = 0x10, kCacheMaskField = 0x18, kBitsField = 0x20
 
 bool isCanonical(uint64_t word) { return (word >> 47) == 0 || (word >> 47) == lowBits(17); }
 
+bool isOnStack(uint64_t address, uint64_t stackPointer) {
+  constexpr uint64_t kReach = uint64_t{1} << 15;
+  return address - stackPointer + kReach < 2 * kReach;
+}
+
+// Low halves will do: those of a heap block and of the stack pointer are as near once in 65,536 times.
+bool holdsStackAddress(const CrashRecord& record, std::string_view name) {
+  const auto& registers = record.hasHalvedAddresses ? record.lowHalves : record.registers;
+  const auto held = registers.find(name);
+  const auto pointer = registers.find(canonicalRegister(record.likelyCpu(), "sp"));
+  return held != registers.end() && pointer != registers.end() && isOnStack(held->second.value, pointer->second.value);
+}
+
 class LoadFinder {
 public:
   LoadFinder(const CrashRecord& record, Site site, const Architecture& arch)
@@ -28,8 +41,10 @@ public:
     load_.selectorRegister = canonicalRegister(cpu, returnsStruct ? "arg3" : "arg2");
     load_.receiver = record_.value(load_.receiverRegister);
     // A super send starts with the address of an objc_super in that register.
-    if (site_ == Site::SuperMessenger && load_.receiver && isNearStackPointer(record_, *load_.receiver))
-      load_.receiver.reset();
+    if (holdsStackAddress(record_, load_.receiverRegister)) {
+      if (site_ == Site::SuperMessenger) load_.receiver.reset();
+      load_.isReceiverOnStack = site_ != Site::SuperMessenger;
+    }
 
     fromReusedReceiver();
     if (isOpen()) fromInstruction();
@@ -78,6 +93,7 @@ private:
       return;
     takeClass(LoadKind::ClassField, load_.receiverRegister, offset);
     load_.receiver.reset();
+    load_.isReceiverOnStack = false;
   }
 
   void fromInstruction() {
@@ -203,6 +219,7 @@ FaultingLoad armv7Load(const CrashRecord& record) {
   load.receiverRegister = "r0";
   load.selectorRegister = "r1";
   load.receiver = record.value("r0");
+  load.isReceiverOnStack = holdsStackAddress(record, "r0");
   if (load.receiver && record.faultAddress)
     load.kind = load.receiver == record.faultAddress ? LoadKind::Isa : LoadKind::PastIsa;
   return load;
@@ -223,9 +240,8 @@ uint64_t stripped(const CrashRecord& record, uint64_t word) {
 }
 
 bool isNearStackPointer(const CrashRecord& record, uint64_t address) {
-  constexpr uint64_t kReach = uint64_t{1} << 15;
   const auto pointer = record.value(canonicalRegister(record.likelyCpu(), "sp"));
-  return pointer && address - *pointer + kReach < 2 * kReach;
+  return pointer && isOnStack(address, *pointer);
 }
 
 }  // namespace objc_isa::crash

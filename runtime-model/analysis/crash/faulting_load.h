@@ -11,6 +11,7 @@ struct FaultingLoad {
 
   Kind kind = Kind::Unknown;
   bool isByOffset = false;  // Only the offset into the function says so.
+  bool isReceiverOnStack = false;
   std::string_view receiverRegister, selectorRegister, classRegister, isaRegister;
   std::optional<uint64_t> receiver, classWord, isaWord;
   uint64_t fieldOffset = 0;

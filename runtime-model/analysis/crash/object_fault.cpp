@@ -194,10 +194,12 @@ private:
     }
     if (site_ == Site::SuperMessenger)
       return out_.giveUp("a send to super faulted, and such a send takes its class from the caller, not the receiver");
+    if (load_.isReceiverOnStack && (runtime_ == nullptr || load_.kind != Kind::Unknown || memory_.isInvalid))
+      return blamePointer(Confidence::Possible, "on the thread's stack, and holds no isa");
     if (load_.kind == Kind::Unknown && !memory_.isInvalid) return judgeBySymbol();
     if (out_.receiver && record_.wordSize() == 8) {
       if ((*out_.receiver >> 63) != 0) return blamePointer(sureness(), "a tagged pointer whose tag has no class");
-      if (*out_.receiver % kMallocQuantum != 0 || isNearStackPointer(record_, *out_.receiver))
+      if (*out_.receiver % kMallocQuantum != 0)
         return blamePointer(Confidence::Possible, "not the start of a heap block, and holds no isa");
     }
     if (memory_.isReused) return judgeReusedBlock();
