@@ -151,6 +151,12 @@ void readThreads(Bytes file, Minidump& dump) {
     dump.contexts[dump.exception->thread] = context;
 }
 
+// Part of such a list would give a wrong answer. A count that its stream has no room for is only damage.
+OrError<void> checkLimit(Bytes list, size_t stride, size_t most, std::string_view items) {
+  if (fieldAt(list, 0) <= most || list.size() / stride <= most) return {};
+  return Error::badInput("is a minidump with over the {} {} that one may have", most, items);
+}
+
 bool hasCutStream(Bytes file) {
   const Bytes directory = directoryOf(file);
   for (size_t at = 0; at < directory.size(); at += 12) {
@@ -227,6 +233,10 @@ OrError<Minidump> parse(Bytes file) {
                            platform < 0x8000 ? "Windows" : "Linux or another system");
   const auto cpu = cpuOf(load<uint16_t>(system));
   if (!cpu) return Error::badInput("is a minidump for a CPU that has no Objective-C 2 runtime");
+  TRY(checkLimit(streamOf(file, kThreadsStream), kThreadSize, kMostThreads, "threads"));
+  TRY(checkLimit(streamOf(file, kModulesStream), kModuleSize, kMostModules, "images"));
+  for (const uint32_t type : {kMemoryStream, kMemory64Stream})
+    TRY(checkLimit(streamOf(file, type), kRangeSize, kMostRanges, "ranges of memory"));
 
   Minidump dump;
   const bool isIntel = cpu == Cpu::X86_64 || cpu == Cpu::I386;

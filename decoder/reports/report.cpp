@@ -185,6 +185,7 @@ private:
 }  // namespace
 
 OrError<std::vector<CrashRecord>> parseReports(std::string_view bytes) {
+  if (bytes.empty()) return Error::badInput("is empty");
   if (bytes.size() > kLargestReport)
     return Error::badInput("is not a core, and is over the {} MB that a crash report may have", kLargestReport >> 20);
   ReportSplitter splitter(cleanPaste(bytes));

@@ -2,6 +2,7 @@
 
 import json
 import random
+import struct
 
 from support.case import Case
 from support.minidumps import minidump
@@ -46,7 +47,7 @@ class Minidumps(Case):
         self.assertEqual(ask(path, "crash", "--images", FREED.folder)["selector"], "speak")
 
     def test_many_share_one_search_for_files(self):
-        other = recorded("951.1-x86_64-macos-crash-freed-freelist")
+        other = recorded("951.1-x86_64-iossim-crash-freed-scribbled")
         for n, snapshot in enumerate([other, FREED] * 2):
             (self.folder / str(n)).write_bytes(minidump(snapshot))
         lines = run("crash", "--json", "--jobs=1", "--images", FREED.folder, self.folder).stdout.splitlines()
@@ -81,6 +82,22 @@ class Minidumps(Case):
     def test_other_systems_are_refused(self):
         self.assertIn("from Windows", self.explain(platform=2)["error"])
         self.assertIn("cut short", ask(self.write(minidump(FREED)[:40]), "crash")["error"])
+
+    def test_lists_past_their_limits_are_refused(self):
+        whole = minidump(FREED)
+        for entry, stride, most, items in (
+            (1, 48, 16384, "threads"),
+            (2, 108, 8192, "images"),
+            (3, 16, 1 << 20, "ranges"),
+        ):
+            for count, held in ((most, most), (most + 1, most + 1), (most + 1, 1))[items == "ranges" :]:
+                data = bytearray(whole + struct.pack("<I", count) + bytes(stride * held))
+                struct.pack_into("<II", data, 36 + 12 * entry, len(data) - len(whole), len(whole))
+                error = ask(self.write(data), "crash").get("error", "")
+                self.assertEqual(f"over the {most} {items}" in error, held > most, error)
+
+    def test_an_empty_file_is_called_so(self):
+        self.assertIn("is empty", ask(self.write(b""), "crash")["error"])
 
     def test_damaged_dumps_get_one_line_each(self):
         chance, whole = random.Random(20), minidump(FREED, annotations={"a": "b"}, messages=["c"])
