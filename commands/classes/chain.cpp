@@ -6,7 +6,6 @@
 #include "commands/output/chain_diagram.h"
 #include "commands/output/common.h"
 #include "commands/output/problems.h"
-#include "commands/pictures/chain_pictures.h"
 #include "commands/pictures/deliver.h"
 
 namespace objc_isa {
@@ -22,20 +21,19 @@ void writeJson(JsonWriter& json, const Process& process, const Identity& object,
       json.field("superclass", each.links ? knownAddress(process, each.links->superclass) : std::nullopt);
     });
   };
-  json.key("nodes");
-  json.beginArray();
-  if (isInstanceOf(object, chain)) {
-    json.object([&] {
-      json.field("kind", object.tagged ? "tagged" : "instance");
-      json.field("address", object.address);
-      json.field("isa", object.classAddress);
-    });
-  }
-  for (const Chain::Row& row : chain.rows) {
-    node(row.cls, "class");
-    if (row.metaclass) node(*row.metaclass, "metaclass");
-  }
-  json.endArray();
+  json.array("nodes", [&] {
+    if (isInstanceOf(object, chain)) {
+      json.object([&] {
+        json.field("kind", object.tagged ? "tagged" : "instance");
+        json.field("address", object.address);
+        json.field("isa", object.classAddress);
+      });
+    }
+    for (const Chain::Row& row : chain.rows) {
+      node(row.cls, "class");
+      if (row.metaclass) node(*row.metaclass, "metaclass");
+    }
+  });
   if (chain.awaited) nameField(json, "awaits", chain.awaited->name);
   if (chain.external != nullptr) json.field("continues_in", chain.external->label());
 }
@@ -45,8 +43,7 @@ OrError<Status> drawPicture(const Invocation& call, std::optional<Address> insta
     call.reply.note(fmt::format("{}: {}", problem.cls.label(), problem.message));
   call.reply.noteAll(chain.verification.unchecked);
   if (const auto& change = chain.verification.change) call.reply.note(*change + ", so the links are unsettled");
-  if (TRY(pictureWanted(call)) == Picture::Dot) return deliverDot(call, chainGraph(instance, chain));
-  return deliverPicture(call, [&](const std::vector<std::string>& notes) { return chainSvg(instance, chain, notes); });
+  return deliverPicture(call, chainGraph(instance, chain), toChainSvg);
 }
 
 OrError<Status> runChain(const Invocation& call) {

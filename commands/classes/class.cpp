@@ -1,3 +1,5 @@
+#include <variant>
+
 #include "commands/framework/command_table.h"
 #include "commands/framework/operands.h"
 #include "commands/output/common.h"
@@ -37,8 +39,10 @@ void writeRaw(Reply& reply, const std::vector<RawStruct>& structs) {
   }
 }
 
+bool isUnknown(const auto& list) { return list.fault && list.rows.empty(); }
+
 void writeMethods(JsonWriter& json, std::string_view key, const Rows<ViewedMethod>& methods) {
-  if (methods.fault && methods.rows.empty()) return json.field(key, std::nullopt);
+  if (isUnknown(methods)) return json.field(key, std::nullopt);
   json.objects(key, methods.rows, [&](const ViewedMethod& viewed) {
     json.field("selector", viewed.method.selector);
     json.field("types", viewed.method.types);
@@ -50,23 +54,22 @@ void writeMethods(JsonWriter& json, std::string_view key, const Rows<ViewedMetho
   });
 }
 
-void writeMembers(JsonWriter& json, const ClassView& view) {
+void writeIvars(JsonWriter& json, const ClassView& view) {
   const InstanceLayout& layout = view.layout;
   const bool isHidden = layout.unsettled && view.cls.runtime().process().hasRun() && !view.cls.isSwift();
-  if (isHidden || (layout.ivars.fault && layout.ivars.rows.empty())) {
-    json.field("ivars", std::nullopt);
-  } else {
-    json.objects("ivars", layout.ivars.rows, [&](Ivar ivar) {
-      if (layout.unsettled && std::exchange(ivar.isPlaced, false)) json.field("compiled_offset", ivar.offset);
-      writeIvarDeclaration(json, ivar);
-    });
-  }
-  const auto unlessUnknown = [&](std::string_view key, const auto& rows, auto write) {
-    rows.fault&& rows.rows.empty() ? json.field(key, std::nullopt) : write(json, key, rows.rows);
-  };
-  unlessUnknown("properties", view.properties, writeProperties);
-  unlessUnknown("class_properties", view.classProperties, writeProperties);
-  unlessUnknown("protocols", view.protocols, writeNames);
+  if (isHidden || isUnknown(layout.ivars)) return json.field("ivars", std::nullopt);
+  json.objects("ivars", layout.ivars.rows, [&](Ivar ivar) {
+    if (layout.unsettled && std::exchange(ivar.isPlaced, false)) json.field("compiled_offset", ivar.offset);
+    writeIvarDeclaration(json, ivar);
+  });
+}
+
+void writeMembers(JsonWriter& json, const ClassMembers& view) {
+  for (const auto& [key, rows] :
+       {std::pair{"properties", &view.properties}, {"class_properties", &view.classProperties}})
+    isUnknown(*rows) ? json.field(key, std::nullopt) : writeProperties(json, key, rows->rows);
+  isUnknown(view.protocols) ? json.field("protocols", std::nullopt)
+                            : writeNames(json, "protocols", view.protocols.rows);
   writeMethods(json, "methods", view.methods);
   writeMethods(json, "class_methods", view.classMethods);
 }
@@ -92,6 +95,7 @@ void writeJson(JsonWriter& json, const ClassView& view) {
   json.field("complete", view.isComplete);
   view.layout.unsettled ? json.field("instance_size", std::nullopt)
                         : json.count("instance_size", view.layout.instanceSize);
+  writeIvars(json, view);
   writeMembers(json, view);
 }
 
@@ -128,6 +132,17 @@ void writeMethods(TextWriter& text, std::string_view title, char sign, const Row
   table.writeSection(text, title);
 }
 
+void writeMembers(TextWriter& text, const ClassMembers& view, bool isMeta) {
+  isMeta ? writeProperties(text, {}, view.properties.rows)
+         : writeProperties(text, view.properties.rows, view.classProperties.rows);
+  if (!isMeta) writeMethods(text, "Instance methods", '-', view.methods);
+  writeMethods(text, "Class methods", '+', isMeta ? view.methods : view.classMethods);
+}
+
+std::string protocolList(const ClassMembers& view) {
+  return view.protocols.rows.empty() ? "" : fmt::format(" <{}>", joinNames(view.protocols.rows));
+}
+
 void writeIvarRows(TextWriter& text, const ClassView& view) {
   const InstanceLayout& layout = view.layout;
   Table ivars;
@@ -143,26 +158,16 @@ void writeIvarRows(TextWriter& text, const ClassView& view) {
   ivars.writeSection(text, layout.unsettled && !view.cls.awaitsSwift() ? "Ivars (as compiled; they may slide)" : slid);
 }
 
-void writePropertyRows(TextWriter& text, const std::vector<Property>& own, bool isMeta,
-                       const std::vector<Property>& ofClass) {
-  Table properties;
-  for (const Property& property : own) properties.add({propertyDeclaration(property, isMeta)});
-  for (const Property& property : ofClass) properties.add({propertyDeclaration(property, true)});
-  properties.writeSection(text, "Properties");
-}
-
 void writeText(TextWriter& text, const ClassView& view) {
   const Class& cls = view.cls;
   const InstanceLayout& layout = view.layout;
   text.write(cls.ref().label(), Style::Strong);
   if (cls.superclass() || !view.superclass.name.empty()) text.write(" : " + view.superclass.label());
-  if (!view.protocols.rows.empty()) text.write(fmt::format(" <{}>", joinNames(view.protocols.rows)));
-  text.endLine();
+  text.line("{}", protocolList(view));
 
   Table facts;
   facts.add({"state", stateOf(view) + (cls.isSwift() ? "; Swift" : "")});
-  facts.add({"address",
-             fmt::format("{}  {}", cls.address(), view.image != nullptr ? view.image->name() : "made at run time")});
+  facts.add({"address", fmt::format("{}  {}", cls.address(), originName(view.image))});
   if (!view.swiftName.empty() && view.swiftName != cls.ref().label()) facts.add({"Swift name", view.swiftName});
   const auto link = [&](Address address) {
     if (const ExternalSymbol* external = cls.runtime().process().externalAt(address)) return external->label();
@@ -177,10 +182,7 @@ void writeText(TextWriter& text, const ClassView& view) {
   facts.write(text);
 
   writeIvarRows(text, view);
-
-  writePropertyRows(text, view.properties.rows, cls.isMeta(), view.classProperties.rows);
-  writeMethods(text, cls.isMeta() ? "Class methods" : "Instance methods", cls.isMeta() ? '+' : '-', view.methods);
-  writeMethods(text, "Class methods", '+', view.classMethods);
+  writeMembers(text, view, cls.isMeta());
 }
 
 void writeJson(JsonWriter& json, const ExternalClassView& view) {
@@ -189,58 +191,54 @@ void writeJson(JsonWriter& json, const ExternalClassView& view) {
   json.field("library", view.cls->library);
   json.field("complete", false);
   json.field("ivars", std::nullopt);
-  writeProperties(json, "properties", view.properties);
-  writeProperties(json, "class_properties", view.classProperties);
-  writeNames(json, "protocols", view.protocols);
-  writeMethods(json, "methods", view.methods);
-  writeMethods(json, "class_methods", view.classMethods);
+  writeMembers(json, view);
 }
 
 void writeText(TextWriter& text, const ExternalClassView& view) {
   text.write(view.cls->label(), Style::Strong);
-  if (!view.protocols.empty()) text.write(fmt::format(" <{}>", joinNames(view.protocols)));
-  text.line(": only what categories add");
-  writePropertyRows(text, view.properties, false, view.classProperties);
-  writeMethods(text, "Instance methods", '-', view.methods);
-  writeMethods(text, "Class methods", '+', view.classMethods);
+  text.line("{}: only what categories add", protocolList(view));
+  writeMembers(text, view, false);
 }
 
-void writeInherited(Reply& reply, const Runtime& runtime, const ClassView& view) {
-  Ancestors ancestors = viewAncestors(view);
-  for (ClassView& ancestor : ancestors.classes) {
-    markSwizzles(runtime, ancestor);
-    reply.noteAll(ancestor.notes);
-  }
-  if (ancestors.fault) reply.note("more is inherited: " + runtime.process().explain(*ancestors.fault));
-  const Class& last = (ancestors.classes.empty() ? view : ancestors.classes.back()).cls;
-  const auto external = viewExternalClass(runtime, last.superclass());
-  if (reply.isJson()) {
-    JsonWriter& json = reply.json();
-    json.key("inherited");
-    json.beginArray();
-    for (const ClassView& ancestor : ancestors.classes) json.object([&] { writeJson(json, ancestor); });
-    if (external) json.object([&] { writeJson(json, *external); });
-    return json.endArray();
-  }
-  const auto write = [&](const auto& ancestor) {
-    reply.text().endLine();
-    reply.text().write("Inherited from ", Style::Faint);
-    writeText(reply.text(), ancestor);
-  };
-  for (const ClassView& ancestor : ancestors.classes) write(ancestor);
-  if (external) write(*external);
-}
+// A class, then with --inherited each of its superclasses.
+using Lineup = std::vector<std::variant<ClassView, ExternalClassView>>;
 
-// The named class first, then any others of the same name.
-std::vector<ClassView> viewsOf(const Class& cls, std::string_view operand) {
+Lineup lineupOf(const Invocation& call, const Class& cls) {
   const Runtime& runtime = cls.runtime();
-  std::vector<ClassView> views{viewClass(cls)};
-  if (operand != cls.ref().name && operand != cls.ref().label()) return views;
-  for (const Address address : runtime.classes().named(operand)) {
-    const auto twin = Class::read(runtime, address);
-    if (twin && address != cls.address()) views.push_back(viewClass(*twin));
+  Lineup lineup;
+  const auto add = [&](ClassView view) {
+    markSwizzles(runtime, view);
+    call.reply.noteAll(view.notes);
+    lineup.emplace_back(std::move(view));
+  };
+  add(viewClass(cls));
+  if (!call.arguments["--inherited"]) return lineup;
+  Ancestors ancestors = viewAncestors(std::get<ClassView>(lineup.front()));
+  const Address beyond = (ancestors.classes.empty() ? cls : ancestors.classes.back().cls).superclass();
+  for (ClassView& ancestor : ancestors.classes) add(std::move(ancestor));
+  if (ancestors.fault) call.reply.note("more is inherited: " + runtime.process().explain(*ancestors.fault));
+  if (auto external = viewExternalClass(runtime, beyond)) lineup.emplace_back(std::move(*external));
+  return lineup;
+}
+
+void writeLineups(JsonWriter& json, std::span<const Lineup> lineups, bool showsInherited) {
+  const auto writeOne = [&](const auto& each) { std::visit([&](const auto& view) { writeJson(json, view); }, each); };
+  const auto write = [&](std::span<const Lineup::value_type> lineup) {
+    writeOne(lineup.front());
+    if (showsInherited) json.objects("inherited", lineup.subspan(1), writeOne);
+  };
+  write(lineups.front());
+  if (lineups.size() > 1) json.objects("duplicates", lineups.subspan(1), write);
+}
+
+void writeLineups(TextWriter& text, std::span<const Lineup> lineups) {
+  for (const Lineup& lineup : lineups) {
+    for (const auto& each : lineup) {
+      if (&each != lineups.front().data()) text.endLine();
+      if (&each != lineup.data()) text.write("Inherited from ", Style::Faint);
+      std::visit([&](const auto& view) { writeText(text, view); }, each);
+    }
   }
-  return views;
 }
 
 OrError<Status> showRaw(const Invocation& call, const Runtime& runtime, std::string_view operand) {
@@ -269,25 +267,16 @@ OrError<Status> runClass(const Invocation& call) {
   const auto cls = readableClassOperand(call, operand);
   if (!cls) return showExternal(call, runtime, operand, cls.failure());
 
-  const bool showsInherited = call.arguments["--inherited"].has_value();
-  std::vector<ClassView> views = viewsOf(*cls, operand);
-  for (ClassView& view : views) {
-    markSwizzles(runtime, view);
-    call.reply.noteAll(view.notes);
-    if (call.reply.isJson()) continue;
-    if (&view != views.data()) call.reply.text().endLine();
-    writeText(call.reply.text(), view);
-    if (showsInherited) writeInherited(call.reply, runtime, view);
+  // The named class first, then any others of the same name.
+  std::vector<Lineup> lineups;
+  lineups.push_back(lineupOf(call, *cls));
+  const bool isByName = operand == cls->ref().name || operand == cls->ref().label();
+  for (const Address address : isByName ? runtime.classes().named(operand) : std::vector<Address>()) {
+    const auto twin = Class::read(runtime, address);
+    if (twin && address != cls->address()) lineups.push_back(lineupOf(call, *twin));
   }
-  if (call.reply.isJson()) {
-    JsonWriter& json = call.reply.json();
-    const auto write = [&](const ClassView& view) {
-      writeJson(json, view);
-      if (showsInherited) writeInherited(call.reply, runtime, view);
-    };
-    write(views.front());
-    if (views.size() > 1) json.objects("duplicates", std::span(views).subspan(1), write);
-  }
+  call.reply.isJson() ? writeLineups(call.reply.json(), lineups, call.arguments["--inherited"].has_value())
+                      : writeLineups(call.reply.text(), lineups);
   return Status::Answered;
 }
 

@@ -1,7 +1,6 @@
 #include "commands/framework/command_table.h"
 #include "commands/framework/image_option.h"
 #include "commands/framework/operands.h"
-#include "commands/heap/heap_command.h"
 #include "commands/output/common.h"
 #include "commands/pictures/deliver.h"
 #include "decoder/swift/swift_name.h"
@@ -52,7 +51,7 @@ void writeText(TextWriter& text, const Process& process, const std::vector<Class
     if (row.depth > kDeepestIndent) line += fmt::format("[{}] ", row.depth);
     line += row.listed.name.empty() ? "(no name)" : readableName(row.listed.name);
     padTo(kImageColumn);
-    line += row.listed.image != nullptr ? row.listed.image->name() : "made at run time";
+    line += originName(row.listed.image);
     if (const ExternalSymbol* external = process.externalAt(row.superclass))
       line += fmt::format(", below {} ({})", readableName(external->name), external->libraryName());
     const bool goesWithoutSaying = row.state == ClassRow::State::Unrealized && !process.hasRun();
@@ -118,8 +117,8 @@ OrError<Status> runClasses(const Invocation& call) {
   }
 
   const size_t total = rows.size();
-  rows.resize(firstOf(rows, call.arguments.limit(), call.reply, "classes").size());
-  if (isPicture) return deliverDot(call, treeGraph(rows));
+  call.reply.shorten(rows, call.arguments.limit(), "classes");
+  if (isPicture) return deliverPicture(call, treeGraph(rows));
   if (call.reply.isJson()) {
     writeJson(call.reply.json(), runtime.process(), rows, isTree);
   } else {

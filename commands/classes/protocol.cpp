@@ -43,7 +43,7 @@ void writeJson(JsonWriter& json, const ListedProtocol& listed, const Protocol& p
 void writeText(TextWriter& text, const ListedProtocol& listed, const Protocol& protocol, const Adoption& adoption) {
   text.write("@protocol " + readableName(listed.name), Style::Strong);
   if (!protocol.inherits.empty()) text.write(fmt::format(" <{}>", joinNames(protocol.inherits)));
-  text.line("  {}  {}", listed.address, listed.image != nullptr ? listed.image->name() : "made at run time");
+  text.line("  {}  {}", listed.address, originName(listed.image));
 
   const auto methods = [&](std::string_view title, const auto& instanceMethods, const auto& classMethods) {
     Table table;
@@ -53,10 +53,7 @@ void writeText(TextWriter& text, const ListedProtocol& listed, const Protocol& p
   };
   methods("Required", protocol.requiredMethods, protocol.requiredClassMethods);
   methods("Optional", protocol.optionalMethods, protocol.optionalClassMethods);
-  Table properties;
-  for (const Property& property : protocol.properties) properties.add({propertyDeclaration(property, false)});
-  for (const Property& property : protocol.classProperties) properties.add({propertyDeclaration(property, true)});
-  properties.writeSection(text, "Properties");
+  writeProperties(text, protocol.properties, protocol.classProperties);
 
   Table adopters;
   for (const Adopter& adopter : adoption.classes.rows) {
@@ -86,8 +83,7 @@ Status listMatchingProtocols(Reply& reply, const Runtime& runtime, const Rows<Li
   } else {
     Table table;
     for (const ListedProtocol& row : rows)
-      table.add({row.address.text(), readableName(row.name),
-                 std::string(row.image != nullptr ? row.image->name() : "made at run time")});
+      table.add({row.address.text(), readableName(row.name), originName(row.image)});
     table.write(reply.text());
     reply.text().line(Style::Faint, "{}", counted(rows.size(), "protocol"));
   }
@@ -119,11 +115,8 @@ OrError<Status> runProtocol(const Invocation& call) {
   if (const auto& fault = protocol->fault) call.reply.note("some members are missing: " + process.explain(*fault));
   if (const auto& fault = adoption.classes.fault)
     call.reply.note("some adopters may be missing: " + process.explain(*fault));
-  if (call.reply.isJson()) {
-    writeJson(call.reply.json(), listed, *protocol, adoption);
-  } else {
-    writeText(call.reply.text(), listed, *protocol, adoption);
-  }
+  call.reply.isJson() ? writeJson(call.reply.json(), listed, *protocol, adoption)
+                      : writeText(call.reply.text(), listed, *protocol, adoption);
   return Status::Answered;
 }
 

@@ -55,7 +55,7 @@ OrError<Status> runVerify(const Invocation& call) {
     writeHeadline(call.reply.text(), result, hasRun, warnings.size());
   }
   writeProblems(call.reply, runtime, result);
-  if (!hasRun) writeWarnings(call.reply, runtime.process(), warnings);
+  if (!hasRun) writeWarnings(call.reply, runtime.process(), "warnings", warnings);
   return result.problems.empty() && !isBlind ? Status::Answered : Status::Negative;
 }
 

@@ -7,6 +7,7 @@
 #include "decoder/arch/registers.h"
 #include "decoder/objc/near_names.h"
 #include "decoder/support/number.h"
+#include "runtime-model/analysis/crash/stopped_thread.h"
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/swift_classes.h"
 
@@ -182,6 +183,19 @@ OrError<std::string_view> selectorOperand(const Invocation& call, std::string_vi
   if (name && !name->empty()) return *name;
   return Error::notFound("{} is not a selector: {}", operand,
                          name ? "it points to an empty string" : process.explain(name.failure()));
+}
+
+OrError<const Thread*> threadInQuestion(const Invocation& call) {
+  const Runtime& runtime = *TRY(call.session.runtime());
+  const std::vector<Thread>& threads = runtime.process().threads();
+  if (threads.empty()) return Error::badInput("the target has no threads");
+  std::optional<size_t> index = call.thread ? *call.thread - 1 : runtime.process().selectedThread();
+  if (!index) index = threads.size() > 1 ? crash::crashedThread(runtime).value_or(0) : 0;
+  if (*index >= threads.size())
+    return Error::badInput("the target has {}, counted from 1", counted(threads.size(), "thread"));
+  if (!threads[*index].registerValue("pc"))
+    return Error::notFound("the target lacks the registers of thread {}", *index + 1);
+  return &threads[*index];
 }
 
 NameFilter classPattern(const Invocation& call) { return matcherFor(call.arguments["PATTERN"].value_or("")); }

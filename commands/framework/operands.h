@@ -16,6 +16,9 @@ OrError<Class> readableClassOperand(const Invocation& call, std::string_view ope
 // A name as it stands, or the name that a register or an address points to.
 OrError<std::string_view> selectorOperand(const Invocation& call, std::string_view operand);
 
+// The one that --thread names, or else the debugger's, the one that crashed, or the first.
+OrError<const Thread*> threadInQuestion(const Invocation& call);
+
 // "no class named Sun; did you mean Son?"
 Error notFoundAmong(std::string_view what, std::string_view typed, const std::vector<std::string_view>& names);
 

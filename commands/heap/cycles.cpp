@@ -1,7 +1,6 @@
 #include "commands/framework/command_table.h"
 #include "commands/heap/heap_command.h"
 #include "commands/heap/link_output.h"
-#include "commands/pictures/heap_graph.h"
 #include "runtime-model/objc/lineage.h"
 
 namespace objc_isa {
@@ -42,16 +41,16 @@ OrError<Status> runCycles(const Invocation& call) {
   const RetainCycles found =
       findRetainCycles(heap, {followingOption(call), TRY(blockFilter(call, heap)), limit, isFolded});
   call.reply.noteAll(found.notes);
-  if ((isFolded ? found.shapeCount : found.count) > limit) noteLimit(call.reply, limit, isFolded ? "shapes" : "cycles");
+  if ((isFolded ? found.shapeCount : found.count) > limit) call.reply.noteLimit(limit, isFolded ? "shapes" : "cycles");
   std::vector<HeapLink> drawn;
   for (const CycleShape& shape : found.shapes) {
-    if (shape.example.length > shape.example.edges.size()) noteLimit(call.reply, limit, "edges of a cycle");
+    if (shape.example.length > shape.example.edges.size()) call.reply.noteLimit(limit, "edges of a cycle");
     if (isPicture) drawn.insert(drawn.end(), shape.example.edges.begin(), shape.example.edges.end());
   }
   if (std::ranges::any_of(found.cycles, [&](const RetainCycle& cycle) { return cycle.length > limit; }))
-    noteLimit(call.reply, limit, "edges of a cycle");
+    call.reply.noteLimit(limit, "edges of a cycle");
 
-  if (isPicture) return deliverLinks(call, drawn, "…");
+  if (isPicture) return deliverPicture(call, graphOfLinks(drawn, "…"), toColumnSvg);
   if (isFolded) {
     writeShapesText(call.reply.text(), found);
     return Status::Answered;

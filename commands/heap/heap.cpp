@@ -2,7 +2,6 @@
 
 #include "commands/framework/command_table.h"
 #include "commands/heap/heap_command.h"
-#include "commands/output/common.h"
 #include "runtime-model/analysis/heap/census.h"
 
 namespace objc_isa {
@@ -60,20 +59,16 @@ struct CensusReport {
   bool isDiff = false;
   CensusRow total;
   size_t classCount = 0;
-  std::span<const CensusRow> rows;
+  std::vector<CensusRow> rows;
 };
 
-void writeSurveyJson(JsonWriter& json, const Process& process, const Survey& survey) {
+void writeSurveyJson(JsonWriter& json, const Survey& survey) {
   json.field("basis", survey.isExact ? "allocator" : "scan");
   for (const auto& [name, amount] : {std::pair{"blocks", survey.blocks}, {"block_bytes", survey.blockBytes}}) {
     survey.isExact ? json.count(name, amount) : json.field(name, std::nullopt);
     if (!survey.isExact && amount != 0) json.count(fmt::format("{}_at_least", name), amount);
   }
   json.count("scanned_bytes", survey.scanned.bytes);
-  json.objects("damage", survey.damage, [&](const Fault& fault) {
-    json.field("address", fault.address);
-    json.field("reason", process.explain(fault));
-  });
 }
 
 void writeCensusJson(JsonWriter& json, const Process& process, const CensusReport& report) {
@@ -85,7 +80,8 @@ void writeCensusJson(JsonWriter& json, const Process& process, const CensusRepor
     json.integer("bytes_change", row.bytesChange);
   };
   writeAmounts(report.total);
-  writeSurveyJson(json, process, report.survey);
+  writeSurveyJson(json, report.survey);
+  writeDamage(json, "damage", process, report.survey.damage);
   json.count("raw_isas", report.census.raw);
   json.count("dead", report.census.dead);
   json.objects("classes", report.rows, [&](const CensusRow& row) {
@@ -98,22 +94,21 @@ void writeCensusJson(JsonWriter& json, const Process& process, const CensusRepor
 void writeCensusText(TextWriter& text, const CensusReport& report) {
   const CensusRow& total = report.total;
   const std::string classes = counted(report.classCount, "class", "classes");
-  Table table;
   if (report.isDiff) {
     text.line(Style::Strong, "{} changed, by {:+} instances and {:+} bytes", classes, total.countChange,
               total.bytesChange);
-    table.add({"count", "bytes", "now", "class"}, Style::Faint);
   } else {
     text.line(Style::Strong, "{} of {}, in {}", counted(total.count, "instance"), classes,
               counted(total.bytes, "byte"));
-    table.add({"count", "bytes", "class"}, Style::Faint);
   }
-  for (const CensusRow& row : report.rows) {
+  Table table;
+  table.add({"count", "bytes", report.isDiff ? "now" : "", "class"}, Style::Faint);
+  for (const auto& [cls, count, bytes, countChange, bytesChange] : report.rows) {
     if (report.isDiff) {
-      table.add({fmt::format("{:+}", row.countChange), fmt::format("{:+}", row.bytesChange), fmt::to_string(row.count),
-                 row.cls.label()});
+      table.add(
+          {fmt::format("{:+}", countChange), fmt::format("{:+}", bytesChange), fmt::to_string(count), cls.label()});
     } else {
-      table.add({fmt::to_string(row.count), fmt::to_string(row.bytes), row.cls.label()});
+      table.add({fmt::to_string(count), fmt::to_string(bytes), "", cls.label()});
     }
   }
   if (!report.rows.empty()) table.write(text);
@@ -134,9 +129,7 @@ void noteBasis(Reply& reply, const Heap& heap, const Census& census) {
 
 OrError<Status> runHeap(const Invocation& call) {
   const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
-  const uint64_t limit = call.arguments.limit();
   const uint64_t least = call.arguments.number("--min-count");
-  const std::string_view order = call.arguments.required("--sort");
   const std::optional<std::string>& earlierPath = call.arguments["--diff"];
   Session earlier(call.session.host());
   TargetOptions options = call.session.options();
@@ -158,16 +151,16 @@ OrError<Status> runHeap(const Invocation& call) {
   std::erase_if(rows, [&](const CensusRow& row) {
     return (earlierPath ? static_cast<uint64_t>(std::abs(row.countChange)) : row.count) < least;
   });
-  sortRows(rows, order);
+  sortRows(rows, call.arguments.required("--sort"));
 
-  CensusReport report{census, *heap.survey(), earlierPath.has_value(),
-                      {},     rows.size(),    firstOf(rows, limit, call.reply, "classes")};
-  for (const CensusRow& row : rows) {
+  CensusReport report{census, *heap.survey(), earlierPath.has_value(), {}, rows.size(), std::move(rows)};
+  for (const CensusRow& row : report.rows) {
     report.total.count += row.count;
     report.total.bytes += row.bytes;
     report.total.countChange += row.countChange;
     report.total.bytesChange += row.bytesChange;
   }
+  call.reply.shorten(report.rows, call.arguments.limit(), "classes");
   call.reply.isJson() ? writeCensusJson(call.reply.json(), runtime.process(), report)
                       : writeCensusText(call.reply.text(), report);
   return Status::Answered;

@@ -28,4 +28,11 @@ std::vector<std::string> notesOnCount(const Heap& heap) {
   return notes;
 }
 
+void writeDamage(JsonWriter& json, std::string_view key, const Process& process, const std::vector<Fault>& faults) {
+  json.objects(key, faults, [&](const Fault& fault) {
+    json.field("address", fault.address);
+    json.field("reason", process.explain(fault));
+  });
+}
+
 }  // namespace objc_isa

@@ -1,9 +1,7 @@
 #include <unordered_set>
 
 #include "commands/framework/command_table.h"
-#include "commands/framework/operands.h"
 #include "commands/heap/heap_command.h"
-#include "commands/output/common.h"
 #include "runtime-model/objc/lineage.h"
 #include "runtime-model/objects/object_view.h"
 
@@ -34,13 +32,12 @@ OrError<WantedClasses> wantedClasses(const Invocation& call, const Runtime& runt
 OrError<Status> runInstances(const Invocation& call) {
   const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
   const WantedClasses wanted = TRY(wantedClasses(call, runtime));
-  const uint64_t limit = call.arguments.limit();
   const bool isExact = call.arguments["--exact"].has_value();
 
   const Heap heap(runtime);
   Descent descent(runtime);
   for (const Address address : wanted.addresses) descent.addAncestor(address);
-  const std::vector<HeapBlock> instances = heap.instancesWhere([&](const HeapClass& cls) {
+  std::vector<HeapBlock> instances = heap.instancesWhere([&](const HeapClass& cls) {
     if (wanted.addresses.contains(cls.ref.address)) return true;
     // To the program, an observed object is still of its own class.
     if (isExact) return wanted.addresses.contains(cls.superclass) && isKvoSubclass(cls.ref.name);
@@ -51,13 +48,14 @@ OrError<Status> runInstances(const Invocation& call) {
   if (!isExactCount &&
       std::ranges::any_of(instances, [](const HeapBlock& each) { return each.kind == HeapBlock::Kind::Raw; }))
     call.reply.note("some have a raw isa, which a stray class pointer or a freed object can imitate");
-  const std::span<const HeapBlock> shown = firstOf(instances, limit, call.reply, "instances");
+  const size_t count = instances.size();
+  call.reply.shorten(instances, call.arguments.limit(), "instances");
 
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();
-    json.count("count", instances.size());
+    json.count("count", count);
     json.field("basis", isExactCount ? "allocator" : "scan");
-    json.objects("instances", shown, [&](const HeapBlock& instance) {
+    json.objects("instances", instances, [&](const HeapBlock& instance) {
       json.field("address", instance.address);
       nameField(json, "class", heap.classOf(instance).ref.name);
     });
@@ -65,8 +63,8 @@ OrError<Status> runInstances(const Invocation& call) {
   }
   TextWriter& text = call.reply.text();
   const std::string_view below = wanted.addresses.size() == 1 ? " and its subclasses" : " and their subclasses";
-  text.line(Style::Strong, "{} of {}{}", counted(instances.size(), "instance"), wanted.label, isExact ? "" : below);
-  for (const HeapBlock& instance : shown) text.line("  {}", describeObject(runtime, instance.address.value()));
+  text.line(Style::Strong, "{} of {}{}", counted(count, "instance"), wanted.label, isExact ? "" : below);
+  for (const HeapBlock& each : instances) text.line("  {}  {}", each.address, summarize(runtime, each.address.value()));
   return Status::Answered;
 }
 

@@ -20,7 +20,7 @@ void writeLeaksJson(JsonWriter& json, const Leaks& leaks) {
     json.count("count", group.instances);
     json.count("bytes", group.bytes);
     json.field("example", group.example);
-    writeCycleField(json, group.cycle);
+    json.object("cycle", group.cycle, [&](const RetainCycle& cycle) { writeCycle(json, cycle); });
   });
   json.objects("leaks", leaks.leaks, [&](const Leak& leak) {
     json.field("address", leak.address);
@@ -53,11 +53,11 @@ OrError<Status> runLeaks(const Invocation& call) {
   const Leaks leaks = TRY(findLeaks(heap, limit));
   call.reply.noteAll(leaks.notes);
   if (call.reply.isJson()) {
-    if (leaks.count > limit) noteLimit(call.reply, limit, "leaks");
+    if (leaks.count > limit) call.reply.noteLimit(limit, "leaks");
     writeLeaksJson(call.reply.json(), leaks);
     return Status::Answered;
   }
-  if (leaks.groupCount > limit) noteLimit(call.reply, limit, "groups");
+  if (leaks.groupCount > limit) call.reply.noteLimit(limit, "groups");
   TextWriter& text = call.reply.text();
   if (leaks.count == 0) {
     text.line(Style::Strong, "No leak was found among {}", counted(leaks.objects, "object"));

@@ -2,7 +2,6 @@
 
 #include "commands/framework/command_table.h"
 #include "commands/heap/heap_command.h"
-#include "commands/output/common.h"
 
 namespace objc_isa {
 namespace {
@@ -10,28 +9,24 @@ namespace {
 void writePoolsJson(JsonWriter& json, const Process& process, const Pools& pools) {
   constexpr std::array<std::string_view, 5> kVerdicts{"boundary", "live", "dead", "over-released", "unknown"};
   json.field("complete", pools.isComplete);
-  json.objects("damaged_pages", pools.damagedPages, [&](const Fault& fault) {
-    json.field("address", fault.address);
-    json.field("reason", process.explain(fault));
-  });
+  writeDamage(json, "damaged_pages", process, pools.damagedPages);
   if (!pools.isComplete && pools.threads.empty()) return json.field("entries", std::nullopt);
-  json.key("entries");
-  json.beginArray();
-  for (const ThreadPools& thread : pools.threads) {
-    for (const PoolEntry& entry : thread.entries) {
-      json.object([&] {
-        json.field("thread", thread.thread ? std::optional(static_cast<uint32_t>(*thread.thread + 1)) : std::nullopt);
-        json.field("pthread", thread.pthread);
-        json.field("slot", entry.slot.address);
-        json.field("object", entry.slot.object);
-        json.field("count", entry.slot.count);
-        json.field("verdict", kVerdicts.at(static_cast<size_t>(entry.verdict)));
-        if (entry.cls) nameField(json, "class", entry.cls->name);
-        if (!entry.reason.empty()) json.field("reason", entry.reason);
-      });
+  json.array("entries", [&] {
+    for (const ThreadPools& thread : pools.threads) {
+      for (const PoolEntry& entry : thread.entries) {
+        json.object([&] {
+          json.field("thread", thread.thread ? std::optional(static_cast<uint32_t>(*thread.thread + 1)) : std::nullopt);
+          json.field("pthread", thread.pthread);
+          json.field("slot", entry.slot.address);
+          json.field("object", entry.slot.object);
+          json.field("count", entry.slot.count);
+          json.field("verdict", kVerdicts.at(static_cast<size_t>(entry.verdict)));
+          if (entry.cls) nameField(json, "class", entry.cls->name);
+          if (!entry.reason.empty()) json.field("reason", entry.reason);
+        });
+      }
     }
-  }
-  json.endArray();
+  });
 }
 
 void writeThreadPools(TextWriter& text, const ThreadPools& thread) {
@@ -79,7 +74,7 @@ Pools firstEntries(Pools pools, uint64_t limit, Reply& reply) {
   uint64_t left = limit;
   for (auto thread = pools.threads.begin(); thread != pools.threads.end(); ++thread) {
     if (thread->entries.size() > left) {
-      reply.note(fmt::format("only the first {} entries are listed; --limit 0 lists them all", limit));
+      reply.noteLimit(limit, "entries");
       thread->entries.resize(left);
       pools.threads.erase(left == 0 ? thread : thread + 1, pools.threads.end());
       break;

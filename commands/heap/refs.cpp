@@ -1,7 +1,6 @@
 #include "commands/framework/command_table.h"
 #include "commands/heap/heap_command.h"
 #include "commands/heap/link_output.h"
-#include "commands/pictures/heap_graph.h"
 #include "runtime-model/analysis/heap/referrers.h"
 
 namespace objc_isa {
@@ -13,8 +12,7 @@ void writePathText(TextWriter& text, const Referrers& found, Address object) {
     text.line("  Nothing that was searched leads to it; `leaks` shows what owns it.");
     return;
   }
-  Table table;
-  addLinkRows(table, found.path);
+  Table table = linkTable(found.path);
   table.add({found.path.size() == found.pathLength ? object.text() : "…", found.label});
   table.writeSection(text, found.isPathStrong
                                ? "Shortest strong path from a root"
@@ -30,36 +28,34 @@ OrError<Status> runRefs(const Invocation& call) {
   const ReferrerQuery query{!call.arguments["--no-path"] && object.kind == ObjectKind::Instance, followingOption(call),
                             call.arguments.limit()};
 
-  const Referrers found = findReferrers(Heap(runtime), object, query);
+  Referrers found = findReferrers(Heap(runtime), object, query);
   call.reply.noteAll(found.notes);
-  const std::span<const HeapLink> links = firstOf(found.links, query.limit, call.reply, "references");
-  if (found.path.size() < found.pathLength) noteLimit(call.reply, query.limit, "steps");
+  const size_t count = found.links.size();
+  call.reply.shorten(found.links, query.limit, "references");
+  if (found.path.size() < found.pathLength) call.reply.noteLimit(query.limit, "steps");
 
   if (isPicture) {
     std::vector<HeapLink> drawn = found.path;
     if (found.cycle) drawn.insert(drawn.end(), found.cycle->edges.begin(), found.cycle->edges.end());
-    drawn.insert(drawn.end(), links.begin(), links.end());
-    return deliverLinks(call, drawn, found.label);
+    drawn.insert(drawn.end(), found.links.begin(), found.links.end());
+    return deliverPicture(call, graphOfLinks(drawn, found.label), toColumnSvg);
   }
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();
     json.field("address", object.address);
     json.field("kind", nameOf(object.kind));
-    json.count("count", found.links.size());
-    writeLinks(json, "references", links);
+    json.count("count", count);
+    writeLinks(json, "references", found.links);
     if (!query.wantsPath) return Status::Answered;
     json.count("path_length", found.pathLength);
     writeLinks(json, "path", found.path);
     json.field("path_is_strong", found.path.empty() ? std::nullopt : std::optional(found.isPathStrong));
-    writeCycleField(json, found.cycle);
+    json.object("cycle", found.cycle, [&](const RetainCycle& cycle) { writeCycle(json, cycle); });
     return Status::Answered;
   }
   TextWriter& text = call.reply.text();
-  text.line(Style::Strong, "{} to {}, which is {}", counted(found.links.size(), "reference"), object.address,
-            describe(object));
-  Table table;
-  addLinkRows(table, links);
-  table.write(text);
+  text.line(Style::Strong, "{} to {}, which is {}", counted(count, "reference"), object.address, describe(object));
+  linkTable(found.links).write(text);
   if (query.wantsPath) writePathText(text, found, object.address);
   if (found.cycle) cycleTable(*found.cycle).writeSection(text, "It is in a retain cycle");
   return Status::Answered;

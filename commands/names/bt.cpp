@@ -1,5 +1,5 @@
 #include "commands/framework/command_table.h"
-#include "commands/names/thread_operand.h"
+#include "commands/framework/operands.h"
 #include "commands/output/symbols.h"
 #include "runtime-model/analysis/crash/backtrace.h"
 

@@ -1,7 +1,7 @@
 #include "decoder/arch/registers.h"
 
 #include "commands/framework/command_table.h"
-#include "commands/names/thread_operand.h"
+#include "commands/framework/operands.h"
 #include "commands/output/common.h"
 #include "commands/output/symbols.h"
 

@@ -56,6 +56,30 @@ std::string headline(const Reading& reading) {
                      reading.className.empty() ? cls : reading.className);
 }
 
+std::string bitRange(BitField bits) {
+  return bits.width == 1 ? fmt::format("{}", bits.shift)
+                         : fmt::format("{}-{}", bits.shift, bits.shift + bits.width - 1);
+}
+
+void writeWordFields(JsonWriter& json, const std::vector<WordField>& fields) {
+  json.objects("fields", fields, [&](const WordField& field) {
+    json.field("name", field.name);
+    json.field("bits", bitRange(field.bits));
+    json.field("value", Address(field.value));
+    json.field("meaning", field.meaning);
+  });
+}
+
+void writeWordFields(TextWriter& text, const std::vector<WordField>& fields) {
+  Table table;
+  table.add({"bits", "field", "value", "meaning"}, Style::Faint);
+  for (const WordField& field : fields) {
+    const std::string value = field.value < 10 ? fmt::to_string(field.value) : fmt::format("{:#x}", field.value);
+    table.add({bitRange(field.bits), std::string(field.name), value, field.meaning});
+  }
+  table.write(text);
+}
+
 void writeReading(JsonWriter& json, const Reading& reading) {
   json.values("variants", reading.variants);
   json.field("objc4", reading.versions);
@@ -83,9 +107,7 @@ void writeReading(JsonWriter& json, const Reading& reading) {
 }
 
 void write(Reply& reply, uint64_t word, const std::vector<Reading>& readings) {
-  for (const Reading& reading : readings) {
-    reply.noteAll(reading.notes);
-  }
+  for (const Reading& reading : readings) reply.noteAll(reading.notes);
   if (reply.isJson()) {
     JsonWriter& json = reply.json();
     json.field("word", Address(word));

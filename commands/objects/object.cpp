@@ -1,10 +1,8 @@
 #include "commands/framework/command_table.h"
 #include "commands/framework/operands.h"
 #include "commands/framework/send_operands.h"
-#include "commands/objects/allocation.h"
 #include "commands/objects/object_parts.h"
 #include "commands/output/common.h"
-#include "commands/output/references.h"
 #include "commands/output/symbols.h"
 
 namespace objc_isa {
@@ -23,8 +21,7 @@ bool isBadPointer(const Identity& object) {
 
 void addNotes(Reply& reply, const ObjectView& view) {
   const Identity& object = view.identity;
-  const bool isVerdict = isBadPointer(object);
-  if (!object.reason.empty() && !isVerdict && (reply.isJson() || object.kind != ObjectKind::Unknown))
+  if (!object.reason.empty() && !isBadPointer(object) && (reply.isJson() || object.kind != ObjectKind::Unknown))
     reply.note(object.reason);
   if (object.kind == ObjectKind::Context) reply.noteAll(view.notes);
   if (object.kind != ObjectKind::Instance || !object.isa || !object.cls) return;
@@ -33,12 +30,55 @@ void addNotes(Reply& reply, const ObjectView& view) {
     reply.note("its class is not realized: this is a constant object, or just a pointer to the class");
 }
 
+std::string_view nameOfState(Allocation::State state) {
+  switch (state) {
+  case Allocation::State::InUse: return "in-use";
+  case Allocation::State::Free: return "free";
+  case Allocation::State::NotHeap: return "not-heap";
+  case Allocation::State::Unknown: break;
+  }
+  return "unknown";
+}
+
+void writeAllocation(JsonWriter& json, const ObjectView& view) {
+  const Identity& object = view.identity;
+  if (object.kind == ObjectKind::Nil || object.kind == ObjectKind::Tagged) return;
+  const Allocation& block = object.allocation;
+  if (object.kind == ObjectKind::Freed) nameField(json, "former_class", object.cls ? object.cls->ref().name : "");
+  json.key("allocation");
+  json.object([&] {
+    json.field("state", nameOfState(block.state));
+    if (block.fault) json.field("reason", view.whyBlockIsUnknown);
+    if (block.zone == nullptr) return;
+    json.field("start", block.range.start);
+    json.count("size", block.range.size);
+    nameField(json, "zone", view.zone);
+    json.field("allocator", block.zone->allocator());
+  });
+}
+
+// Nothing where there are no records to ask.
+void addAllocationRow(Table& table, const ObjectView& view) {
+  const Identity& object = view.identity;
+  const Allocation& block = object.allocation;
+  if (block.zone != nullptr) {
+    table.add(
+        {"block", fmt::format("{}, {} at {}  {} ({})", block.state == Allocation::State::InUse ? "in use" : "free",
+                              counted(block.range.size, "byte"), block.range.start,
+                              view.zone.empty() ? "an unnamed zone" : view.zone, block.zone->allocator())});
+  } else if (block.fault && block.fault->address) {
+    table.add({"block", "unknown: " + view.whyBlockIsUnknown});
+  } else if (block.state == Allocation::State::NotHeap && object.kind == ObjectKind::Instance) {
+    table.add({"block", "none: it is not in malloc's memory"});
+  }
+}
+
 void writeJson(JsonWriter& json, const ObjectView& view, const std::optional<WordMeaning>& meaning = {}) {
   const Identity& object = view.identity;
   json.field("kind", nameOf(object.kind));
   json.field("address", object.address);
   if (!object.reason.empty()) json.field("reason", object.reason);
-  const bool hasClass = object.kind != ObjectKind::Invalid && object.kind != ObjectKind::Freed && object.classAddress;
+  const bool hasClass = !isBadPointer(object) && object.classAddress;
   std::optional<ClassRef> cls = meaning ? meaning->cls : std::nullopt;
   if (hasClass && !cls) cls = object.cls ? object.cls->ref() : ClassRef{object.classAddress, ""};
   nameField(json, "class", cls ? cls->name : "");

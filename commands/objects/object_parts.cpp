@@ -217,10 +217,8 @@ void writeObjectParts(JsonWriter& json, const ObjectView& view) {
     json.field("associations", std::nullopt);
   }
   if (!view.weakReferrers) return json.field("weak_referrers", std::nullopt);
-  std::vector<Address> slots(view.weakReferrers->size());
-  std::ranges::transform(*view.weakReferrers, slots.begin(), &WeakVariable::slot);
-  json.values("weak_referrers", slots);
-  if (slots.empty()) return;
+  json.values("weak_referrers", *view.weakReferrers, &WeakVariable::slot);
+  if (view.weakReferrers->empty()) return;
   json.objects("weak_variables", *view.weakReferrers, [&](const WeakVariable& each) {
     json.field("slot", each.slot);
     json.field("name", each.name.empty() ? std::nullopt : std::optional(each.name));

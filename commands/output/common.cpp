@@ -1,17 +1,10 @@
 #include "commands/output/common.h"
 
-#include <array>
-
 #include "decoder/objc/declaration.h"
 #include "decoder/swift/swift_name.h"
 
 namespace objc_isa {
 namespace {
-
-std::string bitRange(BitField bits) {
-  return bits.width == 1 ? fmt::format("{}", bits.shift)
-                         : fmt::format("{}-{}", bits.shift, bits.shift + bits.width - 1);
-}
 
 template <class Integer>
 std::optional<std::string> decimal(std::optional<Integer> number) {
@@ -33,9 +26,7 @@ void classFields(JsonWriter& json, const ClassRef& cls) {
 }
 
 void classField(JsonWriter& json, std::string_view key, const std::optional<ClassRef>& cls) {
-  if (!cls) return json.field(key, std::nullopt);
-  json.key(key);
-  json.object([&] { classFields(json, *cls); });
+  json.object(key, cls, [&](const ClassRef& each) { classFields(json, each); });
 }
 
 void imageField(JsonWriter& json, const Image* image) {
@@ -47,6 +38,8 @@ std::optional<Address> knownAddress(const Process& process, Address address) {
 }
 
 std::string_view imageName(const Image* image) { return image != nullptr ? image->name() : ""; }
+
+std::string_view originName(const Image* image) { return image != nullptr ? image->name() : "made at run time"; }
 
 std::string_view nameOf(ObjectKind kind) {
   switch (kind) {
@@ -99,6 +92,13 @@ std::string propertyDeclaration(const Property& property, bool isClassProperty) 
       .value_or(fmt::format("@property {}  /* {} */", property.name, property.attributes));
 }
 
+void writeProperties(TextWriter& text, const std::vector<Property>& ofInstances, const std::vector<Property>& ofClass) {
+  Table table;
+  for (const Property& property : ofInstances) table.add({propertyDeclaration(property, false)});
+  for (const Property& property : ofClass) table.add({propertyDeclaration(property, true)});
+  table.writeSection(text, "Properties");
+}
+
 void writeProperties(JsonWriter& json, std::string_view key, const std::vector<Property>& properties) {
   json.objects(key, properties, [&](const Property& property) {
     json.field("name", property.name);
@@ -113,28 +113,7 @@ std::string joinNames(const std::vector<std::string_view>& names) {
 }
 
 void writeNames(JsonWriter& json, std::string_view key, const std::vector<std::string_view>& names) {
-  std::vector<std::string> readable(names.size());
-  std::ranges::transform(names, readable.begin(), readableName);
-  json.values(key, readable);
-}
-
-void writeWordFields(JsonWriter& json, const std::vector<WordField>& fields) {
-  json.objects("fields", fields, [&](const WordField& field) {
-    json.field("name", field.name);
-    json.field("bits", bitRange(field.bits));
-    json.field("value", Address(field.value));
-    json.field("meaning", field.meaning);
-  });
-}
-
-void writeWordFields(TextWriter& text, const std::vector<WordField>& fields) {
-  Table table;
-  table.add({"bits", "field", "value", "meaning"}, Style::Faint);
-  for (const WordField& field : fields) {
-    const std::string value = field.value < 10 ? fmt::to_string(field.value) : fmt::format("{:#x}", field.value);
-    table.add({bitRange(field.bits), std::string(field.name), value, field.meaning});
-  }
-  table.write(text);
+  json.values(key, names, readableName);
 }
 
 void writeIsa(JsonWriter& json, const Isa& isa, const RetainCount& count) {

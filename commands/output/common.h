@@ -19,6 +19,8 @@ void imageField(JsonWriter& json, const Image* image);
 // Null for a class of a library that is not among the files.
 std::optional<Address> knownAddress(const Process& process, Address address);
 std::string_view imageName(const Image* image);
+// Of a class or a protocol: its image's name, or "made at run time".
+std::string_view originName(const Image* image);
 
 std::string_view nameOf(ObjectKind kind);
 std::string yesOrNo(std::optional<bool> answer);
@@ -30,12 +32,11 @@ void writeIvarDeclaration(JsonWriter& json, const Ivar& ivar);
 // As a header would declare them; the raw encoding where it does not parse.
 std::string methodDeclaration(char sign, const Method& method);
 std::string propertyDeclaration(const Property& property, bool isClassProperty);
+void writeProperties(TextWriter& text, const std::vector<Property>& ofInstances, const std::vector<Property>& ofClass);
 void writeProperties(JsonWriter& json, std::string_view key, const std::vector<Property>& properties);
 std::string joinNames(const std::vector<std::string_view>& names);
 void writeNames(JsonWriter& json, std::string_view key, const std::vector<std::string_view>& names);
 
-void writeWordFields(JsonWriter& json, const std::vector<WordField>& fields);
-void writeWordFields(TextWriter& text, const std::vector<WordField>& fields);
 // nonpointer, the flags and the count
 void writeIsa(JsonWriter& json, const Isa& isa, const RetainCount& count);
 void writeTagged(JsonWriter& json, const TaggedPointer& pointer, const std::optional<FoundationValue>& value);

@@ -2,6 +2,7 @@
 // a decimal string, and an empty optional is null.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -57,21 +58,34 @@ public:
     endObject();
   }
 
-  template <class Items>
-  void values(std::string_view name, const Items& items) {
+  // The object whose fields `body` writes, or null.
+  template <class T, class Body>
+  void object(std::string_view name, const std::optional<T>& held, Body body) {
+    key(name);
+    held ? object([&] { body(*held); }) : value(std::nullopt);
+  }
+
+  template <class Body>
+  void array(std::string_view name, Body body) {
     key(name);
     beginArray();
-    for (const auto& item : items) value(item);
+    body();
     endArray();
+  }
+
+  template <class Items, class Projection = std::identity>
+  void values(std::string_view name, const Items& items, Projection projection = {}) {
+    array(name, [&] {
+      for (const auto& item : items) value(std::invoke(projection, item));
+    });
   }
 
   // One object for each item, whose fields `body` writes.
   template <class Items, class Body>
   void objects(std::string_view name, const Items& items, Body body) {
-    key(name);
-    beginArray();
-    for (const auto& item : items) object([&] { body(item); });
-    endArray();
+    array(name, [&] {
+      for (const auto& item : items) object([&] { body(item); });
+    });
   }
   // NOLINTEND(misc-no-recursion)
 

@@ -8,14 +8,12 @@ namespace objc_isa {
 // `swizzled` unless it is false, and `original_imp`.
 void writeSwizzle(JsonWriter& json, const CompiledImp& compiled);
 
+// The winner's name, or "the cached IMP" where no list has it.
+std::string landingName(const PredictionView& view);
+// Absent if the send lands in a method.
+std::optional<std::string> whyNoMethod(const Prediction& prediction);
+
 void writePredictionJson(JsonWriter& json, const PredictionView& view);
 void writePredictionText(TextWriter& text, const PredictionView& view);
-
-inline void writePrediction(Reply& reply, const PredictionView& view) {
-  reply.noteAll(view.prediction.notes);
-  if (!reply.isJson()) return writePredictionText(reply.text(), view);
-  if (view.prediction.outcome == Outcome::Unknown) reply.note(view.prediction.reason);
-  writePredictionJson(reply.json(), view);
-}
 
 }  // namespace objc_isa

@@ -90,10 +90,7 @@ void writePredictionJson(JsonWriter& json, const PredictionView& view) {
   const std::optional<size_t> blocker = view.waitsFor ? view.waitsFor->thread : std::nullopt;
   json.field("waits_for_thread", blocker ? std::optional(static_cast<uint32_t>(*blocker + 1)) : std::nullopt);
   json.field("cache_disagrees", prediction.cacheDisagrees);
-  if (view.overruled) {
-    json.key("lists_say");
-    json.object([&] { write(*view.overruled); });
-  }
+  if (view.overruled) json.object("lists_say", view.overruled, write);
 }
 
 }  // namespace objc_isa

@@ -31,7 +31,7 @@ void writeVerdict(TextWriter& text, const PredictionView& view) {
   const Prediction& prediction = view.prediction;
   switch (prediction.outcome) {
   case Outcome::Method:
-    text.write("Runs " + (view.winner->name.empty() ? "the cached IMP" : view.winner->name), Style::Strong);
+    text.write("Runs " + landingName(view), Style::Strong);
     return text.line(" at {}", whereIs(*view.winner));
   case Outcome::Resolver:
     return text.line(Style::Strong,
@@ -131,6 +131,16 @@ void writeTrace(TextWriter& text, const PredictionView& view) {
 }
 
 }  // namespace
+
+std::string landingName(const PredictionView& view) {
+  return view.winner && !view.winner->name.empty() ? view.winner->name : "the cached IMP";
+}
+
+std::optional<std::string> whyNoMethod(const Prediction& prediction) {
+  if (prediction.outcome == Outcome::Method && prediction.imp) return std::nullopt;
+  if (prediction.outcome == Outcome::Resolver) return "a resolver decides what runs";
+  return prediction.outcome == Outcome::Forward ? "the message is forwarded" : prediction.reason;
+}
 
 void writePredictionText(TextWriter& text, const PredictionView& view) {
   writeVerdict(text, view);

@@ -10,7 +10,6 @@ namespace {
 // When a page is overwritten every class on it breaks, and the first few dumps tell the story.
 constexpr size_t kProblemsWithBytes = 20;
 
-// The words of objc_class, or none.
 void writeProblem(JsonWriter& json, const Process& process, const Problem& problem) {
   nameField(json, "name", problem.cls.name);
   json.field("address", knownAddress(process, problem.cls.address));
@@ -44,23 +43,18 @@ void writeClassWords(TextWriter& text, const Runtime& runtime, const Problem& pr
   }
 }
 
-void writeUnsettled(Reply& reply, const Process& process, std::string_view change, const std::vector<Problem>& found) {
-  if (reply.isJson()) {
-    JsonWriter& json = reply.json();
-    json.field("mid_change", change);
-    return json.objects("unsettled", found, [&](const Problem& each) { writeProblem(json, process, each); });
-  }
-  reply.text().line(Style::Caution, "Unknown: {}, which may explain what follows. Ask again once that has ended.",
-                    change);
-  for (const Problem& each : found) writeProblem(reply.text(), process, each, Style::Caution);
-}
-
 }  // namespace
 
 void writeProblems(Reply& reply, const Runtime& runtime, const Verification& verification) {
   const Process& process = runtime.process();
   reply.noteAll(verification.unchecked);
-  if (verification.change) writeUnsettled(reply, process, *verification.change, verification.unsettled);
+  if (const auto& change = verification.change) {
+    reply.isJson()
+        ? reply.json().field("mid_change", *change)
+        : reply.text().line(Style::Caution,
+                            "Unknown: {}, which may explain what follows. Ask again once that has ended.", *change);
+    writeWarnings(reply, process, "unsettled", verification.unsettled);
+  }
   const std::vector<Problem> problems = verification.causesFirst();
   if (reply.isJson()) {
     JsonWriter& json = reply.json();
@@ -76,10 +70,9 @@ void writeProblems(Reply& reply, const Runtime& runtime, const Verification& ver
   }
 }
 
-void writeWarnings(Reply& reply, const Process& process, const std::vector<Problem>& warnings) {
+void writeWarnings(Reply& reply, const Process& process, std::string_view key, const std::vector<Problem>& warnings) {
   if (reply.isJson())
-    return reply.json().objects("warnings", warnings,
-                                [&](const Problem& each) { writeProblem(reply.json(), process, each); });
+    return reply.json().objects(key, warnings, [&](const Problem& each) { writeProblem(reply.json(), process, each); });
   for (const Problem& warning : warnings) writeProblem(reply.text(), process, warning, Style::Caution);
 }
 

@@ -7,6 +7,6 @@ namespace objc_isa {
 
 // The problems, causes first and each with the class's words, and notes on what could not be checked.
 void writeProblems(Reply& reply, const Runtime& runtime, const Verification& verification);
-void writeWarnings(Reply& reply, const Process& process, const std::vector<Problem>& warnings);
+void writeWarnings(Reply& reply, const Process& process, std::string_view key, const std::vector<Problem>& warnings);
 
 }  // namespace objc_isa

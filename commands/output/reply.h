@@ -31,6 +31,17 @@ public:
     for (const std::string& text : texts) note(text);
   }
 
+  void noteLimit(uint64_t limit, std::string_view what) {
+    note(fmt::format("only the first {} {} are listed; --limit 0 lists them all", limit, what));
+  }
+  // Keeps the first `limit` of them, with a note if there were more.
+  template <class Item>
+  void shorten(std::vector<Item>& items, uint64_t limit, std::string_view what) {
+    if (items.size() <= limit) return;
+    noteLimit(limit, what);
+    items.erase(items.begin() + static_cast<ptrdiff_t>(limit), items.end());
+  }
+
   const std::vector<std::string>& notes() const { return notes_; }
   // Among headers, a note must be a comment.
   void commentNotes() { notePrefix_ = "// note: "; }

@@ -4,6 +4,11 @@
 
 namespace objc_isa {
 
+std::string describeCode(const Symbol& code) {
+  if (code.image == nullptr) return fmt::format("{} in no image", code.address);
+  return fmt::format("{}{}{} in {}", code.address, code.name.empty() ? "" : " ", code.label(), code.image->name());
+}
+
 void symbolFields(JsonWriter& json, const Symbol& symbol) {
   const bool isNamed = !symbol.name.empty();
   json.field("symbol", isNamed ? std::optional(symbol.name) : std::nullopt);

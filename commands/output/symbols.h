@@ -1,4 +1,4 @@
-// Code, globals and other words that are no objects, in JSON.
+// Code, globals and other words that are no objects.
 #pragma once
 
 #include "commands/output/json_writer.h"
@@ -6,6 +6,8 @@
 
 namespace objc_isa {
 
+// "0x102a44018 aFunction in Scenario"
+std::string describeCode(const Symbol& code);
 // symbol, offset, label, symbol_origin, image
 void symbolFields(JsonWriter& json, const Symbol& symbol);
 // what, meaning, and whichever of the rest apply. The class is left to the caller.

@@ -1,14 +1,14 @@
-#include "commands/pictures/chain_pictures.h"
+#include "commands/pictures/graph.h"
 
 namespace objc_isa {
 namespace {
 
 std::string idOf(Address address) { return address ? address.text() : "nil"; }
 
-void addChainNode(Graph& graph, const Chain& chain, const ChainNode& node) {
+void addChainNode(Graph& graph, const Chain& chain, const ChainNode& node, int column, int level) {
   const Address address = node.cls.address;
   const bool isBroken = chain.isBroken(address, Link::Bits) || chain.isBroken(address, Link::Cache);
-  graph.nodes.push_back({idOf(address), {node.label(), address.text()}, isBroken});
+  graph.nodes.push_back({idOf(address), {node.label(), address.text()}, isBroken, column, level});
   if (!node.links) return;
   // A metaclass in a missing library has no address worth showing.
   if (chain.external != nullptr && node.cls.isMeta && !chain.has(node.links->isa)) {
@@ -25,18 +25,24 @@ void addChainNode(Graph& graph, const Chain& chain, const ChainNode& node) {
 Graph chainGraph(std::optional<Address> instance, const Chain& chain) {
   Graph graph;
   graph.direction = "BT";
+  const bool leavesFiles = chain.beyond && chain.external != nullptr;
+  const int foot = static_cast<int>(chain.rows.size()) + (leavesFiles ? 1 : 0);
   for (const Chain::Row& row : chain.rows) {
-    addChainNode(graph, chain, row.cls);
+    const int level = foot - static_cast<int>(graph.rows.size());
+    addChainNode(graph, chain, row.cls, 1, level);
     graph.rows.push_back({idOf(row.cls.cls.address)});
     if (!row.metaclass || chain.isBroken(row.cls.cls.address, Link::Isa)) continue;
-    addChainNode(graph, chain, *row.metaclass);
+    addChainNode(graph, chain, *row.metaclass, 2, level);
     graph.rows.back().push_back(idOf(row.metaclass->cls.address));
   }
-  if (chain.beyond && chain.external != nullptr)
-    graph.nodes.push_back(
-        {idOf(chain.beyond->address), {chain.beyond->label(), std::string(chain.external->libraryName())}});
+  if (leavesFiles)
+    graph.nodes.push_back({idOf(chain.beyond->address),
+                           {chain.beyond->label(), std::string(chain.external->libraryName())},
+                           false,
+                           1,
+                           1});
   if (instance && !chain.rows.empty()) {
-    graph.nodes.push_back({idOf(*instance), {"instance", instance->text()}});
+    graph.nodes.push_back({idOf(*instance), {"instance", instance->text()}, false, 0, foot});
     graph.edges.push_back({idOf(*instance), graph.rows.front().front(), "isa", true});
     graph.rows.front().push_back(idOf(*instance));
   }

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "commands/pictures/chain_pictures.h"
+#include "commands/pictures/graph.h"
 #include "commands/pictures/svg.h"
 
 namespace objc_isa {
@@ -13,51 +13,36 @@ constexpr int kRowGap = 44;
 constexpr int kColumnGap = 70;
 constexpr int kRailGap = 36;
 
-struct Box {
-  int column = 0;
-  int row = 0;  // From the top, where the root is.
-};
-
 class ChainCanvas {
 public:
-  ChainCanvas(std::optional<Address> instance, const Chain& chain) : graph_(chainGraph(instance, chain)) {
-    const int classColumn = instance ? 1 : 0;
-    const bool leavesFiles = chain.beyond && chain.external != nullptr;
-    int row = static_cast<int>(chain.rows.size()) + (leavesFiles ? 1 : 0);
-    lastRow_ = row;
-    if (instance) boxes_[instance->text()] = {0, row};
-    for (const Chain::Row& each : chain.rows) {
-      boxes_[each.cls.cls.address.text()] = {classColumn, row};
-      if (each.metaclass && !chain.isBroken(each.cls.cls.address, Link::Isa))
-        boxes_[each.metaclass->cls.address.text()] = {classColumn + 1, row};
-      --row;
+  explicit ChainCanvas(const Graph& graph) : graph_(graph) {
+    for (const Graph::Node& node : graph.nodes) {
+      boxes_[node.id] = node;
+      firstColumn_ = std::min(firstColumn_, node.column);
+      boxWidth_ = std::max(boxWidth_, SvgCanvas::widthFor(node.lines));
     }
-    if (leavesFiles) boxes_[chain.beyond->address.text()] = {classColumn, 1};
-    boxes_["nil"] = {classColumn, 0};
-    lastColumn_ = classColumn + 1;
-    for (const Graph::Node& node : graph_.nodes) boxWidth_ = std::max(boxWidth_, SvgCanvas::widthFor(node.lines));
+    boxes_["nil"].column = 1;
   }
 
-  std::string draw(const std::vector<std::string>& captions) {
-    for (const Graph::Node& node : graph_.nodes) drawNode(node);
+  std::string draw(const std::vector<std::string>& notes) {
+    constexpr std::array kFills{"#eef6ee", "#e8f0fb", "#fdf3e3"};
+    int bottom = top({});
+    for (const Graph::Node& node : graph_.nodes) {
+      canvas_.box(left(node), top(node), boxWidth_, node.lines, kFills.at(static_cast<size_t>(node.column)),
+                  node.isBroken);
+      bottom = std::max(bottom, top(node));
+    }
     for (const Graph::Edge& edge : graph_.edges) drawEdge(edge);
-    return canvas_.finish(left({lastColumn_, 0}) + boxWidth_ + (3 * kRailGap), top({0, lastRow_}) + kBoxHeight,
-                          captions);
+    return canvas_.finish(left({"", {}, false, 2}) + boxWidth_ + (3 * kRailGap), bottom + kBoxHeight,
+                          "Dashed: isa. Solid: superclass.", notes);
   }
 
 private:
-  int left(Box box) const { return kMargin + (box.column * (boxWidth_ + kColumnGap)); }
-  static int top(Box box) { return (box.row * (kBoxHeight + kRowGap)) - kMargin; }
-
-  void drawNode(const Graph::Node& node) {
-    constexpr std::array kFills{"#eef6ee", "#e8f0fb", "#fdf3e3"};
-    const Box box = boxes_[node.id];
-    canvas_.box(left(box), top(box), boxWidth_, node.lines,
-                kFills.at(static_cast<size_t>(box.column + 2 - lastColumn_)), node.isBroken);
-  }
+  int left(const Graph::Node& box) const { return kMargin + ((box.column - firstColumn_) * (boxWidth_ + kColumnGap)); }
+  static int top(const Graph::Node& box) { return (box.row * (kBoxHeight + kRowGap)) - kMargin; }
 
   // Neighbours are joined directly. Any other link leaves by the right and comes back in.
-  std::string route(const Graph::Edge& edge, Box from, Box to) const {
+  std::string route(const Graph::Edge& edge, const Graph::Node& from, const Graph::Node& to) const {
     const int right = left(from) + boxWidth_;
     const int middle = left(from) + (boxWidth_ / 2);
     const int level = top(from) + (kBoxHeight / 2);
@@ -75,7 +60,7 @@ private:
   }
 
   void drawEdge(const Graph::Edge& edge) {
-    const Box from = boxes_[edge.from];
+    const Graph::Node& from = boxes_[edge.from];
     const auto to = boxes_.find(edge.to);
     const bool isToNil = edge.to == "nil" && !edge.isBroken;
     std::string path;
@@ -93,20 +78,17 @@ private:
     canvas_.arrow(path, edge.isDashed, edge.isBroken);
   }
 
-  Graph graph_;
-  std::map<std::string, Box> boxes_;
-  int lastRow_ = 0;
-  int lastColumn_ = 0;
+  const Graph& graph_;
+  std::map<std::string, Graph::Node> boxes_;
+  int firstColumn_ = 1;
   int boxWidth_ = 0;
   SvgCanvas canvas_;
 };
 
 }  // namespace
 
-std::string chainSvg(std::optional<Address> instance, const Chain& chain, const std::vector<std::string>& notes) {
-  std::vector<std::string> captions{"Dashed: isa. Solid: superclass."};
-  captions.insert(captions.end(), notes.begin(), notes.end());
-  return ChainCanvas(instance, chain).draw(captions);
+std::string toChainSvg(const Graph& graph, const std::vector<std::string>& notes) {
+  return ChainCanvas(graph).draw(notes);
 }
 
 }  // namespace objc_isa

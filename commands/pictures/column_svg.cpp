@@ -44,10 +44,8 @@ std::string toColumnSvg(const Graph& graph, const std::vector<std::string>& note
                  edge.isDashed, false);
     canvas.text(right + 8, level - 4, edge.label, kLabel);
   }
-  std::vector<std::string> captions{"Solid: strong. Dashed: any other."};
-  captions.insert(captions.end(), notes.begin(), notes.end());
   return canvas.finish(right + labelWidth + (kRailPitch * kMostRails), kPitch * static_cast<int>(tops.size()),
-                       captions);
+                       "Solid: strong. Dashed: any other.", notes);
 }
 
 }  // namespace objc_isa

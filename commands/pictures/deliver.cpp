@@ -1,6 +1,9 @@
 #include "commands/pictures/deliver.h"
 
 namespace objc_isa {
+namespace {
+
+enum class Picture : uint8_t { None, Svg, Dot };
 
 OrError<Picture> pictureWanted(const Invocation& call) {
   const std::string_view path = call.arguments.required(kPictureFileParameter.name);
@@ -15,11 +18,15 @@ OrError<Picture> pictureWanted(const Invocation& call) {
                          hasSvg ? " or --svg" : ", from which Graphviz's dot makes any other format");
 }
 
-OrError<Status> deliverPicture(const Invocation& call,
-                               const std::function<std::string(const std::vector<std::string>&)>& render) {
+}  // namespace
+
+OrError<bool> wantsPicture(const Invocation& call) { return TRY(pictureWanted(call)) != Picture::None; }
+
+OrError<Status> deliverPicture(const Invocation& call, const Graph& graph, decltype(&toDot) toSvg) {
   call.reply.noteAll(call.session.caveats());
+  const bool isSvg = TRY(pictureWanted(call)) == Picture::Svg;
   const std::string picture =
-      signedText(render(call.reply.notes()), TRY(pictureWanted(call)) == Picture::Svg ? Comments::Xml : Comments::C);
+      signedText((isSvg ? toSvg : toDot)(graph, call.reply.notes()), isSvg ? Comments::Xml : Comments::C);
   const auto& path = call.arguments[kPictureFileParameter.name];
   if (!path || isStandardOutput(*path)) {
     call.reply.document(picture);

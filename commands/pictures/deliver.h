@@ -11,18 +11,10 @@ constexpr Parameter kDotParameter = Parameter::flag("--dot", "Write a picture, a
 constexpr Parameter kPictureFileParameter = Parameter::option(
     "-o,--output", "FILE", ValueType::Path, "Where to write the picture; its ending can stand for the format");
 
-enum class Picture : uint8_t { None, Svg, Dot };
-
 // By an option, or else by the file's ending. Fails if there is a file but no picture to put in it.
-OrError<Picture> pictureWanted(const Invocation& call);
-inline OrError<bool> wantsPicture(const Invocation& call) { return TRY(pictureWanted(call)) != Picture::None; }
+OrError<bool> wantsPicture(const Invocation& call);
 
-// `render` is given the notes so far, which have no other place in a picture.
-OrError<Status> deliverPicture(const Invocation& call,
-                               const std::function<std::string(const std::vector<std::string>&)>& render);
-
-inline OrError<Status> deliverDot(const Invocation& call, const Graph& graph) {
-  return deliverPicture(call, [&](const std::vector<std::string>& notes) { return toDot(graph, notes); });
-}
+// The notes so far become its caption, since they have no other place. `toSvg` is for a command that takes --svg.
+OrError<Status> deliverPicture(const Invocation& call, const Graph& graph, decltype(&toDot) toSvg = nullptr);
 
 }  // namespace objc_isa

@@ -1,10 +1,10 @@
-// A picture as Graphviz DOT.
+// A picture, and the forms that it can be written in.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "decoder/support/address.h"
+#include "runtime-model/analysis/classes/chain.h"
 
 namespace objc_isa {
 
@@ -13,6 +13,8 @@ struct Graph {
     std::string id;
     std::vector<std::string> lines;
     bool isBroken = false;
+    int column = 0;  // In a chain: 0 for the instance, 1 for a class and 2 for a metaclass.
+    int row = 0;     // In a chain, from nil at the top.
   };
 
   struct Edge {
@@ -29,8 +31,13 @@ struct Graph {
   std::vector<std::vector<std::string>> rows;  // Nodes to be drawn side by side.
 };
 
+// The classic diagram: instance, classes and metaclasses in three columns, with isa dashed, superclass
+// solid and broken links red. Each link is drawn to where it really points.
+Graph chainGraph(std::optional<Address> instance, const Chain& chain);
+
 // The notes become the caption.
 std::string toDot(const Graph& graph, const std::vector<std::string>& notes);
+std::string toChainSvg(const Graph& graph, const std::vector<std::string>& notes);
 // Each node needs two lines. `direction` and `rows` are not heeded.
 std::string toColumnSvg(const Graph& graph, const std::vector<std::string>& notes);
 

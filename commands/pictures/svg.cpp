@@ -47,7 +47,8 @@ void SvgCanvas::arrow(std::string_view path, bool isDashed, bool isBroken) {
                   path, isBroken ? "red" : "black", isDashed ? R"( stroke-dasharray="5 4")" : "");
 }
 
-std::string SvgCanvas::finish(int right, int bottom, const std::vector<std::string>& captions) {
+std::string SvgCanvas::finish(int right, int bottom, std::string legend, std::vector<std::string> captions) {
+  captions.insert(captions.begin(), std::move(legend));
   int width = right + kMargin;
   int y = bottom + 14;
   for (const std::string& caption : captions) {

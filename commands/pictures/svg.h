@@ -18,8 +18,8 @@ public:
   // With a title and a line under it.
   void box(int left, int top, int width, const std::vector<std::string>& lines, std::string_view fill, bool isBroken);
   void arrow(std::string_view path, bool isDashed, bool isBroken);
-  // The captions go below what was drawn, which ends at `right` and `bottom`.
-  std::string finish(int right, int bottom, const std::vector<std::string>& captions);
+  // The legend and the notes go below what was drawn, which ends at `right` and `bottom`.
+  std::string finish(int right, int bottom, std::string legend, std::vector<std::string> captions);
 
 private:
   std::string body_;

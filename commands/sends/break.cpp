@@ -1,6 +1,6 @@
 #include "commands/framework/command_table.h"
 #include "commands/framework/send_operands.h"
-#include "commands/sends/no_method.h"
+#include "commands/output/prediction.h"
 #include "runtime-model/analysis/dispatch/receiver_filter.h"
 
 namespace objc_isa {
@@ -18,15 +18,15 @@ OrError<Status> runBreak(const Invocation& call) {
   const Send send = TRY(methodOperand(call, call.arguments.required("METHOD")));
   const PredictionView view = viewSend(call, runtime, send);
   const Prediction& prediction = view.prediction;
-  if (prediction.outcome != Outcome::Method || !prediction.imp)
-    return Error::notFound("there is no method to break in, so no breakpoint is set: {}", whyNoMethod(prediction));
+  if (const auto why = whyNoMethod(prediction))
+    return Error::notFound("there is no method to break in, so no breakpoint is set: {}", *why);
 
   const bool isOwn = prediction.winner && prediction.winner->owner.address == send.receiver.classAddress;
   const auto filter = isOwn ? std::nullopt : std::optional(ReceiverFilter::of(runtime, send, prediction));
   const auto number = debugger->breakAt(*prediction.imp, filter ? &*filter : nullptr);
   if (!number) return Error::badInput("LLDB cannot set a breakpoint at {}", *prediction.imp);
 
-  const std::string method = prediction.winner ? view.winner->name : "the cached IMP";
+  const std::string method = landingName(view);
   const std::string cls =
       refTo(runtime, send.receiver.self ? send.receiver.address : send.receiver.classAddress).label();
   if (call.reply.isJson()) {
@@ -39,7 +39,7 @@ OrError<Status> runBreak(const Invocation& call) {
     call.reply.text().line(Style::Strong, "Breakpoint {}: {} at {}{}", *number, method, *prediction.imp,
                            filter ? fmt::format(", only for {} and its subclasses", cls) : "");
   }
-  for (const std::string& note : prediction.notes) call.reply.note(note);
+  call.reply.noteAll(prediction.notes);
   return Status::Answered;
 }
 

@@ -66,11 +66,7 @@ OrError<Status> runCache(const Invocation& call) {
   const auto view = cls ? viewCache(*cls) : cls.failure();
   if (!view) return Error::notFound("cannot read the cache: {}", runtime.process().explain(view.failure()));
   call.reply.noteAll(view->notes);
-  if (call.reply.isJson()) {
-    writeJson(call.reply.json(), *view);
-  } else {
-    writeText(call.reply.text(), *cls, *view);
-  }
+  call.reply.isJson() ? writeJson(call.reply.json(), *view) : writeText(call.reply.text(), *cls, *view);
   return Status::Answered;
 }
 

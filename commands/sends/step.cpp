@@ -2,7 +2,7 @@
 
 #include "commands/framework/command_table.h"
 #include "commands/framework/send_operands.h"
-#include "commands/sends/no_method.h"
+#include "commands/output/prediction.h"
 
 namespace objc_isa {
 namespace {
@@ -39,14 +39,10 @@ OrError<Status> runStep(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const StoppedSend stopped = TRY(sendOperands(call));
   const PredictionView view = viewSend(call, runtime, stopped.send);
-  const Prediction& prediction = view.prediction;
-  if (prediction.outcome != Outcome::Method || !prediction.imp) {
-    return Error::notFound("there is no method to run to, so the process stays where it is: {}",
-                           whyNoMethod(prediction));
-  }
-  const std::string method = prediction.winner ? view.winner->name : "the cached IMP";
-  writeArrival(call.reply, TRY(runToMethod(*debugger, runtime.abi(), stopped, *prediction.imp)), method,
-               *prediction.imp);
+  if (const auto why = whyNoMethod(view.prediction))
+    return Error::notFound("there is no method to run to, so the process stays where it is: {}", *why);
+  const Address imp = *view.prediction.imp;
+  writeArrival(call.reply, TRY(runToMethod(*debugger, runtime.abi(), stopped, imp)), landingName(view), imp);
   return Status::Answered;
 }
 

@@ -1,8 +1,9 @@
 #include "runtime-model/analysis/heap/swizzles.h"
 
 #include "commands/framework/command_table.h"
-#include "commands/heap/heap_command.h"
+#include "commands/framework/operands.h"
 #include "commands/output/common.h"
+#include "commands/output/symbols.h"
 
 namespace objc_isa {
 namespace {
@@ -93,16 +94,10 @@ OrError<Status> runSwizzles(const Invocation& call) {
   Swizzles swizzles = findSwizzles(runtime, classPattern(call), selector ? matcherFor(*selector) : NameFilter());
   call.reply.noteAll(swizzles.notes);
   if (!call.reply.isJson()) writeSwizzlesHeading(call.reply.text(), swizzles, !selector);
-  const auto shorten = [&](auto& rows, std::string_view what) {
-    rows.erase(rows.begin() + std::ssize(firstOf(rows, call.arguments.limit(), call.reply, what)), rows.end());
-  };
-  shorten(swizzles.methods, "methods");
-  shorten(swizzles.objects, "objects");
-  if (call.reply.isJson()) {
-    writeSwizzlesJson(call.reply.json(), swizzles, !selector);
-  } else {
-    writeSwizzlesText(call.reply.text(), swizzles);
-  }
+  call.reply.shorten(swizzles.methods, call.arguments.limit(), "methods");
+  call.reply.shorten(swizzles.objects, call.arguments.limit(), "objects");
+  call.reply.isJson() ? writeSwizzlesJson(call.reply.json(), swizzles, !selector)
+                      : writeSwizzlesText(call.reply.text(), swizzles);
   return Status::Answered;
 }
 

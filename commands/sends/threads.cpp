@@ -8,32 +8,21 @@ namespace {
 
 uint32_t threadNumber(size_t thread) { return static_cast<uint32_t>(thread + 1); }
 
-template <class Value>
-void writeLockedList(JsonWriter& json, std::string_view key, const ThreadLocks& thread, const std::vector<Locked>& list,
-                     Value Locked::* part) {
-  if (!thread.unknownBecause.empty()) return json.field(key, std::nullopt);
-  std::vector<Value> values(list.size());
-  std::ranges::transform(list, values.begin(), part);
-  json.values(key, values);
-}
-
 void writeLocksJson(JsonWriter& json, const Locks& locks) {
   json.objects("threads", locks.threads, [&](const ThreadLocks& each) {
     json.field("thread", threadNumber(each.thread));
-    if (!each.unknownBecause.empty()) json.field("reason", each.unknownBecause);
-    writeLockedList(json, "holds_locks_on", each, each.holds, &Locked::address);
+    const bool isRead = each.unknownBecause.empty();
+    if (!isRead) json.field("reason", each.unknownBecause);
+    isRead ? json.values("holds_locks_on", each.holds, &Locked::address) : json.field("holds_locks_on", std::nullopt);
     json.field("waits_for_lock_on", each.waitsForLock ? std::optional(each.waitsForLock->address) : std::nullopt);
-    writeLockedList(json, "initializes", each, each.initializes, &Locked::label);
+    isRead ? json.values("initializes", each.initializes, &Locked::label) : json.field("initializes", std::nullopt);
     json.field("waits_for_initialize_of",
                each.waitsForInitialize ? std::optional(each.waitsForInitialize->label) : std::nullopt);
     json.field("waits_for_thread",
                each.waitsForThread ? std::optional(threadNumber(*each.waitsForThread)) : std::nullopt);
   });
-  json.objects("deadlocks", locks.deadlocks, [&](const std::vector<size_t>& ring) {
-    std::vector<uint32_t> numbers(ring.size());
-    std::ranges::transform(ring, numbers.begin(), threadNumber);
-    json.values("threads", numbers);
-  });
+  json.objects("deadlocks", locks.deadlocks,
+               [&](const std::vector<size_t>& ring) { json.values("threads", ring, threadNumber); });
 }
 
 void writeLocksVerdict(TextWriter& text, const Locks& locks) {

@@ -76,10 +76,10 @@ void addCategory(const Runtime& runtime, const Category& category, ExternalClass
     }
     if (words.properties != 0) std::ignore = addProperties(runtime, list(words.properties), properties);
   };
-  add(category.instanceLists, view.methods, view.properties);
-  add(category.classLists, view.classMethods, view.classProperties);
+  add(category.instanceLists, view.methods, view.properties.rows);
+  add(category.classLists, view.classMethods, view.classProperties.rows);
   if (const uint64_t word = category.instanceLists.protocols; word != 0)
-    std::ignore = addProtocols(runtime, list(word), view.protocols);
+    std::ignore = addProtocols(runtime, list(word), view.protocols.rows);
 }
 
 }  // namespace

@@ -14,7 +14,13 @@ struct ViewedMethod {
   CompiledImp compiled;
 };
 
-struct ClassView {
+struct ClassMembers {
+  Rows<std::string_view> protocols;
+  Rows<Property> properties, classProperties;
+  Rows<ViewedMethod> methods, classMethods;
+};
+
+struct ClassView : ClassMembers {
   explicit ClassView(const Class& viewed) : cls(viewed) {}
 
   Class cls;
@@ -23,19 +29,13 @@ struct ClassView {
   ClassRef superclass;
   std::optional<bool> isInitialized;
   InstanceLayout layout;
-  Rows<std::string_view> protocols;
-  Rows<Property> properties, classProperties;
-  Rows<ViewedMethod> methods, classMethods;
   bool isComplete = true;
   std::vector<std::string> notes;
 };
 
 // What the files' categories add to a class of a library that is not among them. The winners come first.
-struct ExternalClassView {
+struct ExternalClassView : ClassMembers {
   const ExternalSymbol* cls = nullptr;
-  Rows<ViewedMethod> methods, classMethods;
-  std::vector<Property> properties, classProperties;
-  std::vector<std::string_view> protocols;
 };
 
 struct Ancestors {
