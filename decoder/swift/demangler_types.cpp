@@ -266,14 +266,14 @@ const Node* Demangler::archetype() {
 
 // Requirements are never shown, but each takes its operands, and may add a substitution.
 const Node* Demangler::requirement() {
-  const char code = acceptOneOf("vcCbBtTsSmMlpPQhiIjJ") ? text_[at_ - 1] : 'r';
+  const char code = acceptOneOf("vcCbBtTsSmMlLpPQhiIjJ") ? text_[at_ - 1] : 'r';
   const auto isOneOf = [&](std::string_view codes) { return codes.find(code) != std::string_view::npos; };
   if (isOneOf("iIjJ") && !index()) return nullptr;
-  const Node* subject = isOneOf("BSQI") ? popType() : parameter();
+  const Node* subject = isOneOf("BSLQI") ? popType() : parameter();
   if (subject != nullptr && isOneOf("ctmpjCTMPJ")) subject = member(subject, isOneOf("CTMPJ"));
   if (isOneOf("rpPQ") && popProtocol() == nullptr) return nullptr;
   if (isOneOf("cCbBtTsSh") && popType() == nullptr) return nullptr;
-  if (isOneOf("mMl") && !acceptOneOf("UNRTCDBS")) {
+  if (isOneOf("mMlL") && !acceptOneOf("UNRTCDBS")) {
     const bool hasAlignment = peek() == 'E' || peek() == 'M';
     if (!acceptOneOf("EeMm") || !index() || (hasAlignment && !index())) return nullptr;
   }

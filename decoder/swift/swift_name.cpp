@@ -51,7 +51,7 @@ private:
 
   Text nominal(unsigned depth) {
     const Text outer = context(depth);
-    if (accept('P') && !identifier()) return std::nullopt;
+    if (accept('P')) identifier();
     const Text name = identifier();
     return outer && name ? remember(*outer + "." + *name) : std::nullopt;
   }

@@ -76,7 +76,6 @@ Result<const Layout*> Layouts::of(const Type& type) {
   if (TRY(type) == nullptr) return Fault::unsupported(Address(), "its type", "is not recorded");
   const Node& node = **type;
   if (const auto known = byType_.find(&node); known != byType_.end()) return known->second;
-  if (runtime_.abi().wordSize != 8) return unknownLayout(node, "is not laid out for 32-bit targets");
   if (depth_ == kDeepestValue || bytesKept_ > kMostBytesKept)
     return unknownLayout(node, "is past the limits on layout");
   Result<const Layout*>& kept = byType_.emplace(&node, unknownLayout(node, "contains itself")).first->second;

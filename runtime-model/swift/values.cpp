@@ -166,7 +166,8 @@ private:
   TypedValue record(const Layout& layout, Address address, Bytes bytes) {
     TypedValue value = valueOf(Held::Struct);
     for (const Member& member : layout.members) {
-      value.isCut = isSpent();
+      // The first part is always there, if only as "…", or a case would seem to have no payload.
+      value.isCut = !value.parts.empty() && isSpent();
       if (value.isCut) break;
       value.parts.push_back(in(*member.layout, address + member.offset, clamp(bytes, member.offset)));
       value.parts.back().name = member.name;

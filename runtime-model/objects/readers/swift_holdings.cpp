@@ -75,7 +75,7 @@ void SwiftHoldings::walkAt(const swift::Layout& layout, Address address) {
 void SwiftHoldings::walk(const swift::Layout& layout, Address address, Bytes bytes) {
   if (layout.isPlain) return;
   if (depth_ == kDeepestWalk)
-    return giveUp({address, layout.size}, Fault::corrupt(address, "the value", "holds itself"));
+    return giveUp({address, layout.size}, Fault::unsupported(address, "the value", "is nested too deeply"));
   const size_t pathSize = path_.size();
   ++depth_;
   if (const auto read = tryWalk(layout, address, bytes); !read) giveUp({address, layout.size}, read.failure());
