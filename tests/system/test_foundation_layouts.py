@@ -44,6 +44,13 @@ class Foundation(Case):
     def call_the_library_foundation(self):
         self.core.bytes = self.core.bytes.replace(b"/libScenario.dylib\0", b"/123456/Foundation\0")
 
+    def name_in_library(self, name, address):
+        image = next(
+            int(i["address"], 16) for i in ask(S.core, "info")["images"] if "libScenario" in i["path"]
+        )
+        longest = max(libobjc.symbol_entries(self.core, image), key=len)
+        libobjc.replace_symbol(self.core, longest, name, address, image)
+
     def show(self, address):
         return ask(self.save(self.core), "object", address)
 
@@ -111,16 +118,14 @@ class Foundation(Case):
         observances = self.make("NSConstantArray", words(1, self.put(observance)), "Son")
         info = self.make("Info", words(0, 0, observances), "Person", [*"abcdef", "_observances"])
         table = self.make("__NSSingleEntryDictionaryI", words(info, ~observed), "Root")
-        image = next(
-            int(i["address"], 16) for i in ask(S.core, "info")["images"] if "libScenario" in i["path"]
-        )
-        longest = max(libobjc.symbol_entries(self.core, image), key=len)
-        libobjc.replace_symbol(
-            self.core, longest, "NSKeyValueObservationInfoPerObject", self.put(table), image
-        )
+        root = self.put(table)
+        self.name_in_library("NSKeyValueObservationInfoPerObject", root)
         self.call_the_library_foundation()
         found = [(o["name"], int(o["value"], 16), o["ownership"]) for o in self.show(observed)["observers"]]
         self.assertEqual(found, [('"title"', KEY, "unretained")])
+        self.assertEqual(self.show(self.make("NSKVONotifying_Leaf", words(0)))["observers"], [])
+        self.core.write_word(root, IN_AN_IMAGE)
+        self.assertIsNone(self.show(observed)["observers"])
 
     def root_and_find_leaks(self, address):
         slot = next(
@@ -178,6 +183,54 @@ class Foundation(Case):
         observer = self.make("__NSObserver", words(KEY, NODE, 0), "Node", ["nc", "_block"])
         owners = {i["name"]: i.get("ownership") for i in self.show(observer)["ivars"]}
         self.assertEqual((owners["nc"], owners["_block"]), ("unretained", "strong"))
+
+    def test_an_object_that_does_not_add_up_has_unknown_contents(self):
+        code = int(S.imp("-[LibSwizzled first]"), 16)
+        for name, body in (
+            ("__NSCFTimer", words(1 << 32, *[0] * 16, code, 1, NODE, code, 0, 0)),
+            ("__NSCFTimer", words(1 << 32, *[0] * 16, KEY, 0, NODE, code, 0, 0)),
+            ("__NSCFArray", words(1 << 32 | 6, 2, 0, 0, self.put(1, 2, KEY, NODE))),
+            ("__NSCFArray", words(1 << 32 | 7, 0, 0, 0, 0)),
+            ("__NSSetI", words(1 << 58 | 1, IN_AN_IMAGE, S.address("Father"), 0)),
+            ("__NSDictionaryI", words(1 << 58 | 1, KEY, NODE, NODE, IN_AN_IMAGE, 0, 0)),
+            ("NSConcreteData", words(1 << 50, KEY)),
+            ("NSURL", words(0, 0, KEY, 0, 0, 0)),
+        ):
+            got = self.show(self.make(name, body))
+            self.assertEqual((got.get("contents"), got.get("description")), (None, None), name)
+            self.assert_noted(got, "not laid out as expected")
+
+    def test_a_dispatch_source_whose_handler_is_no_continuation(self):
+        record = self.put(1, 0, 0, 0, 0, self.put(KEY, 0, 0, 0, 1, NODE), 0, 0)
+        source = self.make("OS_dispatch_source", words(*[0] * 10, record))
+        self.core.write_word(record + 8, ~source % (1 << 64))
+        self.assertIsNone(self.held(source))
+
+    def test_a_set_of_constants_tells_its_deleted_marker_by_name(self):
+        marker = S.address("LibSwizzled") + 8
+        self.name_in_library("__NSSetM_DeletedMarker", marker)
+        address = self.make("__NSSetM", words(0, self.put(IN_AN_IMAGE, marker, 0), (1 << 26 | 1) << 32))
+        self.assertEqual(self.held(address), [(IN_AN_IMAGE, "strong")])
+
+    def test_an_older_table_says_how_it_holds_its_items(self):
+        ivars = self.core.word(S.address("Node", "ro") + 48) % (1 << 47) + 8
+        encoding = b'{NSSlice="items"^^v"usesStrong"B"usesWeak"B}\0'
+        self.core.write(ivars + 2 * 32 + 16, words(self.core.allocate(encoding), 16 << 32 | 3))
+        for flags, ownership in ((0, "unknown"), (1, "strong"), (0x100, "weak")):
+            body = words(3, 1, self.put(0, KEY, 0), flags)
+            table = self.make("NSConcreteHashTable", body, "Node", ["capacity", "count", "slice"])
+            self.assertEqual(self.held(table), [(KEY, ownership)])
+
+    def test_a_subclass_of_nserror_is_described_and_holds_its_ivars(self):
+        self.core.rename("Root", b"NSError")
+        error = self.make("AppError", words(0, 7, self.string(b"App")), "Node")
+        self.core.write_word(error + 8 * NEXT, error)
+        self.assertEqual(self.show(error)["description"], "App 7")
+        self.assertEqual(ask(self.save(self.core), "cycles", error)["count"], 1)
+
+    def test_core_foundations_count_is_not_read_where_a_type_keeps_its_own(self):
+        for info, count in ((3 << 32, 3), (3 << 32 | 1 << 23, None), (0, None)):
+            self.assertEqual(self.show(self.make("__NSCFType", words(info)))["retain_count"], count)
 
     def test_the_holder_of_a_weak_variable_is_named(self):
         shown, refs = ask_all(S.core, [["object", S.objects["cycle_a"]], ["refs", S.objects["cycle_a"]]])
