@@ -33,12 +33,20 @@ std::optional<Address> CompiledImps::pointerInFile(const Image* image, Address a
   const bool isCached = process.inSharedCache(address);
   const BinaryFile* file = !isCached && image != nullptr ? files_.fileOf(*image) : nullptr;
   if (!isCached && file == nullptr) return std::nullopt;
-  const Chunk chunk = isCached ? process.sharedCache()->chunkAt(address, FilePages::All)
-                               : files_.chunkAt(*image, address, FilePages::All);
+  // Rebase opcodes only add the slide to what the file has.
+  const bool isUnslid = file != nullptr && file->header.chainedFixups.size == 0;
+  Chunk chunk;
+  if (!isUnslid) {
+    chunk = isCached ? process.sharedCache()->chunkAt(address, FilePages::All)
+                     : files_.chunkAt(*image, address, FilePages::All);
+  } else {
+    for (const macho::Segment& segment : file->header.segments) {
+      if (segment.range.contains(address - image->slide()))
+        chunk = {segment.range.start + image->slide(), clamp(file->slice, segment.file.offset, segment.file.size)};
+    }
+  }
   const auto bytes = slice(chunk.bytes, address - chunk.start, runtime_.abi().wordSize);
   if (!bytes) return std::nullopt;
-  // Only chained fixups have been applied. Rebase opcodes add the slide to what is there.
-  const bool isUnslid = file != nullptr && file->header.chainedFixups.size == 0;
   return runtime_.abi().strip(loadWord(*bytes, 0, runtime_.abi().wordSize) + (isUnslid ? image->slide() : 0));
 }
 
