@@ -136,6 +136,13 @@ std::optional<KnownPlace> LldbDebugger::placeOf(Address address) {
                     textOf(symbol.GetMangledName() != nullptr ? symbol.GetMangledName() : symbol.GetName())};
 }
 
+std::optional<Address> LldbDebugger::findSymbol(Address image, std::string_view name) {
+  lldb::SBSymbol symbol = target_.ResolveLoadAddress(image.value()).GetModule().FindSymbol(std::string(name).c_str());
+  const lldb::addr_t start = symbol.GetStartAddress().GetLoadAddress(target_);
+  if (start == LLDB_INVALID_ADDRESS || symbol.GetType() == lldb::eSymbolTypeTrampoline) return std::nullopt;
+  return Address(start);
+}
+
 std::vector<Region> LldbDebugger::regions() {
   std::vector<Region> regions;
   lldb::SBMemoryRegionInfoList list = process_.GetMemoryRegions();

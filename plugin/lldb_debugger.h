@@ -16,6 +16,7 @@ public:
   DebuggerState state() override;
   std::vector<DebuggedImage> images() override;
   std::optional<KnownPlace> placeOf(Address address) override;
+  std::optional<Address> findSymbol(Address image, std::string_view name) override;
   std::vector<Region> regions() override;
   std::optional<Extent> extentAt(Address address) override;
   std::optional<size_t> read(Address address, std::span<uint8_t> into) override;

@@ -159,6 +159,12 @@ class Process:
             return [header, symbol.GetMangledName() or symbol.GetName() or ""]
         return [header, ""]
 
+    def find_symbol(self, image: str, name: str) -> Fields:
+        symbol = self._target.ResolveLoadAddress(int(image)).GetModule().FindSymbol(name)
+        start = symbol.GetStartAddress().GetLoadAddress(self._target)
+        is_missing = start == lldb.LLDB_INVALID_ADDRESS or symbol.GetType() == lldb.eSymbolTypeTrampoline
+        return [] if is_missing else [start]
+
     def regions(self) -> Fields:
         fields: list[object] = []
         regions, info = self._process.GetMemoryRegions(), lldb.SBMemoryRegionInfo()

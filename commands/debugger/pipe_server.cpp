@@ -46,6 +46,11 @@ public:
     return answer.size() == 2 ? std::optional(KnownPlace{Address(numberIn(answer[0])), answer[1]}) : std::nullopt;
   }
 
+  std::optional<Address> findSymbol(Address image, std::string_view name) override {
+    const Fields answer = ask("find_symbol", {fieldOf(image.value()), std::string(name)});
+    return answer.empty() ? std::nullopt : std::optional(Address(numberIn(answer[0])));
+  }
+
   std::vector<Region> regions() override {
     const Fields answer = ask("regions");
     std::vector<Region> regions;

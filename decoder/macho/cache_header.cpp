@@ -37,7 +37,11 @@ struct ImageText {
 
 template <class Entry>
 CacheMapping toMapping(const Entry& entry, FileRange slideInfo) {
-  return {{Address(entry.address), entry.size}, entry.fileOffset, (entry.maxProtection & kWritable) != 0, slideInfo};
+  return {{Address(entry.address), entry.size},
+          entry.fileOffset,
+          (entry.maxProtection & kWritable) != 0,
+          slideInfo,
+          (entry.initialProtection & kWritable) != 0};
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ struct CacheMapping {
   uint64_t fileOffset = 0;
   bool writable = false;
   FileRange slideInfo;
+  bool startsWritable = false;  // __DATA_CONST does not: dyld opens it only to patch a binding.
 };
 
 struct SubCache {

@@ -17,13 +17,14 @@ constexpr unsigned kDeepestDisabled = 64;
 Result<ClassRo> readRo(const Runtime& runtime, Address address, bool isBehindRw) {
   const Abi& abi = runtime.abi();
   const ClassRoOffsets at(abi);
-  const Record record = TRY(runtime.record(address, at.size, kRo));
+  const Record record(TRY(runtime.process().constantBytes(address, at.size, kRo)), abi.wordSize);
   const ClassRo ro{
       .address = address,
       .flags = record.u32(0),
       .instanceStart = record.u32(ClassRoOffsets::kInstanceStart),
       .instanceSize = record.u32(ClassRoOffsets::kInstanceSize),
       .ivarLayout = abi.strip(record.word(at.ivarLayout)),
+      .weakIvarLayout = abi.strip(record.word(at.weakIvarLayout)),
       .name = abi.strip(record.word(at.name)),
       .ivars = abi.strip(record.word(at.ivars)),
       .base = {record.word(at.baseMethods), record.word(at.baseProperties), record.word(at.baseProtocols)}};
@@ -55,6 +56,19 @@ Result<Address> readRw(const Runtime& runtime, Address address, ClassRw& rw) {
   return abi.strip(lists.word(0));
 }
 
+Result<ObjcClass> decodeHeader(const Runtime& runtime, Address address, Record record) {
+  const Abi& abi = runtime.abi();
+  const ObjcClassOffsets at(abi);
+  const uint64_t isa = record.word(0);
+  if (abi.classes.hasStubClasses && isa != 0 && isa <= kLargestStubIsa)
+    return Fault::unsupported(address, kClass, kIsStub);
+  return ObjcClass{.address = address,
+                   .isa = TRY(runtime.classOf(decodeIsa(abi.isa, isa))),
+                   .superclass = abi.strip(record.word(at.superclass)),
+                   .cache = decodeCacheWords(abi, record),
+                   .bits = record.word(at.bits)};
+}
+
 }  // namespace
 
 std::string ClassRef::label() const {
@@ -73,18 +87,8 @@ Result<ObjcClass> ObjcClass::read(const Runtime& runtime, Address address) {
 }
 
 Result<ObjcClass> ObjcClass::asStored(const Runtime& runtime, Address address) {
-  const Abi& abi = runtime.abi();
-  const ObjcClassOffsets at(abi);
-  if (!address.isAligned(abi.wordSize)) return Fault::corrupt(address, kClass, "is misaligned");
-  const Record record = TRY(runtime.record(address, at.size, kClass));
-  const uint64_t isa = record.word(0);
-  if (abi.classes.hasStubClasses && isa != 0 && isa <= kLargestStubIsa)
-    return Fault::unsupported(address, kClass, kIsStub);
-  return ObjcClass{.address = address,
-                   .isa = TRY(runtime.classOf(decodeIsa(abi.isa, isa))),
-                   .superclass = abi.strip(record.word(at.superclass)),
-                   .cache = decodeCacheWords(abi, record),
-                   .bits = record.word(at.bits)};
+  if (!address.isAligned(runtime.abi().wordSize)) return Fault::corrupt(address, kClass, "is misaligned");
+  return decodeHeader(runtime, address, TRY(runtime.record(address, ObjcClassOffsets(runtime.abi()).size, kClass)));
 }
 
 Result<Class> Class::read(const Runtime& runtime, Address address) {
@@ -95,11 +99,19 @@ Result<Class> Class::read(const Runtime& runtime, const ObjcClass& header) {
   const Address data = runtime.abi().strip(header.bits & runtime.abi().classes.dataMask);
   if (!data) return Fault::corrupt(header.address, kClass, "has no data in its bits");
   Class cls(runtime, header);
-  const auto flags = TRY(runtime.process().read<uint32_t>(data, "the class's data"));
+  const auto flags = load<uint32_t>(TRY(runtime.process().constantBytes(data, 4, "the class's data")));
   const Address ro = (flags & (kRwRealized | kRwFuture)) != 0 ? TRY(readRw(runtime, data, cls.rw_)) : data;
   cls.ro_ = TRY(readRo(runtime, ro, static_cast<bool>(cls.rw_.address)));
   if (runtime.process().mayLackWrites()) noteMembersWritten(cls);
   return cls;
+}
+
+std::optional<Class> Class::asCompiled(const Runtime& runtime, Address address) {
+  const auto bytes = runtime.process().inCacheFile(address, ObjcClassOffsets(runtime.abi()).size, FilePages::All);
+  if (!bytes) return std::nullopt;
+  const auto header = decodeHeader(runtime, address, Record(*bytes, runtime.abi().wordSize));
+  const auto cls = header ? read(runtime, *header) : header.failure();
+  return cls ? std::optional(*cls) : std::nullopt;
 }
 
 // Realizing such a class clears its isa, and that of each subclass that asks for it.

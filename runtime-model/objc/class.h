@@ -46,6 +46,7 @@ struct ClassRo {
   uint32_t instanceStart = 0;
   uint32_t instanceSize = 0;
   Address ivarLayout;
+  Address weakIvarLayout;
   Address name;
   Address ivars;
   ListWords base;
@@ -65,6 +66,8 @@ class Class {
 public:
   static Result<Class> read(const Runtime& runtime, Address address);
   static Result<Class> read(const Runtime& runtime, const ObjcClass& header);
+  // Over a cable, a class of the shared cache as its file has it: unrealized, but good for a name at no trip's cost.
+  static std::optional<Class> asCompiled(const Runtime& runtime, Address address);
 
   const Runtime& runtime() const { return *runtime_; }
   const ObjcClass& header() const { return header_; }

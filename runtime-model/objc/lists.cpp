@@ -109,7 +109,7 @@ Lists listsOf(const Class& cls, ListField field) {
 }
 
 Result<EntryList> EntryList::read(const Runtime& runtime, Address address, uint32_t flagMask, const char* subject) {
-  const Record head = TRY(runtime.record(address, 8, subject));
+  const Record head(TRY(runtime.process().constantBytes(address, 8, subject)), runtime.abi().wordSize);
   EntryList list;
   list.first_ = address + 8;
   list.subject_ = subject;
@@ -118,7 +118,7 @@ Result<EntryList> EntryList::read(const Runtime& runtime, Address address, uint3
   list.count_ = head.u32(4);
   list.wordSize_ = runtime.abi().wordSize;
   if (list.count_ > kMaxListEntries) return Fault::corrupt(address, subject, "has an impossible count");
-  list.entries_ = TRY(runtime.process().bytes(list.first_, uint64_t{list.count_} * list.entrySize_, subject));
+  list.entries_ = TRY(runtime.process().constantBytes(list.first_, uint64_t{list.count_} * list.entrySize_, subject));
   return list;
 }
 

@@ -110,25 +110,25 @@ Address MethodList::impAt(uint32_t index) const {
   return names_ && imp ? runtime_->replacedImps().find(entries_.addressOf(index)).value_or(imp) : imp;
 }
 
-Method MethodList::at(uint32_t index) const {
-  const Process& process = runtime_->process();
-  const Record entry = entries_.at(index);
+Method MethodList::withoutTypesAt(uint32_t index) const {
   Method method;
   method.entry = entries_.addressOf(index);
   method.imp = impAt(index);
   method.isUniqued = holdsSels();
-  if (const auto selector = selectorAt(index)) method.selector = textAt(process, *selector);
-  if (!names_) {
-    method.types = textAt(process, runtime_->abi().strip(entry.wordAt(1)));
-    return method;
-  }
-
-  const bool typesFromBase = (entries_.flags() & kTypesFromBase) != 0 && selectorBase_;
-  method.isSmall = true;
-  method.types = textAt(process, typesFromBase ? selectorBase_ + entry.u32(4) : relativeField(index, 4));
-  if (entry.u32(8) == 0) return method;
+  method.isSmall = names_.has_value();
+  if (const auto selector = selectorAt(index)) method.selector = textAt(runtime_->process(), *selector);
+  if (!names_ || entries_.at(index).u32(8) == 0) return method;
   method.mayBeReplaced = !runtime_->replacedImps().unavailableBecause().empty();
   if (method.imp != relativeField(index, 8)) method.originalImp = relativeField(index, 8);
+  return method;
+}
+
+Method MethodList::at(uint32_t index) const {
+  const Record entry = entries_.at(index);
+  Address types = names_ ? relativeField(index, 4) : runtime_->abi().strip(entry.wordAt(1));
+  if ((entries_.flags() & kTypesFromBase) != 0 && selectorBase_) types = selectorBase_ + entry.u32(4);
+  Method method = withoutTypesAt(index);
+  method.types = textAt(runtime_->process(), types);
   return method;
 }
 

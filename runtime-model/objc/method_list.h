@@ -35,6 +35,8 @@ public:
   const ListRef& ref() const { return ref_; }
   uint32_t size() const { return entries_.size(); }
   Method at(uint32_t index) const;
+  // A send has no use for the types, which lie in another page.
+  Method withoutTypesAt(uint32_t index) const;
   // The addresses that using an entry leads to, found without reading them. A small method's name is left out.
   Address impAt(uint32_t index) const;
   std::optional<Address> nameAt(uint32_t index) const;

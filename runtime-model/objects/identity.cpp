@@ -7,6 +7,7 @@
 #include "runtime-model/objc/tables/retain_count.h"
 #include "runtime-model/objc/tagged_classes.h"
 #include "runtime-model/objects/heap_classes.h"
+#include "runtime-model/objects/readers/object_reader.h"
 #include "runtime-model/swift/counts.h"
 #include "runtime-model/swift/storage.h"
 
@@ -31,6 +32,14 @@ Result<Class> readPlausibleClass(const Runtime& runtime, Address address) {
   if (runtime.classes().isRegistered(cls)) return cls;
   if (!metaclass && !runtime.process().isDamage(metaclass.failure())) return metaclass.failure();
   return Fault::corrupt(address, "the class", "has no metaclass");
+}
+
+// Only the runtime packs an isa, so the class is realized, and it keeps the name that it was compiled with.
+std::optional<Class> classForLabel(const Runtime& runtime, const Isa& isa, Address address) {
+  const auto cls = isa.nonpointer && isa.defect == nullptr ? Class::asCompiled(runtime, address) : std::nullopt;
+  const auto metaclass = cls && !cls->isMeta() ? Class::asCompiled(runtime, cls->isa()) : std::nullopt;
+  return metaclass && metaclass->isMeta() && !cls->name().valueOr("").empty() && isPlainClass(*cls) ? cls
+                                                                                                    : std::nullopt;
 }
 
 void identifyTagged(const Runtime& runtime, Identity& identity) {
@@ -105,10 +114,15 @@ void judgeBySwiftCounts(const Runtime& runtime, Identity& identity, std::string_
   }
 }
 
-void identifyInMemory(const Runtime& runtime, Identity& identity, uint64_t isaWord) {
+void identifyInMemory(const Runtime& runtime, Identity& identity, uint64_t isaWord, Purpose purpose) {
   const Isa& isa = identity.isa.emplace(decodeIsa(runtime.abi().isa, isaWord));
   const auto address = runtime.classOf(isa);
   identity.classAddress = address.valueOr(Address());
+  if (purpose == Purpose::Label) identity.cls = classForLabel(runtime, isa, identity.classAddress);
+  if (identity.cls) {
+    identity.kind = ObjectKind::Instance;
+    return;
+  }
   const auto cls = address ? readPlausibleClass(runtime, *address) : address.failure();
   if (cls) identity.cls = *cls;
   const bool mayBeSwifts = runtime.abi().wordSize == 8 && !isa.nonpointer;
@@ -190,7 +204,7 @@ void judgeByBlock(const Runtime& runtime, Identity& identity) {
 
 }  // namespace
 
-Identity identify(const Runtime& runtime, uint64_t word) {
+Identity identify(const Runtime& runtime, uint64_t word, Purpose purpose) {
   Identity identity;
   identity.word = word;
   identity.address = Address(word);
@@ -206,7 +220,7 @@ Identity identify(const Runtime& runtime, uint64_t word) {
     if (auto reason = impossibleAddress(runtime, identity)) {
       verdict(identity, ObjectKind::Invalid, std::move(*reason));
     } else if (isaWord) {
-      identifyInMemory(runtime, identity, *isaWord);
+      identifyInMemory(runtime, identity, *isaWord, purpose);
     } else {
       const bool isUnmapped = runtime.process().isDamage(isaWord.failure());
       verdict(identity, isUnmapped ? ObjectKind::Invalid : ObjectKind::Unknown,

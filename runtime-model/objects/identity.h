@@ -28,7 +28,10 @@ struct Identity {
   std::optional<Class> self;
 };
 
-Identity identify(const Runtime& runtime, uint64_t word);
+// Where only a label is wanted, an instance's class may be as it was compiled, which spares a device two trips.
+enum class Purpose : bool { Anything, Label };
+
+Identity identify(const Runtime& runtime, uint64_t word, Purpose purpose = Purpose::Anything);
 // Stands for any instance of a class, where the user has none at hand.
 Identity anyInstanceOf(const Class& cls);
 

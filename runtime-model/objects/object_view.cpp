@@ -210,7 +210,7 @@ std::string labelOf(const Identity& object) {
 }
 
 std::string summarize(const Runtime& runtime, uint64_t word) {
-  const Identity object = identify(runtime, word);
+  const Identity object = identify(runtime, word, Purpose::Label);
   if (object.kind == ObjectKind::Nil) return "";
   if (object.value) return fmt::format("{} {}", object.cls->ref().label(), object.value->description);
   std::string label = labelOf(object);

@@ -15,6 +15,7 @@ std::string describe(const Image& image) {
 Process::Process(std::unique_ptr<Source> source, SearchPaths paths, ProgressListener listener)
     : source_(std::move(source)),
       hasRun_(source_->info().hasRun),
+      isRemote_(source_->info().isRemote),
       mayLackWrites_(source_->info().coverage == Coverage::ModifiedPages),
       listener_(std::move(listener)),
       files_(std::move(paths)),
@@ -35,7 +36,7 @@ Process::Process(std::unique_ptr<Source> source, SearchPaths paths, ProgressList
     dyld_ = searchForDyldInfos(*this, *source_, wordSize);
     if (dyld_) images_ = ImageList(*this, readImageArray(*this, *dyld_));
   }
-  sharedCache_ = SharedCache::locate({*this, images_, dyld_, files_, wordSize, source_->info().isRemote});
+  sharedCache_ = SharedCache::locate({*this, images_, dyld_, files_, wordSize, isRemote_});
   if (sharedCache_) cacheRange_ = sharedCache_->range();
   imageFiles_.emplace(images_, files_);
 }
@@ -54,8 +55,7 @@ std::unique_ptr<Process> Process::open(std::unique_ptr<Source> source, const Fil
 
 Chunk Process::chunkAt(Address address, uint64_t wanted) const {
   const SourceInfo& info = source_->info();
-  if (const Chunk local = info.isRemote ? chunkFromFiles(address, FilePages::ReadOnly) : Chunk{};
-      local.contains(address))
+  if (const Chunk local = isRemote_ ? chunkFromFiles(address, FilePages::ReadOnly) : Chunk{}; local.contains(address))
     return local;
   if (const Chunk own = source_->chunkAt(address, wanted); own.contains(address)) return own;
 
@@ -104,7 +104,7 @@ std::vector<std::string> Process::caveats() const {
 }
 
 bool Process::isDistant(Address address) const {
-  return source_->info().isRemote && !chunkFromFiles(address, FilePages::ReadOnly).contains(address);
+  return isRemote_ && !chunkFromFiles(address, FilePages::ReadOnly).contains(address);
 }
 
 const Image* Process::imagePlacedAt(Address address) const {

@@ -56,6 +56,17 @@ public:
 
   // Whether reading there costs a trip to a device.
   bool isDistant(Address address) const;
+  // Over a cable, the shared cache's file in place of a trip. The caller knows that the process left these bytes alone.
+  std::optional<Bytes> inCacheFile(Address address, uint64_t size, FilePages pages) const {
+    if (!isRemote_ || !inSharedCache(address)) return std::nullopt;
+    const Chunk chunk = sharedCache_->chunkAt(address, pages);
+    return slice(chunk.bytes, address - chunk.start, size);
+  }
+  // For what neither dyld nor the runtime writes to, as a class_ro_t. Its page's protection rules out a stray write.
+  Result<Bytes> constantBytes(Address address, uint64_t size, const char* subject) const {
+    const auto local = inCacheFile(address, size, FilePages::Protected);
+    return local ? *local : bytes(address, size, subject);
+  }
 
   // A core of the modified pages can lack one, such as a page that the system had compressed.
   bool mayLackWrites() const { return mayLackWrites_; }
@@ -83,6 +94,7 @@ private:
 
   std::unique_ptr<Source> source_;
   bool hasRun_;
+  bool isRemote_;
   bool mayLackWrites_;
   ProgressListener listener_;
   std::vector<Thread> threads_;

@@ -17,6 +17,9 @@ public:
     if (place == nullptr || place->image != image.address() || place->symbol == macho::kRedacted) return {};
     return place->symbol;
   }
+  std::optional<Address> find(const Image& image, std::string_view name) const override {
+    return process_.source().findSymbol(image.address(), withoutUnderscore(name));
+  }
 
 private:
   const Process& process_;
@@ -56,7 +59,7 @@ public:
     return slid(image, table != nullptr ? table->startBefore(address - image.slide()) : std::nullopt);
   }
   std::optional<Address> find(const Image& image, std::string_view name) const override {
-    const macho::SymbolTable* table = tableOf(image);
+    const macho::SymbolTable* table = tableFor(image, image.address());
     return slid(image, table != nullptr ? table->find(name) : std::nullopt);
   }
 

@@ -36,7 +36,7 @@ MethodSearch MethodSearch::run(const Lineage& lineage, Selector& selector, Shado
       if (list) searched.methods += list->size();
       if (!index && !searched.fault && search.matches.size() == earlierMatches) searched.fault = index.failure();
       if (const auto found = index.valueOr({}))
-        search.matches.push_back({cls.ref(), search.classes.size() - 1, list->at(*found), list->ref()});
+        search.matches.push_back({cls.ref(), search.classes.size() - 1, list->withoutTypesAt(*found), list->ref()});
     }
     if (searched.fault) search.faultyDepths.push_back(search.classes.size() - 1);
   }

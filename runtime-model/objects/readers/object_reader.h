@@ -95,5 +95,7 @@ public:
 
 // Made once for each class, and kept for as long as the runtime.
 const ObjectReader& readerFor(const Class& cls);
+// Whether no reader knows more of it than its ivars, so that its label is its class's name and it has no summary.
+bool isPlainClass(const Class& cls);
 
 }  // namespace objc_isa

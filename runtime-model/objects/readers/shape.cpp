@@ -30,10 +30,7 @@ Result<void> addLayout(const Class& cls, uint64_t slide, Address layout, Ownersh
 // As _class_lookUpIvar decides it.
 Result<void> addManaged(const Class& cls, uint64_t slide, Owners& owners) {
   if ((cls.ro().flags & (kRoIsArc | kRoHasWeakWithoutArc)) == 0) return {};
-  const Runtime& runtime = cls.runtime();
-  const Address weak =
-      TRY(runtime.pointer(cls.ro().address + ClassRoOffsets(runtime.abi()).weakIvarLayout, "an ivar layout"));
-  TRY(addLayout(cls, slide, weak, Ownership::Weak, owners));
+  TRY(addLayout(cls, slide, cls.ro().weakIvarLayout, Ownership::Weak, owners));
   return addLayout(cls, slide, cls.ro().ivarLayout, Ownership::Strong, owners);
 }
 

@@ -69,8 +69,9 @@ SharedCache::SharedCache(const Clues& clues, Address base, Uuid uuid)
       wordSize_(clues.wordSize),
       isRemote_(clues.isRemote),
       base_(base),
-      uuid_(uuid),
-      header_(headerAt(clues.memory, base)) {
+      uuid_(uuid) {
+  // Where dyld has named the cache, its file spares a device the trip for the header.
+  if (!isRemote_ || !files_.cache(uuid, {})) header_ = headerAt(memory_, base);
   if (header_) uuid_ = header_->uuid();
   parts_.emplace_back().identity.uuid = uuid_;
   if (!header_) {
@@ -120,6 +121,7 @@ Chunk SharedCache::chunkAt(Address address, FilePages pages) const {
   if (!part.file) return {};
   for (const macho::CacheMapping& mapping : part.mappings) {
     if (!mapping.range.contains(address - slide_) || (mapping.writable && pages == FilePages::ReadOnly)) continue;
+    if (mapping.startsWritable && pages == FilePages::Protected) continue;
     if (mapping.slideInfo.size != 0) return slidPage(*part.file, mapping, address);
     return {mapping.range.start + slide_, clamp(part.file->file.bytes(), mapping.fileOffset, mapping.range.size)};
   }

@@ -15,7 +15,8 @@
 namespace objc_isa {
 
 // Whether a file's copy of a writable page is the truth: only if the process never wrote to it.
-enum class FilePages : uint8_t { ReadOnly, All };
+// Protected adds those that only a deliberate change of protection could write to.
+enum class FilePages : uint8_t { ReadOnly, Protected, All };
 
 class SharedCache {
 public:

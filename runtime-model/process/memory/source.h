@@ -120,6 +120,8 @@ public:
   virtual std::vector<std::string> caveats() const { return info().warnings; }
   // Null if the source cannot say, which does not mean that the address is in no image.
   virtual const KnownPlace* placeOf(Address /*address*/) const { return nullptr; }
+  // In the image with that header, by the name that placeOf would give.
+  virtual std::optional<Address> findSymbol(Address /*image*/, std::string_view /*name*/) const { return std::nullopt; }
   virtual const ExternalSymbol* externalAt(Address /*address*/) const { return nullptr; }
   // Nil unless something that has been read refers to such a class.
   virtual Address externalClass(std::string_view /*name*/) const { return {}; }

@@ -65,6 +65,8 @@ public:
   virtual std::vector<DebuggedImage> images() = 0;
   // Absent outside the images, and in __LINKEDIT, which every image of a shared cache claims.
   virtual std::optional<KnownPlace> placeOf(Address address) = 0;
+  // Where a symbol that it knows by that name starts, in the image with that header. Names are as in KnownPlace.
+  virtual std::optional<Address> findSymbol(Address image, std::string_view name) = 0;
   // Each region may be a round trip to a device, as may each read.
   virtual std::vector<Region> regions() = 0;
   // The region or the hole that holds `address`. Absent if the debugger cannot say.

@@ -77,6 +77,13 @@ public:
     return place ? &*place : nullptr;
   }
 
+  // The debugger also finds a category's method by its name without the category.
+  std::optional<Address> findSymbol(Address image, std::string_view name) const override {
+    const auto found = info_.images.empty() ? std::nullopt : debugger_.findSymbol(image, name);
+    if (!found || !name.ends_with(']')) return found;
+    return debugger_.placeOf(*found).value_or(KnownPlace{}).symbol == name ? found : std::nullopt;
+  }
+
   bool copy(Address address, std::span<uint8_t> into) const override {
     return into.size() >= kWindowSize && read(address, into) == into.size();
   }
