@@ -137,6 +137,13 @@ Result<Address> SharedTables::findSelector(std::string_view name) const {
   return slot ? slot->name : Address();
 }
 
+Result<void> SharedTables::readSelectorTable() const {
+  const auto shape = TRY(runtime_.process().read<HashShape>(selectors_ + (hasVersionedTables_ ? 4 : 0), kSharedTable));
+  TRY(runtime_.process().bytes(selectors_, namesIn(selectors_, shape) + (uint64_t{shape.capacity} * 4) - selectors_,
+                               kSharedTable));
+  return {};
+}
+
 // From version 16: image or count:16 | offset or index:47 | duplicate
 // Before: header offset or index:32 | class offset, or count:31 and a set bit
 Result<SharedTables::Entry> SharedTables::readEntry(Address table, Address address) const {

@@ -28,6 +28,8 @@ public:
 
   // Nil if the cache has no such selector.
   Result<Address> findSelector(std::string_view name) const;
+  // All that findSelector reads but the names, for one that would ask about most of them.
+  Result<void> readSelectorTable() const;
   // The table also holds the classes of images that are not loaded; those are left out.
   Result<std::vector<LoadedClass>> findClasses(std::string_view name) const { return findIn(classes_, name); }
   Result<std::vector<LoadedClass>> findProtocols(std::string_view name) const { return findIn(protocols_, name); }

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "runtime-model/analysis/classes/class_view.h"
+#include "runtime-model/analysis/dispatch/cache_view.h"
 #include "runtime-model/analysis/verify/layout_findings.h"
 #include "runtime-model/analysis/verify/verify.h"
-#include "runtime-model/objc/cache.h"
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/protocol.h"
 #include "runtime-model/objc/shared_tables.h"
@@ -18,38 +18,61 @@ namespace {
 // A symbol for each method of the shared cache's unrealized classes could be most of the file.
 constexpr size_t kMostIdleSymbols = 100'000;
 
-// Not through Selectors, which would keep a million names.
-void rehearseSelector(const Runtime& runtime, std::string_view name) {
-  if (runtime.sharedTables().hasSelectors()) static_cast<void>(runtime.sharedTables().findSelector(name));
-}
+class Rehearsal {
+public:
+  Rehearsal(const Runtime& runtime, const Runtime& original)
+      : runtime_(runtime),
+        original_(original),
+        tables_(runtime.sharedTables()),
+        hasSelectorTable_(tables_.hasSelectors() && tables_.readSelectorTable()) {}
 
-void rehearseCache(const Class& cls, std::vector<Address>& imps) {
-  const Runtime& runtime = cls.runtime();
-  const auto cache = Cache::read(cls);
-  if (!cache) return;
-  for (const CacheEntry& entry : cache->entries().valueOr({})) {
-    rehearseSelector(runtime, runtime.process().string(entry.selector, "").valueOr(""));
-    imps.push_back(entry.imp);
+  void addClass(const Class& cls) {
+    ClassView view = viewClass(cls);
+    if (cls.isRealized()) markSwizzles(original_, view);
+    runtime_.classes().isRegistered(cls);
+    const bool isIdle = !cls.isRealized() && runtime_.process().inSharedCache(cls.address());
+    for (const auto* methods : {&view.methods, &view.classMethods}) {
+      for (const ViewedMethod& viewed : methods->rows) {
+        // A cached list's names are the table's own, and have just been read.
+        if (!hasSelectorTable_ || !runtime_.process().inSharedCache(viewed.list.address))
+          addSelector(viewed.method.selector);
+        (isIdle && viewed.list.origin == ListRef::Origin::Base ? idleImps_ : imps_).push_back(viewed.method.imp);
+        if (viewed.compiled.original) imps_.push_back(*viewed.compiled.original);
+      }
+    }
+    addCache(cls);
+    if (const auto metaclass = Class::read(runtime_, cls.isa())) addCache(*metaclass);
   }
-}
 
-void rehearseClass(const Class& cls, const Runtime& original, std::vector<Address>& imps,
-                   std::vector<Address>& idleImps) {
-  const Runtime& runtime = cls.runtime();
-  ClassView view = viewClass(cls);
-  if (cls.isRealized()) markSwizzles(original, view);
-  runtime.classes().isRegistered(cls);
-  const bool isIdle = !cls.isRealized() && runtime.process().inSharedCache(cls.address());
-  for (const auto* methods : {&view.methods, &view.classMethods}) {
-    for (const ViewedMethod& viewed : methods->rows) {
-      rehearseSelector(runtime, viewed.method.selector.value_or(""));
-      (isIdle && viewed.list.origin == ListRef::Origin::Base ? idleImps : imps).push_back(viewed.method.imp);
-      if (viewed.compiled.original) imps.push_back(*viewed.compiled.original);
+  std::vector<Address> imps() && {
+    if (idleImps_.size() <= kMostIdleSymbols) imps_.insert(imps_.end(), idleImps_.begin(), idleImps_.end());
+    for (const BlockImp& block : allBlockImps(runtime_)) imps_.push_back(block.code);
+    std::ranges::sort(imps_);
+    imps_.erase(std::ranges::unique(imps_).begin(), imps_.end());
+    return std::move(imps_);
+  }
+
+private:
+  // Not through Selectors, which would keep a million names.
+  void addSelector(std::optional<std::string_view> name) const {
+    if (name && tables_.hasSelectors()) static_cast<void>(tables_.findSelector(*name));
+  }
+
+  void addCache(const Class& cls) {
+    const auto view = listCache(cls);
+    if (!view) return;
+    for (const ViewedEntry& viewed : view->entries) {
+      addSelector(viewed.selector);
+      imps_.push_back(viewed.entry.imp);
     }
   }
-  rehearseCache(cls, imps);
-  if (const auto metaclass = Class::read(runtime, cls.isa())) rehearseCache(*metaclass, imps);
-}
+
+  const Runtime& runtime_;
+  const Runtime& original_;
+  const SharedTables& tables_;
+  bool hasSelectorTable_;
+  std::vector<Address> imps_, idleImps_;
+};
 
 }  // namespace
 
@@ -63,20 +86,15 @@ std::vector<Address> rehearseRuntime(const Runtime& runtime, const Runtime& orig
       static_cast<void>(readProtocol(runtime, copy.address));
   }
 
-  std::vector<Address> imps;
-  std::vector<Address> idleImps;
+  Rehearsal rehearsal(runtime, original);
   Verifier verifier(runtime);
   const std::vector<ListedClass>& classes = runtime.classes().all().classes;
   for (size_t index = 0; index < classes.size(); ++index) {
     if (index % 64 == 0) process.progress("Reading classes", index, classes.size());
     verifier.checkPair(classes[index].address);
-    if (const auto cls = Class::read(runtime, classes[index].address)) rehearseClass(*cls, original, imps, idleImps);
+    if (const auto cls = Class::read(runtime, classes[index].address)) rehearsal.addClass(*cls);
   }
-  if (idleImps.size() <= kMostIdleSymbols) imps.insert(imps.end(), idleImps.begin(), idleImps.end());
-  for (const BlockImp& block : allBlockImps(runtime)) imps.push_back(block.code);
-  std::ranges::sort(imps);
-  imps.erase(std::ranges::unique(imps).begin(), imps.end());
-  return imps;
+  return std::move(rehearsal).imps();
 }
 
 }  // namespace objc_isa

@@ -58,21 +58,28 @@ void nameCode(const Runtime& runtime, CacheView& view) {
 
 }  // namespace
 
+Result<CacheView> listCache(const Class& cls) {
+  CacheView view{TRY(Cache::read(cls)), {}, {}, cls.ref(), {}};
+  if (view.cache.kind() == Cache::Kind::Constant) view.fallback = refTo(cls.runtime(), view.cache.fallback());
+  for (const CacheEntry& entry : TRY(view.cache.entries())) {
+    ViewedEntry& viewed = view.entries.emplace_back();
+    viewed.entry = entry;
+    if (const auto name = cls.runtime().process().string(entry.selector, "")) viewed.selector = *name;
+  }
+  return view;
+}
+
 Result<CacheView> viewCache(const Class& cls) {
   const Runtime& runtime = cls.runtime();
   const Process& process = runtime.process();
-  CacheView view{TRY(Cache::read(cls)), {}, {}, cls.ref(), {}};
-  if (view.cache.kind() == Cache::Kind::Constant) view.fallback = refTo(runtime, view.cache.fallback());
-  const std::vector<CacheEntry> entries = TRY(view.cache.entries());
-  if (entries.empty()) return view;
+  CacheView view = TRY(listCache(cls));
+  if (view.entries.empty()) return view;
 
   const Winners winners(cls);
   std::optional<Fault> gap;
-  for (const CacheEntry& entry : entries) {
-    ViewedEntry& viewed = view.entries.emplace_back();
-    viewed.entry = entry;
+  for (ViewedEntry& viewed : view.entries) {
+    const CacheEntry& entry = viewed.entry;
     const auto name = process.string(entry.selector, "a selector's name");
-    if (name) viewed.selector = *name;
     if (const auto winner = winners.byName.find(name.valueOr("")); name && winner != winners.byName.end()) {
       viewed.listed = winner->second;
       viewed.agrees = winner->second.method.imp == entry.imp;

@@ -25,6 +25,8 @@ struct CacheView {
   std::optional<ClassRef> fallback;  // Of a constant cache.
 };
 
+// Only the entries and their names. Setting them beside the lists reads every method of the lineage.
+Result<CacheView> listCache(const Class& cls);
 Result<CacheView> viewCache(const Class& cls);
 
 }  // namespace objc_isa

@@ -23,6 +23,12 @@ bool isDuplicateOf(const Class& cls, Address original) {
   return header && header->isa == cls.isa() && cls.runtime().process().absenceAt(cls.address()) != Absence::InImage;
 }
 
+bool isMetaclass(const Runtime& runtime, Address address) {
+  if (const ExternalSymbol* external = runtime.process().externalAt(address)) return external->isMetaclass;
+  const auto cls = Class::read(runtime, address);
+  return cls && cls->isMeta();
+}
+
 bool isRootMetaclass(const Runtime& runtime, Address address) {
   const auto cls = Class::read(runtime, address);
   return cls && cls->isMeta() && cls->isRoot();
@@ -81,12 +87,11 @@ void Verifier::reportOrSkip(const ClassRef& cls, Link link, std::string_view rul
   skip(fault);
 }
 
-std::optional<Class> Verifier::checkItself(const ObjcClass& header) {
+void Verifier::checkItself(const ObjcClass& header, const Result<Class>& cls) {
   const Abi& abi = runtime_.abi();
-  const auto cls = Class::read(runtime_, header);
   const auto name = cls ? cls->name() : cls.failure();
   if (!name) reportOrSkip({header.address, "", cls && cls->isMeta()}, Link::Bits, "bits-sane", name.failure());
-  if (!cls) return std::nullopt;
+  if (!cls) return;
 
   if (!abi.signsPointers && (header.bits & ~(abi.classes.dataMask | kSpareBits)) != 0) {
     report(cls->ref(), Link::Bits, "bits-sane",
@@ -96,7 +101,6 @@ std::optional<Class> Verifier::checkItself(const ObjcClass& header) {
   }
   keep(verifyCache(*cls));
   keep(verifyMethods(*cls));
-  return *cls;
 }
 
 std::optional<Class> Verifier::checkMetaclass(const Class& cls) {
@@ -107,8 +111,10 @@ std::optional<Class> Verifier::checkMetaclass(const Class& cls) {
     return std::nullopt;
   }
   // Only a class made at run time may share another's metaclass, as objc_duplicateClass's do.
-  if (const auto other = Class::read(runtime_, *header)) {
-    const std::string_view name = cls.ref().name;
+  const auto other = Class::read(runtime_, *header);
+  if (other) {
+    const bool sharesName = cls.ro().name && other->ro().name == cls.ro().name && !cls.isSwift();
+    const std::string_view name = sharesName ? "" : cls.ref().name;
     const bool isAnothers = !name.empty() && !other->ref().name.empty() && other->ref().name != name &&
                             runtime_.process().absenceAt(cls.address()) == Absence::InImage;
     if (!other->isMeta() || isAnothers) {
@@ -116,7 +122,8 @@ std::optional<Class> Verifier::checkMetaclass(const Class& cls) {
       return std::nullopt;
     }
   }
-  return checkItself(*header);
+  checkItself(*header, other);
+  return other ? std::optional(*other) : std::nullopt;
 }
 
 std::optional<ObjcClass> Verifier::checkSuperclass(const Class& cls) {
@@ -137,7 +144,7 @@ std::optional<ObjcClass> Verifier::checkSuperclass(const Class& cls) {
   const auto header = ObjcClass::read(runtime_, cls.superclass());
   const auto superclass = header ? Class::read(runtime_, *header) : header.failure();
   // A superclass with a metaclass is a class, and its own damage is reported there.
-  const bool hasMetaclass = header && refTo(runtime_, header->isa).isMeta;
+  const bool hasMetaclass = header && isMetaclass(runtime_, header->isa);
   if (!superclass && !hasMetaclass) {
     reportOrSkip(cls.ref(), Link::Superclass, kRule, superclass.failure());
   } else if (superclass && superclass->isMeta()) {
@@ -150,10 +157,13 @@ std::optional<ObjcClass> Verifier::checkSuperclass(const Class& cls) {
 }
 
 // Remembers each answer, so that checking every class walks each link once.
-Address Verifier::rootMetaclassOf(const ObjcClass& cls) {
+Address Verifier::rootMetaclassOf(const Class& cls) {
+  // Most classes have no subclass, and need no entry of their own.
+  if (const auto known = roots_.find(cls.superclass()); known != roots_.end() && !cls.isRoot())
+    return known->second.metaclass;
   std::vector<Root*> path;
   Address metaclass;
-  for (Result<ObjcClass> current = cls; current; current = ObjcClass::read(runtime_, current->superclass)) {
+  for (Result<ObjcClass> current = cls.header(); current; current = ObjcClass::read(runtime_, current->superclass)) {
     const auto [entry, isNew] = roots_.try_emplace(current->address, Root{Address(), true});
     if (!isNew) {
       metaclass = entry->second.metaclass;
@@ -175,7 +185,7 @@ Address Verifier::rootMetaclassOf(const ObjcClass& cls) {
 }
 
 void Verifier::checkMetaclassLinks(const Class& cls, const Class& metaclass) {
-  const Address rootMetaclass = rootMetaclassOf(cls.header());
+  const Address rootMetaclass = rootMetaclassOf(cls);
   const bool hasOtherIsa = rootMetaclass && metaclass.isa() != rootMetaclass;
   if (hasOtherIsa && cls.superclass() && isRootMetaclass(runtime_, metaclass.isa())) {
     skip(Fault::unsupported(metaclass.address(), "the metaclass",
@@ -203,7 +213,8 @@ void Verifier::checkPair(Address address) {
   isIncomplete_ = false;
   const auto header = ObjcClass::read(runtime_, address);
   if (!header) reportOrSkip({address, "", false}, Link::Bits, "class-readable", header.failure());
-  const auto cls = header ? checkItself(*header) : std::nullopt;
+  const auto cls = header ? Class::read(runtime_, *header) : header.failure();
+  if (header) checkItself(*header, cls);
   if (cls && cls->isMeta()) {
     report(cls->ref(), Link::Bits, "bits-sane",
            "it stands where a class should, but its flags say that it is a metaclass");
@@ -211,7 +222,7 @@ void Verifier::checkPair(Address address) {
     if (const auto metaclass = checkMetaclass(*cls)) {
       checkMetaclassLinks(*cls, *metaclass);
     } else {
-      rootMetaclassOf(*header);
+      rootMetaclassOf(*cls);
       checkSuperclass(*cls);
     }
   }

@@ -46,11 +46,11 @@ private:
     bool isVisiting = false;
   };
 
-  std::optional<Class> checkItself(const ObjcClass& header);
+  void checkItself(const ObjcClass& header, const Result<Class>& cls);
   std::optional<Class> checkMetaclass(const Class& cls);
   std::optional<ObjcClass> checkSuperclass(const Class& cls);
   void checkMetaclassLinks(const Class& cls, const Class& metaclass);
-  Address rootMetaclassOf(const ObjcClass& cls);
+  Address rootMetaclassOf(const Class& cls);
 
   void report(const ClassRef& cls, Link link, std::string_view rule, std::string message);
   void reportOrSkip(const ClassRef& cls, Link link, std::string_view rule, const Fault& fault);
