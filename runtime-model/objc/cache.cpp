@@ -1,5 +1,7 @@
 #include "runtime-model/objc/cache.h"
 
+#include <algorithm>
+
 #include "runtime-model/objc/shared_tables.h"
 
 namespace objc_isa {
@@ -111,6 +113,27 @@ Result<Probe> Cache::probe(Selector& selector) const {
   }
   if (fault) return *fault;
   return Probe{};
+}
+
+// One pass counts the filled slots that a probe can have crossed to each, so a full table costs no more than a sparse
+// one.
+const CacheEntry* Cache::misplacedAmong(const std::vector<CacheEntry>& entries, const CacheLayout& layout) const {
+  const uint32_t mask = capacity_ - 1;
+  std::vector<bool> filled(capacity_);
+  for (const CacheEntry& entry : entries) filled[entry.slot] = true;
+  if (at(mask).valueOr({}).selector == kEndMarker) filled[mask] = true;
+  std::vector<uint32_t> runs(capacity_);
+  // Twice round, for the run that wraps.
+  for (uint32_t step = 0, slot = 0, run = 0; step < 2 * capacity_; ++step, slot = cacheNext(layout, slot, mask)) {
+    runs[slot] = run;
+    run = filled[slot] ? run + 1 : 0;
+  }
+  const auto misplaced = std::ranges::find_if(entries, [&](const CacheEntry& entry) {
+    if (kind_ == Kind::Constant) return homeSlot(entry.selector) != entry.slot;
+    const uint32_t home = cacheHash(layout, entry.selector, mask);
+    return ((layout.probesDownward ? home - entry.slot : entry.slot - home) & mask) > runs[entry.slot];
+  });
+  return misplaced != entries.end() ? &*misplaced : nullptr;
 }
 
 std::optional<Cache::Insertion> Cache::insertion(Address selector, const Probe& missed) const {

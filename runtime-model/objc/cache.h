@@ -45,6 +45,8 @@ public:
   // Without a SEL, every entry's name is compared; a match gives `selector` its SEL.
   Result<Probe> probe(Selector& selector) const;
   Result<Probe> probe(Address selector) const;
+  // The first of `entries` that a probe would never find, if the cache had that layout.
+  const CacheEntry* misplacedAmong(const std::vector<CacheEntry>& entries, const CacheLayout& layout) const;
   // Where the runtime will put a selector that `missed`. Nothing if the probe met no empty bucket.
   std::optional<Insertion> insertion(Address selector, const Probe& missed) const;
 

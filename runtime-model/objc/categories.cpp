@@ -52,57 +52,54 @@ Rows<Category> Categories::inImage(const Image& image) const {
   return categories;
 }
 
-std::vector<const Image*> Categories::allImages() const {
-  std::vector<const Image*> images;
-  for (const Image& image : runtime_.process().images()) images.push_back(&image);
-  return images;
-}
-
-std::vector<const Image*> Categories::imagesOutsideCache() const {
-  std::vector<const Image*> images = allImages();
-  std::erase_if(images, [&](const Image* image) { return runtime_.process().inSharedCache(image->address()); });
-  return images;
-}
-
-Result<std::vector<const Image*>> Categories::imagesNotPreattached() const {
+Result<Categories::Images> Categories::images(Scope scope) const {
   const Process& process = runtime_.process();
-  if (!runtime_.abi().classes.hasListsOfLists || !runtime_.sharedTables().hasImages()) return allImages();
-  std::vector<const Image*> images = imagesOutsideCache();
+  if (scope == Scope::NotPreattached &&
+      !(runtime_.abi().classes.hasListsOfLists && runtime_.sharedTables().hasImages()))
+    scope = Scope::Everywhere;
+  Images images;
+  for (const Image& image : process.images()) {
+    if (scope == Scope::Everywhere || !process.inSharedCache(image.address())) images.push_back(&image);
+  }
+  if (scope != Scope::NotPreattached) return images;
   for (const SharedTables::LoadedImage& loaded : TRY(runtime_.sharedTables().loadedImages())) {
     if ((TRY(imageInfoFlags(process, loaded.imageInfo)) & kCategoriesPreattached) == 0) images.push_back(loaded.image);
   }
   return images;
 }
 
-Categories::Index Categories::index(Result<std::vector<const Image*>> images) const {
+Rows<Category> Categories::winnersFirst(Result<Images> images) const {
   if (!images) return {{}, images.failure()};
-  Index index;
   sortAsRuntimeLoads(runtime_.process(), *images);
-  for (const Image* image : *images) {
+  Rows<Category> all;
+  for (uint64_t done = 0; const Image* image : *images) {
+    runtime_.process().progress("Reading categories", done++, images->size());
     const Rows<Category> categories = inImage(*image);
-    if (categories.fault) index.fault = categories.fault;
-    for (const Category& category : categories.rows) {
-      // A class that cannot be read is never asked about.
-      const auto cls = ObjcClass::read(runtime_, category.cls);
-      if (!cls) continue;
-      index.byClass[cls->address].push_back(category);
-      index.byClass[cls->isa].push_back(category);
-    }
+    if (categories.fault) all.fault = categories.fault;
+    all.rows.insert(all.rows.end(), categories.rows.begin(), categories.rows.end());
   }
-  for (auto& [cls, categories] : index.byClass) std::ranges::reverse(categories);
-  return index;
+  std::ranges::reverse(all.rows);
+  return all;
 }
 
 Categories::Pending Categories::pendingFor(const Class& cls) const {
   const Process& process = runtime_.process();
-  const bool isCached = process.inSharedCache(cls.address());
-  // A library that overrides the cache's copy gives its classes new class_ro_ts, with nothing pre-attached.
-  const bool isPatched = isCached && !process.inSharedCache(cls.ro().address);
-  std::optional<Index>& scope = indexes_.at(static_cast<size_t>(isCached) + static_cast<size_t>(isPatched));
-  if (!scope && isPatched) scope = index(allImages());
-  if (!scope) scope = index(isCached ? imagesNotPreattached() : imagesOutsideCache());
-  const auto found = scope->byClass.find(cls.address());
-  return {found == scope->byClass.end() ? std::span<const Category>() : found->second, scope->fault};
+  Scope scope = Scope::OutsideCache;
+  if (process.inSharedCache(cls.address()))
+    scope = process.inSharedCache(cls.ro().address) ? Scope::NotPreattached : Scope::Everywhere;
+  std::optional<Index>& index = indexes_.at(static_cast<size_t>(scope));
+  if (!index) {
+    const Rows<Category> categories = winnersFirst(images(scope));
+    index = Index{{}, categories.fault};
+    for (const Category& category : categories.rows) {
+      // A class that cannot be read is never asked about.
+      const auto owner = ObjcClass::read(runtime_, category.cls);
+      if (!owner) continue;
+      for (const Address half : {owner->address, owner->isa}) index->byClass[half].push_back(category);
+    }
+  }
+  const auto found = index->byClass.find(cls.address());
+  return {found == index->byClass.end() ? std::span<const Category>() : found->second, index->fault};
 }
 
 std::string_view Categories::nameOwning(Address methodList) const {
@@ -112,8 +109,8 @@ std::string_view Categories::nameOwning(Address methodList) const {
   auto& names = entry->second;
   if (isNew) {
     for (const Category& category : inImage(*image).rows) {
-      names.emplace(runtime_.abi().strip(category.instanceLists.methods), category.name);
-      names.emplace(runtime_.abi().strip(category.classLists.methods), category.name);
+      for (const bool isMeta : {false, true})
+        names.emplace(category.list(runtime_.abi(), isMeta).address, category.name);
     }
   }
   const auto name = names.find(methodList);

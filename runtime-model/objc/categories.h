@@ -15,6 +15,11 @@ struct Category {
   const Image* image = nullptr;
   ListWords instanceLists;
   ListWords classLists;
+
+  // Its address is nil if the category has none.
+  ListRef list(const Abi& abi, bool isMeta, ListField field = &ListWords::methods) const {
+    return singleList(abi, (isMeta ? classLists : instanceLists).*field, ListRef::Origin::Pending);
+  }
 };
 
 class Categories {
@@ -32,25 +37,29 @@ public:
 
   // In the image's own order. One that cannot be read costs no other.
   Rows<Category> inImage(const Image& image) const;
+  // Of every image.
+  Rows<Category> winnersFirst() const { return winnersFirst(images(Scope::Everywhere)); }
 
   // The name of the category that a method list came from, or empty.
   std::string_view nameOwning(Address methodList) const;
 
 private:
+  // Where a class's categories can be: no image of the shared cache extends a class outside it, and a class inside has
+  // most of them pre-attached, unless a library that overrides the cache's copy has given it a new class_ro_t.
+  enum class Scope : uint8_t { OutsideCache, NotPreattached, Everywhere };
+  using Images = std::vector<const Image*>;
+
   struct Index {
     std::unordered_map<Address, std::vector<Category>> byClass;
     std::optional<Fault> fault;
   };
 
   Result<void> add(const Image& image, std::string_view section, std::vector<Category>& categories) const;
-  std::vector<const Image*> allImages() const;
-  std::vector<const Image*> imagesOutsideCache() const;
-  Result<std::vector<const Image*>> imagesNotPreattached() const;
-  Index index(Result<std::vector<const Image*>> images) const;
+  Result<Images> images(Scope scope) const;
+  Rows<Category> winnersFirst(Result<Images> images) const;
 
   const Runtime& runtime_;
-  // For classes outside the shared cache, which no image in it can extend; for cached ones; for patched ones.
-  mutable std::array<std::optional<Index>, 3> indexes_;
+  mutable std::array<std::optional<Index>, 3> indexes_;  // By scope.
   mutable std::unordered_map<const Image*, std::unordered_map<Address, Address>> namesByList_;
 };
 

@@ -82,6 +82,8 @@ public:
   bool isMeta() const { return (ro_.flags & kRoMeta) != 0; }
   bool isRoot() const { return (ro_.flags & kRoRoot) != 0; }
   bool isRealized() const { return (rw_.flags & kRwRealized) != 0; }
+  // Unrealized and in the shared cache, as most of a process's classes are.
+  bool isIdle() const { return !isRealized() && runtime_->process().inSharedCache(address()); }
   // A name that was asked for before its image loaded.
   bool isFuture() const { return (rw_.flags & kRwFuture) != 0; }
   bool isSwift() const { return (header_.bits & runtime_->abi().classes.swiftBits) != 0; }

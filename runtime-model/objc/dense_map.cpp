@@ -1,7 +1,5 @@
 #include "runtime-model/objc/dense_map.h"
 
-#include "runtime-model/symbols/symbols.h"
-
 namespace objc_isa {
 namespace {
 
@@ -22,45 +20,29 @@ uint32_t pointerHash(const Abi& abi, Address address) {
   return static_cast<uint32_t>(key ^ __builtin_bswap64(key));
 }
 
-Result<DenseMap> DenseMap::read(const Runtime& runtime, Address address, Keys keys, uint64_t valueSize,
+Result<DenseMap> DenseMap::read(const Runtime& runtime, Address address, Form form, uint64_t valueSize,
                                 const char* subject) {
   const Abi& abi = runtime.abi();
   const Record head = TRY(runtime.record(address, abi.wordSize + 12, subject));
+  const bool isSmall = form == Form::Small;
+  const bool isInline = isSmall && (head.u32(0) & 1) != 0;
   DenseMap map;
   map.runtime_ = &runtime;
   map.subject_ = subject;
-  map.keys_ = keys;
-  map.buckets_ = abi.strip(head.word(0));
-  map.bucketSize_ = abi.wordSize + valueSize;
-  map.bucketCount_ = head.u32(abi.wordSize + 8);
-  map.entryCount_ = head.u32(abi.wordSize);
-  return map.checked(address);
-}
-
-Result<DenseMap> DenseMap::readSmall(const Runtime& runtime, Address address, uint64_t valueSize, const char* subject) {
-  const Abi& abi = runtime.abi();
-  const Record head = TRY(runtime.record(address, abi.wordSize + 12, subject));
-  const bool isInline = (head.u32(0) & 1) != 0;
-  DenseMap map;
-  map.runtime_ = &runtime;
-  map.subject_ = subject;
-  map.buckets_ = isInline ? address + 8 : abi.strip(head.word(8));
+  map.form_ = form;
+  map.buckets_ = isInline ? address + 8 : abi.strip(head.word(isSmall ? 8 : 0));
   map.bucketSize_ = abi.wordSize + valueSize;
   map.bucketCount_ = isInline ? 1 : head.u32(abi.wordSize + 8);
-  map.entryCount_ = head.u32(0) >> 1;
-  return map.checked(address);
-}
-
-Result<DenseMap> DenseMap::checked(Address address) const {
-  if (std::popcount(bucketCount_) > 1 || entryCount_ > bucketCount_)
-    return Fault::corrupt(address, subject_, "has impossible counts");
-  return *this;
+  map.entryCount_ = isSmall ? head.u32(0) >> 1 : head.u32(abi.wordSize);
+  if (std::popcount(map.bucketCount_) > 1 || map.entryCount_ > map.bucketCount_)
+    return Fault::corrupt(address, subject, "has impossible counts");
+  return map;
 }
 
 Result<DenseMap::Bucket> DenseMap::at(uint64_t index) const {
   const Address address = buckets_ + (index * bucketSize_);
   const Record fields = TRY(runtime_->record(address, bucketSize_, subject_));
-  const uint64_t key = keys_ == Keys::Disguised ? disguised(runtime_->abi(), fields.word(0)) : fields.word(0);
+  const uint64_t key = form_ == Form::DisguisedKeys ? disguised(runtime_->abi(), fields.word(0)) : fields.word(0);
   return Bucket{address, Address(key), fields};
 }
 
@@ -109,16 +91,13 @@ Result<Tally> DenseMap::test() const {
 }
 
 Result<Address> findTable(const Runtime& runtime, std::string_view symbol, const char* subject) {
-  const Image* libobjc = runtime.libobjc().image();
-  if (const auto address = libobjc != nullptr ? runtime.symbols().find(*libobjc, symbol) : std::nullopt)
-    return *address;
+  if (const auto address = runtime.localSymbol(symbol)) return *address;
   return Fault::unreadable(Address(), subject);
 }
 
 std::string explainTableFault(const Runtime& runtime, const Fault& fault) {
   const Process& process = runtime.process();
-  if (fault.address) return process.explain(fault);
-  if (fault.kind != Fault::Kind::Unreadable) return fmt::format("{} {}", fault.subject, fault.problem);
+  if (fault.address || fault.kind != Fault::Kind::Unreadable) return process.explain(fault);
   const auto file = process.sharedCache() != nullptr ? process.sharedCache()->missingSymbolsFile() : std::nullopt;
   return fmt::format("{} cannot be found without libobjc's local symbols{}", fault.subject,
                      file ? fmt::format(": supply {} with --images", *file) : "");

@@ -23,7 +23,7 @@ inline Address withMemoryTag(const Abi& abi, Address object, uint64_t tag) {
 
 class DenseMap {
 public:
-  enum class Keys : uint8_t { Plain, Disguised };
+  enum class Form : uint8_t { Plain, DisguisedKeys, Small };
 
   struct Bucket {
     Address address;
@@ -32,9 +32,8 @@ public:
   };
 
   static uint64_t sizeIn(const Abi& abi) { return alignUp(abi.wordSize + 12, abi.wordSize); }
-  static Result<DenseMap> read(const Runtime& runtime, Address address, Keys keys, uint64_t valueSize,
+  static Result<DenseMap> read(const Runtime& runtime, Address address, Form form, uint64_t valueSize,
                                const char* subject);
-  static Result<DenseMap> readSmall(const Runtime& runtime, Address address, uint64_t valueSize, const char* subject);
 
   // Under any memory tag. Reads only the buckets that the runtime would.
   Result<std::optional<Bucket>> find(Address object) const;
@@ -47,13 +46,12 @@ public:
 
 private:
   DenseMap() = default;
-  Result<DenseMap> checked(Address address) const;
   Result<Bucket> at(uint64_t index) const;
   Result<std::optional<Bucket>> probe(Address key) const;
 
   const Runtime* runtime_ = nullptr;
   const char* subject_ = "";
-  Keys keys_ = Keys::Plain;
+  Form form_ = Form::Plain;
   Address buckets_;
   uint64_t bucketSize_ = 0;
   uint64_t bucketCount_ = 0;

@@ -78,8 +78,7 @@ void addPending(const Class& cls, ListField field, Lists& lists) {
   const Categories::Pending pending = cls.runtime().categories().pendingFor(cls);
   if (pending.fault) lists.emplace_back(*pending.fault);
   for (const Category& category : pending.categories) {
-    const uint64_t word = (cls.isMeta() ? category.classLists : category.instanceLists).*field;
-    const ListRef list = singleList(cls.runtime().abi(), word, ListRef::Origin::Pending);
+    const ListRef list = category.list(cls.runtime().abi(), cls.isMeta(), field);
     if (list.address) lists.emplace_back(list);
   }
 }

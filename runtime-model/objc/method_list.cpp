@@ -155,4 +155,17 @@ Result<std::optional<uint32_t>> MethodList::find(Selector& selector) const {
   return Found();
 }
 
+std::vector<Result<MethodList>> methodListsOf(const Class& cls) {
+  std::vector<Result<MethodList>> lists;
+  uint64_t methods = 0;
+  for (const Result<ListRef>& ref : listsOf(cls, &ListWords::methods)) {
+    const auto& list = lists.emplace_back(ref ? MethodList::read(cls.runtime(), *ref) : ref.failure());
+    methods += list ? list->size() : 0;
+    if (methods <= kMaxListEntries) continue;
+    lists.back() = tooManyMembers(cls);
+    break;
+  }
+  return lists;
+}
+
 }  // namespace objc_isa

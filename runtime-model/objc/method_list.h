@@ -64,4 +64,7 @@ private:
   mutable uint64_t selectorBits_ = 0;
 };
 
+// In search order, with a Fault in place of each that cannot be read.
+std::vector<Result<MethodList>> methodListsOf(const Class& cls);
+
 }  // namespace objc_isa

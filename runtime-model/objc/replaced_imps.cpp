@@ -10,7 +10,7 @@ constexpr const char* kImpMap = "the map of swizzled methods";
 
 Result<DenseMap> readImpMap(const Runtime& runtime) {
   const Address address = TRY(findTable(runtime, kSmallMethodImpMapSymbol, kImpMap));
-  return DenseMap::read(runtime, address, DenseMap::Keys::Plain, runtime.abi().wordSize, kImpMap);
+  return DenseMap::read(runtime, address, DenseMap::Form::Plain, runtime.abi().wordSize, kImpMap);
 }
 
 }  // namespace

@@ -2,9 +2,8 @@
 // so a Runtime must not outlive the stop that it was made for.
 #pragma once
 
-#include <map>
 #include <memory>
-#include <typeindex>
+#include <vector>
 
 #include "decoder/objc/abi.h"
 #include "decoder/objc/isa.h"
@@ -14,7 +13,6 @@ namespace objc_isa {
 
 class Categories;
 class ClassIndex;
-class MethodTables;
 class ReplacedImps;
 class Selectors;
 class SharedTables;
@@ -27,7 +25,6 @@ public:
   Runtime(const Process& process, const Abi& abi);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
-  ~Runtime();
 
   const Process& process() const { return process_; }
   const Abi& abi() const { return abi_; }
@@ -35,7 +32,6 @@ public:
 
   const Categories& categories() const;
   const ClassIndex& classes() const;
-  const MethodTables& methodTables() const;
   const ReplacedImps& replacedImps() const;
   const Selectors& selectors() const;
   const SharedTables& sharedTables() const;
@@ -43,12 +39,13 @@ public:
   const Symbols& symbols() const;
   const TaggedClasses& taggedClasses() const;
 
-  // A later layer's index of this runtime, made as `Memo(runtime)` on first use.
+  // An index of this runtime, made as `Memo(runtime)` on first use.
   template <class Memo>
   Memo& memo() const {
-    std::shared_ptr<void>& kept = memos_[typeid(Memo)];
-    if (!kept) kept = std::make_shared<Memo>(*this);
-    return *static_cast<Memo*>(kept.get());
+    static const size_t kSlot = newMemoSlot();
+    if (kSlot >= memos_.size()) memos_.resize(kSlot + 1);
+    if (!memos_[kSlot]) memos_[kSlot] = std::make_shared<Memo>(*this);
+    return *static_cast<Memo*>(memos_[kSlot].get());
   }
 
   Result<Record> record(Address address, uint64_t size, const char* subject) const {
@@ -64,6 +61,8 @@ public:
   // The pointers that a section such as __objc_classlist holds.
   Result<std::vector<Address>> pointersIn(const Image& image, std::string_view section, const char* subject) const;
 
+  // What libobjc does not export.
+  std::optional<Address> localSymbol(std::string_view name) const;
   Result<Address> classOf(const Isa& isa) const;
   // The shared buckets of a cache that holds nothing.
   bool isEmptyCache(Address buckets) const;
@@ -72,13 +71,17 @@ public:
   std::optional<Address> forwardingImp() const;
 
 private:
-  struct Parts;
+  static size_t newMemoSlot();
 
   const Process& process_;
   Abi abi_;
   Libobjc libobjc_;
-  std::unique_ptr<Parts> parts_;
-  mutable std::map<std::type_index, std::shared_ptr<void>> memos_;
+  std::optional<Address> emptyCache_ = libobjc_.exported("__objc_empty_cache");
+  std::optional<Address> msgForward_ = libobjc_.exported("__objc_msgForward");
+  std::optional<Address> indexedClasses_ = libobjc_.exported("_objc_indexed_classes");
+  std::optional<Address> indexedClassCount_ = libobjc_.exported("_objc_indexed_classes_count");
+  mutable std::optional<std::optional<Address>> forwardingImp_;
+  mutable std::vector<std::shared_ptr<void>> memos_;
 };
 
 }  // namespace objc_isa

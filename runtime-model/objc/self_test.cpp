@@ -11,8 +11,6 @@ namespace {
 
 constexpr size_t kClassesSampled = 512;
 constexpr uint32_t kRealizedSampled = 48;
-// Longer runs are not walked, which keeps the test linear whatever the buckets hold.
-constexpr uint32_t kLongestRun = 256;
 
 std::vector<Address> seeds(const Runtime& runtime) {
   std::vector<Address> found;
@@ -24,18 +22,6 @@ std::vector<Address> seeds(const Runtime& runtime) {
   }
   found.resize(std::min(found.size(), kClassesSampled));
   return found;
-}
-
-bool areAllReachable(const CacheLayout& layout, const Cache& cache, const std::vector<CacheEntry>& entries) {
-  const uint32_t mask = cache.capacity() - 1;
-  return std::ranges::all_of(entries, [&](const CacheEntry& entry) {
-    uint32_t slot = cacheHash(layout, entry.selector, mask);
-    for (uint32_t steps = 0; slot != entry.slot && steps < kLongestRun; ++steps) {
-      if (!cache.at(slot).valueOr({}).selector) return false;
-      slot = cacheNext(layout, slot, mask);
-    }
-    return true;
-  });
 }
 
 void testCache(const Class& cls, SelfTest& test) {
@@ -50,13 +36,13 @@ void testCache(const Class& cls, SelfTest& test) {
   if (cache->kind() != Cache::Kind::Dynamic || entries->empty()) return;
 
   test.occupied.add(entries->size() == cache->occupied());
-  test.placed.add(areAllReachable(runtime.abi().cache, *cache, *entries));
+  test.placed.add(cache->misplacedAmong(*entries, runtime.abi().cache) == nullptr);
   test.imps.add(std::ranges::all_of(*entries, [&](const CacheEntry& entry) {
     return process.inSharedCache(entry.imp) || process.absenceAt(entry.imp) == Absence::InImage;
   }));
   CacheLayout other = runtime.abi().cache;
   other.shiftXorHash = !other.shiftXorHash;
-  if (!areAllReachable(other, *cache, *entries)) ++test.tellHashesApart;
+  if (cache->misplacedAmong(*entries, other) != nullptr) ++test.tellHashesApart;
 }
 
 bool isRealized(const Runtime& runtime, const ObjcClass& header) {

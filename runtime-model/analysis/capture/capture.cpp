@@ -4,8 +4,7 @@
 
 #include "decoder/arch/registers.h"
 #include "decoder/macho/core_writer.h"
-#include "runtime-model/analysis/capture/needed_reads.h"
-#include "runtime-model/analysis/capture/reachable_objects.h"
+#include "runtime-model/analysis/capture/recording_source.h"
 #include "runtime-model/analysis/crash/diagnosis.h"
 #include "runtime-model/analysis/crash/stopped_thread.h"
 #include "runtime-model/analysis/dispatch/prediction_view.h"
@@ -35,10 +34,8 @@ SavedSymbols guidingSymbols(const Runtime& runtime) {
     const Symbol top = runtime.symbols().containing(runtime.abi().strip(thread.registerValue("pc").value_or(0)));
     keepSymbol(runtime, top.image, top.start, symbols);
   }
-  const Image* libobjc = runtime.libobjc().image();
   for (const std::string_view name : kLibobjcLocalSymbols) {
-    if (const auto address = libobjc != nullptr ? runtime.symbols().find(*libobjc, name) : std::nullopt)
-      symbols.emplace(*address, name);
+    if (const auto address = runtime.localSymbol(name)) symbols.emplace(*address, name);
   }
   return symbols;
 }

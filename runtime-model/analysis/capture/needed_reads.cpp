@@ -1,7 +1,6 @@
-#include "runtime-model/analysis/capture/needed_reads.h"
-
 #include <algorithm>
 
+#include "runtime-model/analysis/capture/recording_source.h"
 #include "runtime-model/analysis/classes/class_view.h"
 #include "runtime-model/analysis/dispatch/cache_view.h"
 #include "runtime-model/analysis/verify/layout_findings.h"
@@ -30,13 +29,12 @@ public:
     ClassView view = viewClass(cls);
     if (cls.isRealized()) markSwizzles(original_, view);
     runtime_.classes().isRegistered(cls);
-    const bool isIdle = !cls.isRealized() && runtime_.process().inSharedCache(cls.address());
     for (const auto* methods : {&view.methods, &view.classMethods}) {
       for (const ViewedMethod& viewed : methods->rows) {
         // A cached list's names are the table's own, and have just been read.
         if (!hasSelectorTable_ || !runtime_.process().inSharedCache(viewed.list.address))
           addSelector(viewed.method.selector);
-        (isIdle && viewed.list.origin == ListRef::Origin::Base ? idleImps_ : imps_).push_back(viewed.method.imp);
+        (cls.isIdle() && viewed.list.origin == ListRef::Origin::Base ? idleImps_ : imps_).push_back(viewed.method.imp);
         if (viewed.compiled.original) imps_.push_back(*viewed.compiled.original);
       }
     }
@@ -76,23 +74,23 @@ private:
 
 }  // namespace
 
-std::vector<Address> rehearseRuntime(const Runtime& runtime, const Runtime& original) {
-  const Process& process = runtime.process();
-  if (const auto detection = detectRuntime(process, {})) gatherEvidence(runtime, *detection);
-  runtime.taggedClasses();
-  runtime.selectors().referenced("");
-  for (const ListedProtocol& listed : listProtocols(runtime).rows) {
-    for (const ListedProtocol& copy : {listed, chosenCopy(runtime, listed)})
-      static_cast<void>(readProtocol(runtime, copy.address));
+std::vector<Address> rehearseRuntime(const Runtime& recording, const Runtime& original) {
+  const Process& process = recording.process();
+  if (const auto detection = detectRuntime(process, {})) gatherEvidence(recording, *detection);
+  recording.taggedClasses();
+  recording.selectors().referenced("");
+  for (const ListedProtocol& listed : listProtocols(recording).rows) {
+    for (const ListedProtocol& copy : {listed, chosenCopy(recording, listed)})
+      static_cast<void>(readProtocol(recording, copy.address));
   }
 
-  Rehearsal rehearsal(runtime, original);
-  Verifier verifier(runtime);
-  const std::vector<ListedClass>& classes = runtime.classes().all().classes;
+  Rehearsal rehearsal(recording, original);
+  Verifier verifier(recording);
+  const std::vector<ListedClass>& classes = recording.classes().all().classes;
   for (size_t index = 0; index < classes.size(); ++index) {
     if (index % 64 == 0) process.progress("Reading classes", index, classes.size());
     verifier.checkPair(classes[index].address);
-    if (const auto cls = Class::read(runtime, classes[index].address)) rehearsal.addClass(*cls);
+    if (const auto cls = Class::read(recording, classes[index].address)) rehearsal.addClass(*cls);
   }
   return std::move(rehearsal).imps();
 }

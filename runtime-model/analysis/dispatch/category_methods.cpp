@@ -1,10 +1,9 @@
 #include "runtime-model/analysis/dispatch/category_methods.h"
 
-#include <algorithm>
 #include <map>
 
 #include "runtime-model/objc/categories.h"
-#include "runtime-model/objc/load_order.h"
+#include "runtime-model/objc/method_names.h"
 
 namespace objc_isa {
 namespace {
@@ -27,31 +26,22 @@ std::vector<ListedMethod> methodsIn(const Runtime& runtime, const ListRef& list)
 }
 
 std::vector<CategoryMethod> categoryMethods(const Runtime& runtime) {
-  const Process& process = runtime.process();
-  std::vector<const Image*> images;
-  for (const Image& image : process.images()) images.push_back(&image);
-  sortAsRuntimeLoads(process, images);
   std::vector<CategoryMethod> found;
-  for (const Image* const& image : images) {
-    process.progress("Reading categories", static_cast<uint64_t>(&image - images.data()), images.size());
-    for (const Category& category : runtime.categories().inImage(*image).rows) {
-      const ClassRef cls = refTo(runtime, category.cls);
-      const std::string_view name = process.string(category.name, "").valueOr("");
-      for (const bool isMeta : {false, true}) {
-        const uint64_t word = (isMeta ? category.classLists : category.instanceLists).methods;
-        for (const ListedMethod& row : methodsIn(runtime, singleList(runtime.abi(), word, ListRef::Origin::Pending))) {
-          if (row.method.selector && category.cls && !(isMeta && row.method.selector == "load"))
-            found.push_back({cls, isMeta, *row.method.selector, name, image});
-        }
+  for (const Category& category : runtime.categories().winnersFirst().rows) {
+    const ClassRef cls = refTo(runtime, category.cls);
+    const std::string_view name = runtime.process().string(category.name, "").valueOr("");
+    for (const bool isMeta : {false, true}) {
+      for (const ListedMethod& row : methodsIn(runtime, category.list(runtime.abi(), isMeta))) {
+        if (row.method.selector && category.cls && !(isMeta && row.method.selector == "load"))
+          found.push_back({cls, isMeta, *row.method.selector, name, category.image});
       }
     }
   }
-  std::ranges::reverse(found);
   return found;
 }
 
 std::string CategoryMethod::name() const {
-  return fmt::format("{}[{}({}) {}]", isClassMethod ? '+' : '-', cls.label(), category, selector);
+  return methodLabel({cls.address, cls.name, isClassMethod}, category, selector);
 }
 
 std::string CategoryMethod::attachment() const {

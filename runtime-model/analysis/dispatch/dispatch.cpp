@@ -328,12 +328,9 @@ std::optional<Class> superStart(const Runtime& runtime, const Class& caller, Pre
   const auto start = Class::read(runtime, caller.superclass());
   if (start) return *start;
   const Process& process = runtime.process();
-  if (const ExternalSymbol* external = process.externalAt(caller.superclass())) {
-    conclude(prediction, Outcome::Unknown, "continues in " + external->label());
-    return std::nullopt;
-  }
-  conclude(prediction, process.isDamage(start.failure()) ? Outcome::Crash : Outcome::Unknown,
-           process.explain(start.failure()));
+  const ExternalSymbol* external = process.externalAt(caller.superclass());
+  conclude(prediction, external == nullptr && process.isDamage(start.failure()) ? Outcome::Crash : Outcome::Unknown,
+           external != nullptr ? "continues in " + external->label() : process.explain(start.failure()));
   return std::nullopt;
 }
 

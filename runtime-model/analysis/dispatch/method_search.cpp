@@ -4,11 +4,15 @@
 
 #include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/method_names.h"
-#include "runtime-model/objc/method_tables.h"
 
 namespace objc_isa {
 
 namespace {
+
+// Each class's lists are opened once. NSObject alone has hundreds, and every search ends there.
+struct OpenedLists : std::unordered_map<Address, std::vector<Result<MethodList>>> {
+  explicit OpenedLists(const Runtime& /*runtime*/) {}
+};
 
 // A system class's categories lie in many images, so each list is a trip of its own.
 bool hasDistantCategories(const Class& cls) {
@@ -30,7 +34,9 @@ MethodSearch MethodSearch::run(const Lineage& lineage, Selector& selector, Shado
     if (shadows == Shadows::Cheap && !search.matches.empty() && hasDistantCategories(cls)) break;
     SearchedClass& searched = search.classes.emplace_back();
     const size_t earlierMatches = search.matches.size();
-    for (const Result<MethodList>& list : cls.runtime().methodTables().of(cls)) {
+    const auto [opened, isNew] = cls.runtime().memo<OpenedLists>().try_emplace(cls.address());
+    if (isNew) opened->second = methodListsOf(cls);
+    for (const Result<MethodList>& list : opened->second) {
       const auto index = list ? list->find(selector) : list.failure();
       ++searched.lists;
       if (list) searched.methods += list->size();

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/local_symbols.h"
 #include "runtime-model/symbols/symbols.h"
 
@@ -12,7 +11,7 @@ namespace {
 
 // An os_unfair_lock holds its owner's port, or zero.
 std::optional<bool> isRuntimeLockHeld(const Runtime& runtime) {
-  const auto lock = findTable(runtime, kRuntimeLockSymbol, "");
+  const auto lock = runtime.localSymbol(kRuntimeLockSymbol);
   if (!runtime.abi().dispatch.hasUnfairRuntimeLock || !lock) return std::nullopt;
   const auto owner = runtime.process().read<uint32_t>(*lock, "");
   return owner ? std::optional(*owner != 0) : std::nullopt;

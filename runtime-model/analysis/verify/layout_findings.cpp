@@ -31,48 +31,6 @@ std::string describeImps(const Abi& abi) {
   return abi.signsPointers ? "signed" : "plain";
 }
 
-class Gatherer {
-public:
-  Gatherer(const Abi& abi, const Detection& detection, std::vector<Finding>& findings)
-      : abi_(abi), detection_(detection), findings_(findings) {}
-
-  void identity() {
-    const auto add = [&](std::string_view subject, std::string value, Detection::Basis basis, std::string_view option,
-                         std::string_view header) {
-      if (basis == Detection::Basis::User)
-        return findings_.push_back({subject, std::move(value), Standing::Given, std::string(option)});
-      if (basis == Detection::Basis::Header)
-        return findings_.push_back({subject, std::move(value), Standing::Read, std::string(header)});
-      findings_.push_back(
-          {subject, std::move(value), Standing::Assumed, "it fits the target's classes and caches best"});
-    };
-    add("variant", std::string(nameOf(abi_.variant)), detection_.variantBasis, "--variant", "libobjc's Mach-O header");
-    add("layouts", "of objc4-" + std::min(abi_.version, newestVersion()).text(), detection_.versionBasis, "--objc4",
-        "libobjc's LC_SOURCE_VERSION");
-  }
-
-  void fromVariable(std::string_view subject, std::string value, std::string_view part) {
-    if (std::ranges::find(detection_.fromVariables, part) == detection_.fromVariables.end())
-      return fromTable(subject, std::move(value));
-    findings_.push_back({subject, std::move(value), Standing::Read, "libobjc's debugger variables"});
-  }
-
-  void fromTable(std::string_view subject, std::string value) {
-    findings_.push_back({subject, std::move(value), Standing::Assumed,
-                         "as in objc4-" + std::min(abi_.version, newestVersion()).text()});
-  }
-
-  void tested(std::string_view subject, std::string value, Tally tally, std::string_view what) {
-    if (!tally.holds() && !tally.isContradicted()) return fromTable(subject, std::move(value));
-    findings_.push_back(findingFrom(subject, std::move(value), tally, what));
-  }
-
-private:
-  const Abi& abi_;
-  const Detection& detection_;
-  std::vector<Finding>& findings_;
-};
-
 std::vector<std::string> findLacks(const Runtime& runtime) {
   const Process& process = runtime.process();
   std::vector<std::string> lacks;
@@ -107,27 +65,48 @@ Evidence gatherEvidence(const Runtime& runtime, const Detection& detection) {
   const Abi& abi = runtime.abi();
   const SelfTest test = SelfTest::run(runtime.process(), abi);
   Evidence evidence{{}, runtime.process().missingFiles(), findLacks(runtime)};
-  Gatherer gather(abi, detection, evidence.findings);
-  gather.identity();
-  gather.fromVariable("isa", describe(abi.isa), "isa masks");
-  if (abi.isa.form != IsaLayout::Form::Raw) gather.fromTable("retain count", describeCount(abi.isa));
-  gather.fromVariable("tagged pointers", describe(abi.tags), "tagged pointer fields");
-  gather.fromVariable("class bits", fmt::format("data mask {:#x}", abi.classes.dataMask), "class data mask");
-  gather.tested("class_rw_t", abi.classes.hasRwExt ? "with class_rw_ext_t" : "in one piece", test.names,
-                "classes lead to a name");
-  gather.tested("cache count", fmt::format("occupied at +{}", abi.cache.occupiedOffset), test.occupied,
-                "caches match their buckets");
-  gather.tested("cache hash",
-                fmt::format("{}, probing {}", abi.cache.shiftXorHash ? "sel ^ sel >> 7" : "sel",
-                            abi.cache.probesDownward ? "down" : "up"),
-                test.tellHashesApart == 0 && test.placed.holds() ? Tally{} : test.placed,
-                "caches have each entry in its place");
-  gather.tested("cached IMPs", describeImps(abi), test.imps, "caches point into images");
-  gather.fromTable("cache growth",
-                   fmt::format("from {} slots, past {}/8 full", abi.cache.initialCapacity, abi.cache.fillEighths));
+  const auto add = [&](std::string_view subject, std::string value, Standing standing, std::string_view basis) {
+    evidence.findings.push_back({subject, std::move(value), standing, std::string(basis)});
+  };
+  const auto detected = [&](std::string_view subject, std::string value, Detection::Basis basis,
+                            std::string_view option, std::string_view header) {
+    if (basis == Detection::Basis::User) return add(subject, std::move(value), Standing::Given, option);
+    if (basis == Detection::Basis::Header) return add(subject, std::move(value), Standing::Read, header);
+    add(subject, std::move(value), Standing::Assumed, "it fits the target's classes and caches best");
+  };
+  const std::string release = "objc4-" + std::min(abi.version, newestVersion()).text();
+  const auto fromTable = [&](std::string_view subject, std::string value) {
+    add(subject, std::move(value), Standing::Assumed, "as in " + release);
+  };
+  const auto fromVariable = [&](std::string_view subject, std::string value, std::string_view part) {
+    if (std::ranges::count(detection.fromVariables, part) == 0) return fromTable(subject, std::move(value));
+    add(subject, std::move(value), Standing::Read, "libobjc's debugger variables");
+  };
+  const auto tested = [&](std::string_view subject, std::string value, Tally tally, std::string_view what) {
+    if (!tally.holds() && !tally.isContradicted()) return fromTable(subject, std::move(value));
+    evidence.findings.push_back(findingFrom(subject, std::move(value), tally, what));
+  };
+
+  detected("variant", std::string(nameOf(abi.variant)), detection.variantBasis, "--variant", "libobjc's Mach-O header");
+  detected("layouts", "of " + release, detection.versionBasis, "--objc4", "libobjc's LC_SOURCE_VERSION");
+  fromVariable("isa", describe(abi.isa), "isa masks");
+  if (abi.isa.form != IsaLayout::Form::Raw) fromTable("retain count", describeCount(abi.isa));
+  fromVariable("tagged pointers", describe(abi.tags), "tagged pointer fields");
+  fromVariable("class bits", fmt::format("data mask {:#x}", abi.classes.dataMask), "class data mask");
+  tested("class_rw_t", abi.classes.hasRwExt ? "with class_rw_ext_t" : "in one piece", test.names,
+         "classes lead to a name");
+  tested("cache count", fmt::format("occupied at +{}", abi.cache.occupiedOffset), test.occupied,
+         "caches match their buckets");
+  tested("cache hash",
+         fmt::format("{}, probing {}", abi.cache.shiftXorHash ? "sel ^ sel >> 7" : "sel",
+                     abi.cache.probesDownward ? "down" : "up"),
+         test.tellHashesApart == 0 && test.placed.holds() ? Tally{} : test.placed,
+         "caches have each entry in its place");
+  tested("cached IMPs", describeImps(abi), test.imps, "caches point into images");
+  fromTable("cache growth",
+            fmt::format("from {} slots, past {}/8 full", abi.cache.initialCapacity, abi.cache.fillEighths));
   if (abi.cache.constantVersion != 0)
-    gather.fromVariable("constant caches", fmt::format("format {}", abi.cache.constantVersion),
-                        "constant cache format");
+    fromVariable("constant caches", fmt::format("format {}", abi.cache.constantVersion), "constant cache format");
   return evidence;
 }
 

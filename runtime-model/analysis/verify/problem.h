@@ -17,4 +17,9 @@ struct Problem {
   Bytes classBytes = {};  // NOLINT(readability-redundant-member-init). Its objc_class, where that can be read.
 };
 
+// The first thing wrong, if any. A Fault says what could not be read, which may be damage too.
+using Verdict = std::optional<Problem>;
+Result<Verdict> verifyCache(const Class& cls);
+Result<Verdict> verifyMethods(const Class& cls);
+
 }  // namespace objc_isa

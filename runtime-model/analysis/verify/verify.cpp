@@ -4,8 +4,6 @@
 #include <map>
 
 #include "runtime-model/analysis/dispatch/mid_change.h"
-#include "runtime-model/analysis/verify/verify_cache.h"
-#include "runtime-model/analysis/verify/verify_methods.h"
 
 namespace objc_isa {
 namespace {
@@ -69,10 +67,9 @@ void Verifier::skip(const Fault& fault) {
   result_.unchecked.push_back("not checked: " + runtime_.process().explain(fault));
 }
 
-void Verifier::keep(Result<std::optional<Problem>> finding) {
-  if (!finding) return skip(finding.failure());
-  if (std::optional<Problem>& problem = *finding)
-    report(problem->cls, problem->link, problem->rule, std::move(problem->message));
+void Verifier::keep(const Class& cls, Link link, std::string_view rule, const Result<Verdict>& verdict) {
+  if (!verdict) return reportOrSkip(cls.ref(), link, rule, verdict.failure());
+  if (const Verdict& problem = *verdict) report(problem->cls, problem->link, problem->rule, problem->message);
 }
 
 Verification Verifier::settledResult() const {
@@ -99,8 +96,8 @@ void Verifier::checkItself(const ObjcClass& header, const Result<Class>& cls) {
   } else if ((header.bits & abi.classes.rwPointerBit) != 0 && !cls->rw().address) {
     report(cls->ref(), Link::Bits, "bits-sane", "its bits are marked as leading to a class_rw_t, but do not");
   }
-  keep(verifyCache(*cls));
-  keep(verifyMethods(*cls));
+  keep(*cls, Link::Cache, "cache-readable", verifyCache(*cls));
+  keep(*cls, Link::Bits, "methods-readable", verifyMethods(*cls));
 }
 
 std::optional<Class> Verifier::checkMetaclass(const Class& cls) {

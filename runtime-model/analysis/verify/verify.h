@@ -54,7 +54,7 @@ private:
 
   void report(const ClassRef& cls, Link link, std::string_view rule, std::string message);
   void reportOrSkip(const ClassRef& cls, Link link, std::string_view rule, const Fault& fault);
-  void keep(Result<std::optional<Problem>> finding);
+  void keep(const Class& cls, Link link, std::string_view rule, const Result<Verdict>& verdict);
   void skip(const Fault& fault);
   std::string label(Address cls) const;
 

@@ -17,7 +17,7 @@ Result<DenseMap> untestedOwners(const Runtime& runtime) {
     return Fault::unsupported(Address(), kAssociations, "is not read before objc4-779.1");
   const Address map = TRY(findTable(runtime, kAssociationsSymbol, kAssociations));
   const uint64_t valueSize = abi.heap.associationsAreSmallMaps ? 8 + abi.words(3) : DenseMap::sizeIn(abi);
-  return DenseMap::read(runtime, map, DenseMap::Keys::Disguised, valueSize, kAssociations);
+  return DenseMap::read(runtime, map, DenseMap::Form::DisguisedKeys, valueSize, kAssociations);
 }
 
 Result<DenseMap> ownersMap(const Runtime& runtime) {
@@ -27,10 +27,8 @@ Result<DenseMap> ownersMap(const Runtime& runtime) {
 
 Result<DenseMap> mapOf(const Runtime& runtime, const DenseMap::Bucket& owner) {
   const Abi& abi = runtime.abi();
-  const Address map = owner.address + abi.wordSize;
-  return abi.heap.associationsAreSmallMaps
-             ? DenseMap::readSmall(runtime, map, abi.words(2), kAssociations)
-             : DenseMap::read(runtime, map, DenseMap::Keys::Plain, abi.words(2), kAssociations);
+  const auto form = abi.heap.associationsAreSmallMaps ? DenseMap::Form::Small : DenseMap::Form::Plain;
+  return DenseMap::read(runtime, owner.address + abi.wordSize, form, abi.words(2), kAssociations);
 }
 
 Result<std::vector<Association>> associationsIn(const Runtime& runtime, const DenseMap::Bucket& owner) {

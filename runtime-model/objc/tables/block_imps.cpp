@@ -1,6 +1,5 @@
 #include "runtime-model/objc/tables/block_imps.h"
 
-#include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/local_symbols.h"
 #include "runtime-model/objc/tables/retain_count.h"
 
@@ -44,7 +43,7 @@ Symbol codeBehindImp(const Runtime& runtime, const Symbol& imp) {
 // A group's data page starts with the next group's address.
 std::vector<BlockImp> allBlockImps(const Runtime& runtime) {
   std::vector<BlockImp> imps;
-  Address group = findTable(runtime, kTrampolinePagesSymbol, kTrampolines).valueOr({});
+  Address group = runtime.localSymbol(kTrampolinePagesSymbol).value_or(Address());
   for (size_t count = 0; group && count < kMostPageGroups; ++count) {
     group = runtime.pointer(group, kTrampolines).valueOr({});
     runtime.process().progress("Reading trampolines", count, kMostPageGroups);

@@ -46,7 +46,7 @@ Address countMapIn(const HeapLayout& layout, Address tables, uint64_t stripe) {
 }
 
 Result<DenseMap> readCountMap(const Runtime& runtime, Address address) {
-  return DenseMap::read(runtime, address, DenseMap::Keys::Disguised, runtime.abi().wordSize, kSideTable);
+  return DenseMap::read(runtime, address, DenseMap::Form::DisguisedKeys, runtime.abi().wordSize, kSideTable);
 }
 
 // weak_table_t, which follows the count map.

@@ -1,17 +1,16 @@
-#include "runtime-model/analysis/verify/verify_cache.h"
-
+// What is wrong inside one class, as opposed to its links: its cache and its method lists.
 #include <algorithm>
 
 #include "runtime-model/analysis/dispatch/wild_pointers.h"
+#include "runtime-model/analysis/verify/problem.h"
 #include "runtime-model/objc/cache.h"
 #include "runtime-model/objc/lineage.h"
+#include "runtime-model/objc/method_list.h"
 
 namespace objc_isa {
 namespace {
 
-using CacheVerdict = std::optional<Problem>;
-
-CacheVerdict problem(const Class& cls, std::string_view rule, std::string message) {
+Verdict problem(const Class& cls, std::string_view rule, std::string message) {
   return Problem{cls.ref(), Link::Cache, rule, std::move(message)};
 }
 
@@ -20,40 +19,16 @@ std::string selectorLabel(const Runtime& runtime, Address selector) {
   return name ? std::string(*name) : fmt::format("{}", selector);
 }
 
-// For each slot, how many filled slots a probe can have crossed to get there. One pass, so that a
-// full table costs no more than a sparse one.
-std::vector<uint32_t> runLengths(const CacheLayout& layout, uint32_t capacity, const std::vector<CacheEntry>& entries) {
-  const uint32_t mask = capacity - 1;
-  std::vector<bool> filled(capacity);
-  for (const CacheEntry& entry : entries) filled[entry.slot] = true;
-  if (layout.endMarker == CacheLayout::EndMarker::LastBucket) filled[mask] = true;
-  std::vector<uint32_t> runs(capacity);
-  uint32_t run = 0;
-  // Twice round, for the run that wraps.
-  for (uint32_t step = 0, slot = 0; step < 2 * capacity; ++step, slot = cacheNext(layout, slot, mask)) {
-    runs[slot] = run;
-    run = filled[slot] ? run + 1 : 0;
-  }
-  return runs;
+Verdict checkPlacement(const Class& cls, const Cache& cache, const std::vector<CacheEntry>& entries) {
+  const CacheEntry* entry = cache.misplacedAmong(entries, cls.runtime().abi().cache);
+  if (entry == nullptr) return std::nullopt;
+  return problem(
+      cls, "cache-entry-reachable",
+      fmt::format("{} is cached in slot {}, where a probe from slot {} would never find it",
+                  selectorLabel(cls.runtime(), entry->selector), entry->slot, cache.homeSlot(entry->selector)));
 }
 
-CacheVerdict checkPlacement(const Class& cls, const Cache& cache, const std::vector<CacheEntry>& entries) {
-  const CacheLayout& layout = cls.runtime().abi().cache;
-  const bool isConstant = cache.kind() == Cache::Kind::Constant;
-  const std::vector<uint32_t> runs =
-      isConstant ? std::vector<uint32_t>() : runLengths(layout, cache.capacity(), entries);
-  for (const CacheEntry& entry : entries) {
-    const uint32_t home = cache.homeSlot(entry.selector);
-    const uint32_t distance = (layout.probesDownward ? home - entry.slot : entry.slot - home) & (cache.capacity() - 1);
-    if (isConstant ? home == entry.slot : distance <= runs[entry.slot]) continue;
-    return problem(cls, "cache-entry-reachable",
-                   fmt::format("{} is cached in slot {}, where a probe from slot {} would never find it",
-                               selectorLabel(cls.runtime(), entry.selector), entry.slot, home));
-  }
-  return std::nullopt;
-}
-
-CacheVerdict checkDuplicates(const Class& cls, std::vector<CacheEntry> entries) {
+Verdict checkDuplicates(const Class& cls, std::vector<CacheEntry> entries) {
   std::ranges::sort(entries, {}, &CacheEntry::selector);
   const auto twice = std::ranges::adjacent_find(entries, {}, &CacheEntry::selector);
   if (twice == entries.end()) return std::nullopt;
@@ -62,7 +37,7 @@ CacheVerdict checkDuplicates(const Class& cls, std::vector<CacheEntry> entries) 
                              selectorLabel(cls.runtime(), twice->selector)));
 }
 
-CacheVerdict checkImps(const Class& cls, const std::vector<CacheEntry>& entries) {
+Verdict checkImps(const Class& cls, const std::vector<CacheEntry>& entries) {
   auto& wild = cls.runtime().memo<WildPointers>();
   const auto entry = std::ranges::find_if(entries, [&](const CacheEntry& each) { return wild.includes(each.imp); });
   if (entry == entries.end()) return std::nullopt;
@@ -71,11 +46,11 @@ CacheVerdict checkImps(const Class& cls, const std::vector<CacheEntry>& entries)
                              selectorLabel(cls.runtime(), entry->selector), entry->imp));
 }
 
-Result<CacheVerdict> checkEndMarker(const Class& cls, const Cache& cache) {
+Result<Verdict> checkEndMarker(const Class& cls, const Cache& cache) {
   const auto marker = cls.runtime().abi().cache.endMarker;
-  if (marker == CacheLayout::EndMarker::None) return CacheVerdict();
+  if (marker == CacheLayout::EndMarker::None) return Verdict();
   const uint32_t slot = cache.capacity() - (marker == CacheLayout::EndMarker::LastBucket ? 1 : 0);
-  if (TRY(cache.at(slot)).selector == kEndMarker) return CacheVerdict();
+  if (TRY(cache.at(slot)).selector == kEndMarker) return Verdict();
   return problem(cls, "cache-end-marker", fmt::format("its cache has no end marker in slot {}", slot));
 }
 
@@ -87,22 +62,23 @@ bool leadsTo(const Runtime& runtime, Address cls, Address ancestor) {
 }
 
 // A fallback that is merely off the chain is the consequence of a wrong superclass, and is left to that rule.
-Result<CacheVerdict> checkFallback(const Class& cls, const Cache& cache) {
+Result<Verdict> checkFallback(const Class& cls, const Cache& cache) {
   const Runtime& runtime = cls.runtime();
-  if (cache.kind() != Cache::Kind::Constant || leadsTo(runtime, cls.superclass(), cache.fallback()))
-    return CacheVerdict();
+  if (cache.kind() != Cache::Kind::Constant || leadsTo(runtime, cls.superclass(), cache.fallback())) return Verdict();
   const Class fallback = TRY(Class::read(runtime, cache.fallback()));
-  if (!leadsTo(runtime, fallback.address(), cls.address())) return CacheVerdict();
+  if (!leadsTo(runtime, fallback.address(), cls.address())) return Verdict();
   return problem(cls, "cache-fallback",
                  fmt::format("its constant cache falls back on {}, which is no superclass", fallback.ref().label()));
 }
 
-Result<CacheVerdict> checkContents(const Class& cls) {
+}  // namespace
+
+Result<Verdict> verifyCache(const Class& cls) {
   const Cache cache = TRY(Cache::read(cls));
   if (auto found = TRY(checkFallback(cls, cache))) return found;
   std::vector<CacheEntry> entries = TRY(cache.entries());
   // A cache that is growing, or being flushed, has its empty buckets a moment before it loses its count.
-  if (entries.empty()) return CacheVerdict();
+  if (entries.empty()) return Verdict();
   // The runtime counts an entry just before it stores it.
   if (entries.size() != cache.occupied() && entries.size() + 1 != cache.occupied()) {
     return problem(
@@ -115,13 +91,23 @@ Result<CacheVerdict> checkContents(const Class& cls) {
   return checkDuplicates(cls, std::move(entries));
 }
 
-}  // namespace
-
-Result<CacheVerdict> verifyCache(const Class& cls) {
-  const Process& process = cls.runtime().process();
-  auto finding = checkContents(cls);
-  if (finding || !process.isDamage(finding.failure())) return finding;
-  return problem(cls, "cache-readable", process.explain(finding.failure()));
+Result<Verdict> verifyMethods(const Class& cls) {
+  // An idle class has only read-only lists, and they are most of all there are.
+  if (!cls.runtime().process().hasRun() || cls.isIdle()) return Verdict();
+  auto& wild = cls.runtime().memo<WildPointers>();
+  for (const Result<MethodList>& list : methodListsOf(cls)) {
+    if (!list) return list.failure();
+    for (uint32_t index = 0; index < list->size(); ++index) {
+      if (const auto name = list->nameAt(index); name && wild.includes(*name))
+        return Fault::unreadable(*name, "a method's name");
+      if (!wild.includes(list->impAt(index))) continue;
+      const Method method = list->at(index);
+      return Verdict(Problem{cls.ref(), Link::Bits, "imp-mapped",
+                             fmt::format("its method {} jumps to {}, which is unmapped",
+                                         method.selector.value_or("with no name"), method.imp)});
+    }
+  }
+  return Verdict();
 }
 
 }  // namespace objc_isa
