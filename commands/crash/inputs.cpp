@@ -10,7 +10,6 @@
 #include "decoder/support/compression.h"
 #include "runtime-model/analysis/crash/stopped_thread.h"
 #include "runtime-model/process/sources/formats.h"
-#include "runtime-model/process/sources/minidump_file.h"
 
 namespace objc_isa::crash {
 namespace {

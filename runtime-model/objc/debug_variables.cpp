@@ -1,4 +1,4 @@
-#include "runtime-model/objc/debug_variables.h"
+#include "runtime-model/objc/detection.h"
 
 namespace objc_isa {
 namespace {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "decoder/objc/releases.h"
-#include "runtime-model/objc/debug_variables.h"
 
 namespace objc_isa {
 namespace {

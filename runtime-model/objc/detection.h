@@ -30,4 +30,7 @@ struct Detection {
 
 OrError<Detection> detectRuntime(const Process& process, const Overrides& overrides);
 
+// What libobjc exports for debuggers outranks our table. Gives the names of the parts that it settled.
+std::vector<std::string_view> applyDebugVariables(const Libobjc& libobjc, Abi& abi);
+
 }  // namespace objc_isa

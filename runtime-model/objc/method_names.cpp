@@ -5,7 +5,7 @@
 
 #include "decoder/support/lazy_index.h"
 #include "runtime-model/objc/categories.h"
-#include "runtime-model/objc/opened_binary.h"
+#include "runtime-model/objc/opened_runtime.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
@@ -80,10 +80,8 @@ private:
     if (all_) return *all_;
     Lists& lists = all_.emplace(listsOfClasses(0, classes_.size()));
     for (const Category& category : runtime_.categories().inImage(image_).rows) {
-      for (const bool isMeta : {false, true}) {
-        const uint64_t word = (isMeta ? category.classLists : category.instanceLists).methods;
-        add(lists, {category.cls, isMeta, category.name, singleList(runtime_.abi(), word, ListRef::Origin::Attached)});
-      }
+      for (const bool isMeta : {false, true})
+        add(lists, {category.cls, isMeta, category.name, category.list(runtime_.abi(), isMeta)});
     }
     return lists;
   }
@@ -140,13 +138,13 @@ public:
     const auto [entry, isNew] = images_.try_emplace(&image);
     Known& known = entry->second;
     if (isNew) open(image, known);
-    const Address at = known.file ? known.file->image().address() + (start - image.address()) : start;
+    const Address at = known.file ? known.file->firstImage().address() + (start - image.address()) : start;
     return known.methods ? known.methods->nameAt(at) : "";
   }
 
 private:
   struct Known {
-    std::unique_ptr<OpenedBinary> file;
+    std::unique_ptr<OpenedRuntime> file;
     std::optional<ImageMethods> methods;
   };
 
@@ -156,9 +154,9 @@ private:
     const Process& process = runtime_.process();
     if (process.hasRun() && !process.inSharedCache(image.address()) &&
         process.files().binary(image.uuid(), image.likelyFile(), FileFinder::Use::Memory))
-      known.file = OpenedBinary::find(process.files(), image.uuid(), image.likelyFile());
+      known.file = OpenedRuntime::ofBinary(process.files(), image.uuid(), image.likelyFile());
     if (known.file) {
-      known.methods.emplace(known.file->runtime(), known.file->image());
+      known.methods.emplace(known.file->runtime, known.file->firstImage());
     } else if (!process.source().info().isRemote) {
       known.methods.emplace(runtime_, image);
     }

@@ -10,10 +10,14 @@ struct OpenedRuntime {
     Detection detection = TRY(detectRuntime(*process, overrides));
     return std::make_unique<OpenedRuntime>(std::move(process), std::move(detection));
   }
+  // One image's file by itself, at the addresses that it was linked with, and with the symbols of its dSYM if that is
+  // found too. Null if neither is.
+  static std::unique_ptr<OpenedRuntime> ofBinary(const FileFinder& files, Uuid uuid, std::string_view recordedPath);
 
   OpenedRuntime(std::unique_ptr<Process> opened, Detection detected)
       : process(std::move(opened)), detection(std::move(detected)), runtime(*process, detection.abi) {}
 
+  const Image& firstImage() const { return *process->images().begin(); }
   // What every answer from it should be read with.
   std::vector<std::string> caveats() const {
     std::vector<std::string> all = process->caveats();

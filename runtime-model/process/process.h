@@ -7,7 +7,7 @@
 #include <string>
 
 #include "runtime-model/process/images/image_files.h"
-#include "runtime-model/process/memory/progress.h"
+#include "runtime-model/process/memory/source.h"
 
 namespace objc_isa {
 
@@ -54,6 +54,10 @@ public:
   // For one word from each of a thousand places: this maps no page, where read() would map a thousand.
   Result<uint32_t> peek32(Address address, const char* subject) const;
 
+  // As the process's files have it, fixed up as dyld would. Null or empty where there is no file.
+  const BinaryFile* fileOf(const Image& image) const { return imageFiles_ ? imageFiles_->fileOf(image) : nullptr; }
+  Chunk chunkFromFiles(Address address, FilePages pages) const;
+
   // Whether reading there costs a trip to a device.
   bool isDistant(Address address) const;
   // Over a cable, the shared cache's file in place of a trip. The caller knows that the process left these bytes alone.
@@ -86,7 +90,6 @@ public:
 
 private:
   Chunk chunkAt(Address address, uint64_t wanted) const override;
-  Chunk chunkFromFiles(Address address, FilePages pages) const;
   bool isLost(Address address) const;
   Address pageOf(Address address) const;
   const Image* imageSpanning(Address address) const;

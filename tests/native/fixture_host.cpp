@@ -8,7 +8,7 @@
 
 #include "decoder/support/bit_field.h"
 #include "decoder/support/number.h"
-#include "runtime-model/process/sources/core_file.h"
+#include "runtime-model/process/sources/formats.h"
 
 extern "C" {
 

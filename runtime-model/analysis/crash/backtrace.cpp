@@ -2,12 +2,10 @@
 
 #include "decoder/arch/architecture.h"
 #include "runtime-model/analysis/crash/site.h"
+#include "runtime-model/objc/tables/thread_data.h"
 
 namespace objc_isa::crash {
 namespace {
-
-// Two 64-bit slots, on arm64_32 too: the caller's record, and where to return.
-constexpr uint64_t kFrameRecordSize = 16;
 
 // The runtime's fast paths, stubs and the target of a bad jump.
 bool neverMakesFrame(const Symbol& top) {
@@ -50,18 +48,15 @@ std::vector<StackFrame> backtrace(const Runtime& runtime, const Thread& thread, 
   const auto pc = architectureOf(runtime.abi().variant.cpu) != nullptr ? thread.registerValue("pc") : std::nullopt;
   if (!pc) return {};
   std::vector<StackFrame> frames{{runtime.symbols().containing(runtime.abi().strip(*pc)), {}}};
-  Address record = runtime.abi().strip(thread.registerValue("fp").value_or(0));
-  const auto returnOf = [&](Address at) { return at ? runtime.pointer(at + 8, "a frame").valueOr({}) : Address(); };
+  const std::vector<FrameRecord> records = frameRecordsOf(runtime, thread, limit);
   if (const auto caller = unrecordedCaller(runtime, thread, frames.front().code);
-      caller && caller->address != returnOf(record) && limit > 1)
+      caller && (records.empty() || caller->address != records.front().returnAddress) && limit > 1)
     frames.push_back({*caller, {}});
 
-  for (Address caller; frames.size() < limit && (caller = returnOf(record));) {
-    if (frames.size() % 1024 == 0) runtime.process().progress("Walking the stack", frames.size(), limit);
-    frames.back().end = record + kFrameRecordSize;
-    frames.push_back({runtime.symbols().returnedTo(caller), {}});
-    const Address next = runtime.pointer(record, "a frame").valueOr({});
-    record = next > record ? next : Address();
+  for (size_t index = 0; index < records.size() && frames.size() < limit; ++index) {
+    if (frames.size() % 1024 == 0) runtime.process().progress("Naming frames", frames.size(), records.size());
+    frames.back().end = records[index].address + FrameRecord::kSize;
+    frames.push_back({runtime.symbols().returnedTo(records[index].returnAddress), {}});
   }
   return frames;
 }

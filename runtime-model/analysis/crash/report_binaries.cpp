@@ -20,21 +20,21 @@ const ReportedImage* imageBefore(const CrashRecord& record, Address address) {
 
 }  // namespace
 
-const OpenedBinary* ReportBinaries::binaryOf(const ReportedImage* image) {
+const OpenedRuntime* ReportBinaries::binaryOf(const ReportedImage* image) {
   if (image == nullptr) return nullptr;
   if (binaries_.size() >= kImagesKept) binaries_.clear();
   const auto [entry, isNew] = binaries_.try_emplace(image->uuid);
-  if (isNew) entry->second = OpenedBinary::find(finder_, image->uuid, image->name);
+  if (isNew) entry->second = OpenedRuntime::ofBinary(finder_, image->uuid, image->name);
   return entry->second.get();
 }
 
 void ReportBinaries::nameFrames(const CrashRecord& record, std::vector<Frame>& frames) {
   for (Frame& frame : frames) {
     const ReportedImage* image = frame.symbol.empty() ? record.imageContaining(frame.address) : nullptr;
-    const OpenedBinary* binary = binaryOf(image);
+    const OpenedRuntime* binary = binaryOf(image);
     if (binary == nullptr) continue;
-    const Symbols& symbols = binary->runtime().symbols();
-    const Address linked = binary->image().address() + (frame.address - image->text.start);
+    const Symbols& symbols = binary->runtime.symbols();
+    const Address linked = binary->firstImage().address() + (frame.address - image->text.start);
     const Symbol symbol = &frame == frames.data() ? symbols.containing(linked) : symbols.returnedTo(linked);
     frame.symbol = symbol.name;
     if (!symbol.name.empty()) frame.offset = symbol.offset();
@@ -43,12 +43,12 @@ void ReportBinaries::nameFrames(const CrashRecord& record, std::vector<Frame>& f
 
 void ReportBinaries::nameRegister(const CrashRecord& record, Register& held) {
   const ReportedImage* image = imageBefore(record, Address(held.value));
-  const OpenedBinary* binary = binaryOf(image);
+  const OpenedRuntime* binary = binaryOf(image);
   if (binary == nullptr) return;
-  const Address linked = binary->image().address() + (Address(held.value) - image->text.start);
-  if (held.selector.empty() && binary->image().section("__objc_methname").valueOr({}).contains(linked))
-    held.selector = binary->runtime().process().string(linked, "").valueOr("");
-  if (held.symbol.empty()) held.symbol = binary->runtime().symbols().nameAt(binary->image(), linked);
+  const Address linked = binary->firstImage().address() + (Address(held.value) - image->text.start);
+  if (held.selector.empty() && binary->firstImage().section("__objc_methname").valueOr({}).contains(linked))
+    held.selector = binary->runtime.process().string(linked, "").valueOr("");
+  if (held.symbol.empty()) held.symbol = binary->runtime.symbols().nameAt(binary->firstImage(), linked);
 }
 
 void ReportBinaries::addNames(CrashRecord& record) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decoder/reports/record.h"
-#include "runtime-model/objc/opened_binary.h"
+#include "runtime-model/objc/opened_runtime.h"
 
 namespace objc_isa::crash {
 
@@ -16,12 +16,12 @@ public:
   std::vector<std::string> mismatches(const CrashRecord& record) const;
 
 private:
-  const OpenedBinary* binaryOf(const ReportedImage* image);
+  const OpenedRuntime* binaryOf(const ReportedImage* image);
   void nameFrames(const CrashRecord& record, std::vector<Frame>& frames);
   void nameRegister(const CrashRecord& record, Register& held);
 
   FileFinder finder_;
-  std::map<Uuid, std::unique_ptr<OpenedBinary>> binaries_;
+  std::map<Uuid, std::unique_ptr<OpenedRuntime>> binaries_;
 };
 
 }  // namespace objc_isa::crash

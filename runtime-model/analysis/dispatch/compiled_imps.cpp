@@ -3,93 +3,72 @@
 #include <algorithm>
 
 #include "runtime-model/objc/replaced_imps.h"
-#include "runtime-model/process/images/image_files.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 namespace {
 
-class CompiledImps {
-public:
-  explicit CompiledImps(const Runtime& runtime)
-      : runtime_(runtime), files_(runtime.process().images(), runtime.process().files()) {}
+using CompiledEntry = std::pair<std::string_view, Address>;
 
-  CompiledImp of(const Implementation& method);
-
-private:
-  using Entry = std::pair<std::string_view, Address>;
-
-  std::optional<Address> pointerInFile(const Image* image, Address address) const;
-  std::vector<Entry> readList(const Image* image, Address list) const;
-  CompiledImp fromSymbols(const Image& image, const Implementation& method) const;
-
-  const Runtime& runtime_;
-  ImageFiles files_;
-  std::unordered_map<Address, std::vector<Entry>> lists_;
+struct CompiledLists : std::unordered_map<Address, std::vector<CompiledEntry>> {
+  explicit CompiledLists(const Runtime& /*runtime*/) {}
 };
 
-std::optional<Address> CompiledImps::pointerInFile(const Image* image, Address address) const {
-  const Process& process = runtime_.process();
-  const bool isCached = process.inSharedCache(address);
-  const BinaryFile* file = !isCached && image != nullptr ? files_.fileOf(*image) : nullptr;
-  if (!isCached && file == nullptr) return std::nullopt;
+std::optional<Address> pointerInFile(const Runtime& runtime, const Image* image, Address address) {
+  const Process& process = runtime.process();
+  const BinaryFile* file = image != nullptr && !process.inSharedCache(address) ? process.fileOf(*image) : nullptr;
   // Rebase opcodes only add the slide to what the file has.
   const bool isUnslid = file != nullptr && file->header.chainedFixups.size == 0;
-  Chunk chunk;
-  if (!isUnslid) {
-    chunk = isCached ? process.sharedCache()->chunkAt(address, FilePages::All)
-                     : files_.chunkAt(*image, address, FilePages::All);
-  } else {
-    for (const macho::Segment& segment : file->header.segments) {
-      if (segment.range.contains(address - image->slide()))
-        chunk = {segment.range.start + image->slide(), clamp(file->slice, segment.file.offset, segment.file.size)};
-    }
+  Chunk chunk = isUnslid ? Chunk{} : process.chunkFromFiles(address, FilePages::All);
+  for (size_t index = 0; isUnslid && index < file->header.segments.size() && !chunk.contains(address); ++index) {
+    const macho::Segment& segment = file->header.segments[index];
+    chunk = {segment.range.start + image->slide(), clamp(file->slice, segment.file.offset, segment.file.size)};
   }
-  const auto bytes = slice(chunk.bytes, address - chunk.start, runtime_.abi().wordSize);
+  const auto bytes = slice(chunk.bytes, address - chunk.start, runtime.abi().wordSize);
   if (!bytes) return std::nullopt;
-  return runtime_.abi().strip(loadWord(*bytes, 0, runtime_.abi().wordSize) + (isUnslid ? image->slide() : 0));
+  return runtime.abi().strip(loadWord(*bytes, 0, runtime.abi().wordSize) + (isUnslid ? image->slide() : 0));
 }
 
 // The runtime sorts a list in place, so entries are matched by name.
-std::vector<CompiledImps::Entry> CompiledImps::readList(const Image* image, Address list) const {
-  std::vector<Entry> compiled;
-  const auto entries = EntryList::read(runtime_, list, kMethodListFlagMask, "a method list");
+std::vector<CompiledEntry> readCompiledList(const Runtime& runtime, const Image* image, Address list) {
+  std::vector<CompiledEntry> compiled;
+  const auto entries = EntryList::read(runtime, list, kMethodListFlagMask, "a method list");
   for (uint32_t index = 0; entries && index < entries->size(); ++index) {
-    const auto name = pointerInFile(image, entries->addressOf(index));
-    const auto imp = pointerInFile(image, entries->addressOf(index) + runtime_.abi().words(kBigMethodImpWord));
+    const auto name = pointerInFile(runtime, image, entries->addressOf(index));
+    const auto imp = pointerInFile(runtime, image, entries->addressOf(index) + runtime.abi().words(kBigMethodImpWord));
     if (!name || !imp) return {};
     // An IMP outside the image is a pointer format that was not undone.
     if (image != nullptr && !image->contains(*imp)) return {};
-    if (const auto selector = runtime_.process().string(*name, "")) compiled.emplace_back(*selector, *imp);
+    if (const auto selector = runtime.process().string(*name, "")) compiled.emplace_back(*selector, *imp);
   }
   std::ranges::sort(compiled);
   return compiled;
 }
 
 // A linker may fold two methods into one, so another's name at the IMP proves nothing by itself.
-CompiledImp CompiledImps::fromSymbols(const Image& image, const Implementation& method) const {
+CompiledImp fromSymbols(const Runtime& runtime, const Image& image, const Implementation& method) {
   const Address imp = method.method.imp;
-  const std::string name = methodName(runtime_, method);
+  const std::string name = methodName(runtime, method);
   const bool isAtHome = image.contains(imp);
-  const std::string_view symbol = isAtHome ? runtime_.symbols().nameAt(image, imp) : "";
+  const std::string_view symbol = isAtHome ? runtime.symbols().nameAt(image, imp) : "";
   const std::string_view ownClass = std::string_view(name).substr(0, name.find_first_of("( "));
   if (symbol.starts_with(ownClass) && symbol.find_first_of("( ") == ownClass.size() &&
       symbol.ends_with(name.substr(name.find(' '))))
     return {false, std::nullopt, ""};
   if (isAtHome && symbol.empty()) return {};
-  const auto own = runtime_.symbols().find(image, name);
+  const auto own = runtime.symbols().find(image, name);
   if (own) return {own != imp, own != imp ? own : std::nullopt, "its symbol"};
   return isAtHome ? CompiledImp{} : CompiledImp{true, std::nullopt, "its IMP is outside its image"};
 }
 
-CompiledImp CompiledImps::of(const Implementation& method) {
+CompiledImp ofPointerBased(const Runtime& runtime, const Implementation& method) {
   if (!method.method.selector) return {};
-  const Image* image = runtime_.process().imageContaining(method.list.address);
-  const auto [list, isNew] = lists_.try_emplace(method.list.address);
-  if (isNew) list->second = readList(image, method.list.address);
-  const auto named = std::ranges::equal_range(list->second, *method.method.selector, {}, &Entry::first);
-  if (named.empty()) return image != nullptr ? fromSymbols(*image, method) : CompiledImp{};
-  const bool isChanged = std::ranges::find(named, method.method.imp, &Entry::second) == named.end();
+  const Image* image = runtime.process().imageContaining(method.list.address);
+  const auto [list, isNew] = runtime.memo<CompiledLists>().try_emplace(method.list.address);
+  if (isNew) list->second = readCompiledList(runtime, image, method.list.address);
+  const auto named = std::ranges::equal_range(list->second, *method.method.selector, {}, &CompiledEntry::first);
+  if (named.empty()) return image != nullptr ? fromSymbols(runtime, *image, method) : CompiledImp{};
+  const bool isChanged = std::ranges::find(named, method.method.imp, &CompiledEntry::second) == named.end();
   return {isChanged, isChanged && named.size() == 1 ? std::optional(named.front().second) : std::nullopt, "its file"};
 }
 
@@ -103,7 +82,7 @@ CompiledImp compiledImpOf(const Class& owner, const Implementation& method) {
   const Runtime& runtime = owner.runtime();
   const Method& entry = method.method;
   if (!owner.isRealized() || isAddedAtRunTime(runtime.process(), method.list)) return {false, std::nullopt, ""};
-  if (!entry.isSmall) return runtime.memo<CompiledImps>().of(method);
+  if (!entry.isSmall) return ofPointerBased(runtime, method);
   if (entry.mayBeReplaced) return {};
   return {entry.originalImp.has_value(), entry.originalImp, "the runtime's record"};
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runtime-model/analysis/dispatch/category_methods.h"
-#include "runtime-model/analysis/dispatch/initialize_and_resolve.h"
 #include "runtime-model/analysis/dispatch/mid_change.h"
 #include "runtime-model/analysis/dispatch/wild_pointers.h"
 #include "runtime-model/objc/class_index.h"

@@ -74,4 +74,10 @@ struct Prediction {
 
 Prediction predict(const Runtime& runtime, const Send& send);
 
+// The +initialize calls that a first message to `cls` sets off, superclasses first.
+std::vector<Prelude> pendingInitializers(const Class& cls);
+
+// The resolvers that will be asked when `cls` has no method. NSObject's own do nothing and are left out.
+Result<std::vector<Prelude>> resolversOf(const Class& cls);
+
 }  // namespace objc_isa

@@ -1,4 +1,5 @@
-#include "runtime-model/analysis/dispatch/initialize_and_resolve.h"
+// The program's own code that a slow look-up runs first. Memory tells that it will run, not what it will do.
+#include "runtime-model/analysis/dispatch/dispatch.h"
 
 namespace objc_isa {
 namespace {

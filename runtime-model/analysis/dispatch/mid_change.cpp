@@ -4,6 +4,7 @@
 #include <array>
 
 #include "runtime-model/objc/local_symbols.h"
+#include "runtime-model/objc/tables/thread_data.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
@@ -52,10 +53,8 @@ std::vector<Symbol> framesInLibobjc(const Runtime& runtime, const Thread& thread
   if (!goesOn(value("pc"))) return frames;
   // Only a leaf's caller is in the link register alone.
   if (const Address caller = value("lr")) goesOn(caller - 1);
-  Address frame = value("fp");
-  for (size_t count = 0; count < kFramesRead; ++count) {
-    if (!goesOn(runtime.pointer(frame + 8, "").valueOr({}) - 1)) break;
-    frame = runtime.pointer(frame, "").valueOr({});
+  for (const FrameRecord& record : frameRecordsOf(runtime, thread, kFramesRead)) {
+    if (!goesOn(record.returnAddress - 1)) break;
   }
   return frames;
 }

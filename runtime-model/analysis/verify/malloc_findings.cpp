@@ -1,9 +1,8 @@
-#include "runtime-model/analysis/verify/malloc_findings.h"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
+#include "runtime-model/analysis/verify/layout_findings.h"
 #include "runtime-model/objects/liveness.h"
 
 namespace objc_isa {

@@ -1,5 +1,3 @@
-#include "runtime-model/analysis/verify/sample_checks.h"
-
 #include <algorithm>
 #include <map>
 
@@ -7,6 +5,7 @@
 #include "runtime-model/analysis/dispatch/cache_view.h"
 #include "runtime-model/analysis/dispatch/compiled_imps.h"
 #include "runtime-model/analysis/dispatch/mid_change.h"
+#include "runtime-model/analysis/verify/layout_findings.h"
 #include "runtime-model/analysis/verify/verify.h"
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/name_table.h"

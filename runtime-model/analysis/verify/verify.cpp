@@ -132,24 +132,17 @@ std::optional<ObjcClass> Verifier::checkSuperclass(const Class& cls) {
   }
   if (cls.isRoot()) return std::nullopt;
   constexpr std::string_view kRule = "superclass-is-class";
-  if (const ExternalSymbol* external = runtime_.process().externalAt(cls.superclass())) {
-    if (external->isMetaclass)
-      report(cls.ref(), Link::Superclass, kRule,
-             fmt::format("its superclass is a metaclass, {}", label(cls.superclass())));
-    return std::nullopt;
-  }
+  const ExternalSymbol* external = runtime_.process().externalAt(cls.superclass());
   const auto header = ObjcClass::read(runtime_, cls.superclass());
   const auto superclass = header ? Class::read(runtime_, *header) : header.failure();
-  // A superclass with a metaclass is a class, and its own damage is reported there.
-  const bool hasMetaclass = header && isMetaclass(runtime_, header->isa);
-  if (!superclass && !hasMetaclass) {
-    reportOrSkip(cls.ref(), Link::Superclass, kRule, superclass.failure());
-  } else if (superclass && superclass->isMeta()) {
+  if (external != nullptr ? external->isMetaclass : superclass && superclass->isMeta()) {
     report(cls.ref(), Link::Superclass, kRule,
            fmt::format("its superclass is a metaclass, {}", label(cls.superclass())));
-  } else if (hasMetaclass) {
-    return *header;
+    return std::nullopt;
   }
+  // A superclass with a metaclass is a class, and its own damage is reported there.
+  if (header && isMetaclass(runtime_, header->isa)) return *header;
+  if (!superclass && external == nullptr) reportOrSkip(cls.ref(), Link::Superclass, kRule, superclass.failure());
   return std::nullopt;
 }
 

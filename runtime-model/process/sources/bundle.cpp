@@ -1,5 +1,3 @@
-#include "runtime-model/process/sources/bundle.h"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>

@@ -1,10 +1,10 @@
-#include "runtime-model/process/sources/core_file.h"
-
+// A Mach-O core from LLDB, the kernel or gcore. A truncated one opens, with a warning.
 #include <algorithm>
 #include <unordered_map>
 
 #include "decoder/macho/thread_state.h"
 #include "runtime-model/process/memory/mapped_file.h"
+#include "runtime-model/process/sources/formats.h"
 
 namespace objc_isa {
 namespace {

@@ -1,9 +1,10 @@
-#include "runtime-model/process/sources/file_source.h"
-
+// A binary, a bundle or a shared cache, as it would lie in memory before any of its code had run.
+// The first binary keeps the addresses that it was linked with, and the others follow it.
 #include <deque>
 #include <unordered_set>
 
 #include "runtime-model/process/images/shared_cache.h"
+#include "runtime-model/process/sources/formats.h"
 #include "runtime-model/process/sources/load_plan.h"
 #include "runtime-model/process/sources/loaded_binary.h"
 

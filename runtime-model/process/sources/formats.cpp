@@ -4,9 +4,6 @@
 #include "decoder/minidump/minidump.h"
 #include "decoder/reports/report.h"
 #include "runtime-model/process/memory/mapped_file.h"
-#include "runtime-model/process/sources/core_file.h"
-#include "runtime-model/process/sources/file_source.h"
-#include "runtime-model/process/sources/minidump_file.h"
 
 namespace objc_isa {
 namespace {

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "runtime-model/process/images/file_finder.h"
 #include "runtime-model/process/memory/source.h"
 
 namespace objc_isa {
@@ -12,5 +13,15 @@ OrError<std::unique_ptr<Source>> openSource(const std::filesystem::path& path, c
 // Whether a file that starts so holds a stopped process, as a core does.
 bool isSavedProcess(Bytes start);
 bool isReportFile(const std::filesystem::path& path);
+
+// The rows of the table.
+bool isCore(Bytes start);
+OrError<std::unique_ptr<Source>> openCore(const std::filesystem::path& path, const FileOptions& options = {});
+OrError<std::unique_ptr<Source>> openMinidump(const std::filesystem::path& path, const FileOptions& options);
+OrError<std::unique_ptr<Source>> openBinaryOrBundle(const std::filesystem::path& path, const FileOptions& options);
+OrError<std::unique_ptr<Source>> openSharedCacheFile(const std::filesystem::path& path, const FileOptions& options);
+
+// One slice, whatever it holds, without the libraries that it links.
+OrError<std::unique_ptr<Source>> openAlone(const BinaryFile& binary);
 
 }  // namespace objc_isa

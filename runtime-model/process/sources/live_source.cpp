@@ -6,7 +6,7 @@
 
 #include "decoder/arch/registers.h"
 #include "decoder/support/bit_field.h"
-#include "runtime-model/process/memory/progress.h"
+#include "runtime-model/process/memory/source.h"
 
 namespace objc_isa {
 namespace {

@@ -8,7 +8,6 @@
 
 #include "runtime-model/process/images/image.h"
 #include "runtime-model/process/sources/binary.h"
-#include "runtime-model/process/sources/bundle.h"
 
 namespace objc_isa {
 namespace {

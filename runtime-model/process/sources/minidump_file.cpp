@@ -1,9 +1,9 @@
-#include "runtime-model/process/sources/minidump_file.h"
-
+// A minidump. Most hold only the threads' stacks, and whatever one lacks is unknown.
 #include <map>
 
 #include "decoder/minidump/minidump.h"
 #include "runtime-model/process/memory/mapped_file.h"
+#include "runtime-model/process/sources/formats.h"
 
 namespace objc_isa {
 namespace {
