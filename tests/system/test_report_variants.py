@@ -142,6 +142,12 @@ class Reporters(ReportCase):
             event = edited(reporters.sentry(send(8, 8)), platform="native", contexts={"os": {"name": system}})
             self.assertEqual("error" in explain(event), system != "macOS", system)
 
+    def test_an_ips_gives_an_exceptions_reason_apart(self):
+        body = aborted(ABORT, message="abort() called").ips().splitlines()[1]
+        report = edited(body, exceptionReason={"composed_message": UNRECOGNIZED})
+        answer = self.assert_says(report, cause="unrecognized-selector", selector="length")
+        self.assertIn(UNRECOGNIZED, [clue["meaning"] for clue in answer["evidence"]])
+
     def test_a_placeholder_is_no_symbol(self):
         for name in ("<redacted>", "<unknown>", "_mh_execute_header"):
             for write in (reporters.sentry, reporters.kscrash):
