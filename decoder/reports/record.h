@@ -89,7 +89,8 @@ struct CrashRecord {
   bool failedTagCheck = false;  // The memory is there, but its tag is not the pointer's.
 
   std::map<std::string, Register, std::less<>> registers;
-  std::vector<uint8_t> instruction;  // The bytes from pc on.
+  std::map<std::string, Register, std::less<>> lowHalves;  // Where the reporter kept no more of them.
+  std::vector<uint8_t> instruction;                        // The bytes from pc on.
   std::vector<Frame> frames;
   std::vector<Frame> exceptionFrames;
   std::vector<ReportedImage> images;
@@ -97,16 +98,15 @@ struct CrashRecord {
   std::string selector;  // As the crash reporter named it.
   std::string message;   // The abort message or the exception's reason, for display.
   std::optional<FatalMessage> fatal;
-  bool isCutShort = false;
   std::vector<DuplicateClass> duplicates;
   Annotations annotations;  // The program's own, in a minidump.
 
+  bool isCutShort = false;
   bool isRuntimeAbort = false;  // The system says that libobjc ended the process.
   bool isForkChild = false;
-  bool isStackOverflow = false;                            // The reporter says so.
-  bool isPaused = false;                                   // A debugger stopped the thread.
-  bool hasSwallowedException = false;                      // AppKit caught one earlier, and went on.
-  std::map<std::string, Register, std::less<>> lowHalves;  // Of the registers, where the reporter kept no more.
+  bool isStackOverflow = false;        // The reporter says so.
+  bool isPaused = false;               // A debugger stopped the thread.
+  bool hasSwallowedException = false;  // AppKit caught one earlier, and went on.
   bool hasHalvedAddresses = false;
 
   Cpu likelyCpu() const { return cpu.value_or(Cpu::Arm64); }

@@ -10,7 +10,9 @@ namespace {
 constexpr uint64_t kPageZeroSize = uint64_t{1} << 32;
 
 void readImageList(Json listed, CrashRecord& record) {
-  for (const Json image : listed.items(kMaxImages)) {
+  const std::vector<Json> images = listed.items(kMaxImages);
+  record.images.reserve(images.size());
+  for (const Json image : images) {
     record.images.push_back(
         {std::string(fileName(image.any({"name", "code_file"}).text())),
          {Address(image.any({"base", "image_addr"}).orZero()), image.any({"size", "image_size"}).orZero()},

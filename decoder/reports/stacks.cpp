@@ -93,8 +93,17 @@ struct FrameLine {
   Frame frame;
 };
 
+FrameLine::Kind likenessToFrame(const Frame& frame, bool hasLibrary, bool isNumbered) {
+  const bool isCode = isSpelledAsCode(frame.symbol);
+  const bool isPlaced = isNumbered && (frame.address.value() >= kSmallestPage || frame.imageOffset || frame.offset);
+  if (isPlaced || (hasLibrary && (isCode || frame.offset || frame.imageOffset)) ||
+      (isCode && (frame.offset || frame.address || isMethodName(frame.symbol))))
+    return FrameLine::Kind::Sure;
+  const bool isLikely = isCode || frame.offset || (hasLibrary && !frame.symbol.empty() && frame.symbol.front() != '(');
+  return isLikely ? FrameLine::Kind::Likely : FrameLine::Kind::Other;
+}
+
 FrameLine readFrameLine(std::string_view line) {
-  using Kind = FrameLine::Kind;
   if (line.size() > kLongestFrameLine) return {};
   std::vector<std::string_view> words;
   std::optional<uint64_t> number;
@@ -108,15 +117,9 @@ FrameLine readFrameLine(std::string_view line) {
   }
   if (words.empty() || startsWithAny(words.front(), {"...", "\xe2\x80\xa6"}) || words.front() == "Found" ||
       (words.size() > 2 && words[1] == "="))
-    return {Kind::Filler, {}, {}};
+    return {FrameLine::Kind::Filler, {}, {}};
   auto [frame, hasLibrary] = readFrame(std::move(words));
-  const bool isCode = isSpelledAsCode(frame.symbol);
-  const bool isPlaced = number && (frame.address.value() >= kSmallestPage || frame.imageOffset || frame.offset);
-  const bool isSure = isPlaced || (hasLibrary && (isCode || frame.offset || frame.imageOffset)) ||
-                      (isCode && (frame.offset || frame.address || isMethodName(frame.symbol)));
-  if (isSure) return {Kind::Sure, number, std::move(frame)};
-  const bool isLikely = isCode || frame.offset || (hasLibrary && !frame.symbol.empty() && frame.symbol.front() != '(');
-  return {isLikely ? Kind::Likely : Kind::Other, number, std::move(frame)};
+  return {likenessToFrame(frame, hasLibrary, number.has_value()), number, std::move(frame)};
 }
 
 struct FrameRun {

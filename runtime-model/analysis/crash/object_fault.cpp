@@ -194,9 +194,14 @@ private:
     }
     if (site_ == Site::SuperMessenger)
       return out_.giveUp("a send to super faulted, and such a send takes its class from the caller, not the receiver");
-    if (load_.isReceiverOnStack && (runtime_ == nullptr || load_.kind != Kind::Unknown || memory_.isInvalid))
-      return blamePointer(Confidence::Possible, "on the thread's stack, and holds no isa");
-    if (load_.kind == Kind::Unknown && !memory_.isInvalid) return judgeBySymbol();
+    const bool fitsNoLoad = load_.kind == Kind::Unknown && !memory_.isInvalid;
+    if (fitsNoLoad && runtime_ != nullptr)
+      return out_.giveUp("the runtime faulted on an object, but the fault fits none of its loads");
+    if (load_.isReceiverOnStack) return blamePointer(Confidence::Possible, "on the thread's stack, and holds no isa");
+    fitsNoLoad ? judgeBySymbol() : judgeReadable();
+  }
+
+  void judgeReadable() {
     if (out_.receiver && record_.wordSize() == 8) {
       if ((*out_.receiver >> 63) != 0) return blamePointer(sureness(), "a tagged pointer whose tag has no class");
       if (*out_.receiver % kMallocQuantum != 0)
@@ -211,8 +216,6 @@ private:
 
   // Most faults here are on a freed object. No field of a class lies as low as a small integer can.
   void judgeBySymbol() {
-    if (runtime_ != nullptr)
-      return out_.giveUp("the runtime faulted on an object, but the fault fits none of its loads");
     out_.unknowns.emplace_back(
         "whether it was freed or never was an object: the registers and the fault address would settle it");
     const uint64_t fault = record_.faultAddress.value_or(0);
@@ -287,6 +290,8 @@ private:
 
   void listEvidence() {
     if (out_.receiver) out_.show("receiver", hex(*out_.receiver), memory_.description, load_.receiverRegister);
+    if (!out_.receiver && load_.isReceiverOnStack)
+      out_.show("receiver", "", "its low half is near the stack pointer's", load_.receiverRegister);
     if (out_.selector) out_.show("selector", *out_.selector, "", selector_ != nullptr ? load_.selectorRegister : "");
     const std::string mark = impossible_ ? "" : freed_.value_or("");
     if (out_.isaWord) {
