@@ -97,7 +97,7 @@ class Minidumps(Case):
                 self.assertEqual(f"over the {most} {items}" in error, held > most, error)
 
     def test_an_empty_file_is_called_so(self):
-        self.assertIn("is empty", ask(self.write(b""), "crash")["error"])
+        self.assertIn("is empty", run("crash", self.write(b"")).stderr)
 
     def test_damaged_dumps_get_one_line_each(self):
         chance, whole = random.Random(20), minidump(FREED, annotations={"a": "b"}, messages=["c"])
