@@ -9,7 +9,6 @@ from random import Random
 from .answers import make_answers
 from .core_file import Style, write_core
 from .filler import heap_filler
-from .memory import file_of
 from .plan import make_plan
 from .process import launch
 
@@ -50,8 +49,8 @@ def main() -> None:
 
     files = arguments.out_dir / "files"
     files.mkdir(parents=True, exist_ok=True)
-    for name, regions in process.files.items():
-        (files / name).write_bytes(file_of(regions))
+    for name, contents in process.files.items():
+        (files / name).write_bytes(contents)
     write_core(arguments.out_dir / "process.core", arguments.style, process, filler)
     (arguments.out_dir / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
 

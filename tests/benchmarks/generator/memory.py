@@ -77,7 +77,7 @@ def assign_file_offsets(regions: Iterable[Region]) -> None:
 
 
 def file_of(regions: Iterable[Region]) -> bytes:
-    """With the regions' bytes as they are now, so only the read-only ones are as a file would have them."""
+    """With the regions' bytes as they are now. Its pointers are slid already, so it needs no slide info."""
     return b"".join(region.data.ljust(region.size, b"\0") for region in regions)
 
 

@@ -5,7 +5,7 @@ from random import Random
 
 from .dyld import publish_images
 from .executable import write_executable
-from .memory import Memory, Protection, Region
+from .memory import Memory, Protection, file_of
 from .model import Class, Image, Plan, Selector
 from .runtime import Runtime
 from .shared_cache import write_shared_cache
@@ -40,7 +40,7 @@ class Process:
     instances: list[Instance]
     history: dict[Class, list[Selector]]  # what was sent, by the class whose cache it went to
     thread: Thread
-    files: dict[str, list[Region]]
+    files: dict[str, bytes]
 
 
 def launch(rng: Random, plan: Plan) -> Process:
@@ -48,7 +48,9 @@ def launch(rng: Random, plan: Plan) -> Process:
     cache = write_shared_cache(rng, plan, memory)
     cache_regions = len(memory.regions)
     app_class_names = write_executable(rng, plan, memory, cache)
-    files = {**cache.files, "Benchmark": memory.regions[cache_regions:]}
+    # Before anything runs, so that no class in them is realized.
+    mapped = {**cache.files, "Benchmark": memory.regions[cache_regions:]}
+    files = {name: file_of(regions) for name, regions in mapped.items()}
 
     heap = memory.map(HEAP_ADDRESS, Protection.READ_WRITE)
     stack = memory.map(STACK_ADDRESS, Protection.READ_WRITE)
