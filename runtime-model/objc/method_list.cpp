@@ -157,8 +157,10 @@ Result<std::optional<uint32_t>> MethodList::find(Selector& selector) const {
 
 std::vector<Result<MethodList>> methodListsOf(const Class& cls) {
   std::vector<Result<MethodList>> lists;
+  const std::vector<Result<ListRef>> refs = listsOf(cls, &ListWords::methods);
+  cls.runtime().process().prefetch(refs, [](const Result<ListRef>& ref) { return ref.valueOr({}).address; });
   uint64_t methods = 0;
-  for (const Result<ListRef>& ref : listsOf(cls, &ListWords::methods)) {
+  for (const Result<ListRef>& ref : refs) {
     const auto& list = lists.emplace_back(ref ? MethodList::read(cls.runtime(), *ref) : ref.failure());
     methods += list ? list->size() : 0;
     if (methods <= kMaxListEntries) continue;

@@ -1,5 +1,8 @@
 #include "runtime-model/objc/shared_tables.h"
 
+#include <algorithm>
+#include <array>
+
 #include "decoder/objc/string_hash.h"
 
 namespace objc_isa {
@@ -49,11 +52,17 @@ Result<Address> elementOf(const Process& process, Address array, uint32_t index)
 SharedTables::SharedTables(const Runtime& runtime) : runtime_(runtime) {
   const SharedCache* cache = runtime.process().sharedCache();
   if (cache == nullptr) return;
-  if (cache->header() != nullptr && cache->header()->objcOptsOffset() != 0) {
-    openOptimizationHeader(cache->base(), cache->header()->objcOptsOffset());
-  } else if (const Image* libobjc = runtime.libobjc().image()) {
+  const uint64_t offset = cache->header() != nullptr ? cache->header()->objcOptsOffset() : 0;
+  // libobjc repeats the header's offsets, cut to 32 bits, beside the debugger variables that a device has sent already.
+  const bool triesCopy = offset == 0 || (offset <= INT32_MAX && runtime.process().isDistant(cache->base() + offset));
+  if (const Image* libobjc = triesCopy ? runtime.libobjc().image() : nullptr) {
     if (const Range opt = libobjc->section("__objc_opt_ro").valueOr({}); opt.size != 0) openObjcOpt(opt.start);
   }
+  const auto isInCache = [&](Address table) { return cache->range().contains(table); };
+  if (offset != 0 &&
+      !std::ranges::all_of(std::array{selectors_, classes_, protocols_, headersRo_, headersRw_, selectorBase_},
+                           isInCache))
+    openOptimizationHeader(cache->base(), offset);
   if (!runtime.abi().isUntried) return;
   if (const auto tally = test(); hasFailed(runtime.process(), tally)) {
     failedTest_ = tally;

@@ -60,6 +60,16 @@ public:
 
   // Whether reading there costs a trip to a device.
   bool isDistant(Address address) const;
+  // Over a cable, items that are about to be read share a packet where they lie near each other.
+  template <class Items, class AddressOf>
+  void prefetch(const Items& items, AddressOf addressOf) const {
+    if (!isRemote_) return;
+    std::set<Address> distant;
+    for (const auto& item : items) {
+      if (const Address address = addressOf(item); address && isDistant(address)) distant.insert(address);
+    }
+    source_->prefetch(std::vector(distant.begin(), distant.end()));
+  }
   // Over a cable, the shared cache's file in place of a trip. The caller knows that the process left these bytes alone.
   std::optional<Bytes> inCacheFile(Address address, uint64_t size, FilePages pages) const {
     if (!isRemote_ || !inSharedCache(address)) return std::nullopt;

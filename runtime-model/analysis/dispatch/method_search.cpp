@@ -30,6 +30,12 @@ MethodSearch MethodSearch::run(const Lineage& lineage, Selector& selector, Shado
   MethodSearch search;
   search.lineageFault = lineage.fault;
   search.classes.reserve(lineage.classes.size());
+  // A class's list is often near its superclass's.
+  if (!lineage.classes.empty()) {
+    const Runtime& runtime = lineage.classes.front().runtime();
+    runtime.process().prefetch(lineage.classes,
+                               [&](const Class& cls) { return runtime.abi().strip(cls.ro().base.methods); });
+  }
   for (const Class& cls : lineage.classes) {
     if (shadows == Shadows::Cheap && !search.matches.empty() && hasDistantCategories(cls)) break;
     SearchedClass& searched = search.classes.emplace_back();

@@ -112,6 +112,8 @@ public:
   virtual const SourceInfo& info() const = 0;
   // `wanted` is how much the caller needs from `address` on, for a source that pays by the read.
   virtual Chunk chunkAt(Address address, uint64_t wanted) const = 0;
+  // The caller is about to read at each of these, which are ascending.
+  virtual void prefetch(std::span<const Address> /*addresses*/) const {}
   // The same bytes by a way that keeps nothing, where the source has one.
   virtual bool copy(Address /*address*/, std::span<uint8_t> /*into*/) const { return false; }
   // The process had memory there, but the source has lost it or never saved it.

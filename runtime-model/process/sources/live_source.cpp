@@ -101,6 +101,24 @@ public:
     return has(address) ? pages_.at(page) : Chunk{};
   }
 
+  // A window with no neighbour is left until it is read, which it may never be.
+  void prefetch(std::span<const Address> addresses) const override {
+    Range run;
+    const auto flush = [&] {
+      if (run.size > kWindowSize) fetch(run.start, run.end());
+    };
+    for (const Address address : addresses) {
+      const Address window = address.alignedDown(kWindowSize);
+      if (has(address)) continue;
+      if (run.size == 0 || (window + kWindowSize) - run.start > kLongestReadAhead) {
+        flush();
+        run.start = window;
+      }
+      run.size = (window + kWindowSize) - run.start;
+    }
+    flush();
+  }
+
 private:
   bool has(Address address) const {
     const auto found = pages_.find(address.alignedDown(kSmallestPage));
