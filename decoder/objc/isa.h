@@ -2,10 +2,11 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "decoder/objc/abi.h"
-#include "decoder/objc/word_field.h"
 
 namespace objc_isa {
 
@@ -29,6 +30,14 @@ struct Isa {
 };
 
 Isa decodeIsa(const IsaLayout& layout, uint64_t word);
+
+// One field of a packed word, explained.
+struct WordField {
+  std::string_view name;
+  BitField bits;
+  uint64_t value = 0;
+  std::string meaning;
+};
 
 // Lowest bit first.
 std::vector<WordField> explainIsa(const IsaLayout& layout, const Isa& isa);

@@ -14,6 +14,18 @@ enum BlockOperator : uint8_t {
   UnretainedWords
 };
 
+std::vector<BlockCapture> consecutiveCaptures(uint64_t strong, uint64_t byref, uint64_t weak, unsigned wordSize) {
+  std::vector<BlockCapture> captures;
+  const auto add = [&](uint64_t count, Ownership ownership, bool isByref) {
+    for (; count != 0; --count)
+      captures.push_back({static_cast<uint32_t>(captures.size() * wordSize), ownership, isByref});
+  };
+  add(strong, Ownership::Strong, false);
+  add(byref, Ownership::Strong, true);
+  add(weak, Ownership::Weak, false);
+  return captures;
+}
+
 }  // namespace
 
 std::string_view nameOf(Ownership ownership) {
@@ -37,22 +49,6 @@ std::vector<uint32_t> ivarLayoutWords(std::string_view layout) {
   }
   return words;
 }
-
-namespace {
-
-std::vector<BlockCapture> consecutiveCaptures(uint64_t strong, uint64_t byref, uint64_t weak, unsigned wordSize) {
-  std::vector<BlockCapture> captures;
-  const auto add = [&](uint64_t count, Ownership ownership, bool isByref) {
-    for (; count != 0; --count)
-      captures.push_back({static_cast<uint32_t>(captures.size() * wordSize), ownership, isByref});
-  };
-  add(strong, Ownership::Strong, false);
-  add(byref, Ownership::Strong, true);
-  add(weak, Ownership::Weak, false);
-  return captures;
-}
-
-}  // namespace
 
 std::vector<BlockCapture> inlineBlockLayout(uint64_t layout, unsigned wordSize) {
   return consecutiveCaptures((layout >> 8) & 0xf, (layout >> 4) & 0xf, layout & 0xf, wordSize);

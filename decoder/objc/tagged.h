@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "decoder/objc/abi.h"
-#include "decoder/objc/word_field.h"
+#include "decoder/objc/isa.h"
 
 namespace objc_isa {
 

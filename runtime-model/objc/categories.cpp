@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime-model/objc/load_order.h"
 #include "runtime-model/objc/shared_tables.h"
 
 namespace objc_isa {

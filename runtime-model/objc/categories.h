@@ -63,4 +63,9 @@ private:
   mutable std::unordered_map<const Image*, std::unordered_map<Address, Address>> namesByList_;
 };
 
+// Puts some of the target's images in the order in which the runtime took their categories:
+// the launch and then each dlopen, every one from its last image to its first, so the executable wins.
+// This is inferred. The runtime's own list of images is not exported.
+void sortAsRuntimeLoads(const Process& process, std::vector<const Image*>& images);
+
 }  // namespace objc_isa

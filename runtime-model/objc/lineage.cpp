@@ -80,30 +80,22 @@ bool Descent::includes(Address cls) {
   return answer;
 }
 
-namespace {
-
 // A metaclass does not point back at its class.
-std::optional<Address> classWithMetaclass(const Class& metaclass) {
-  const Runtime& runtime = metaclass.runtime();
+Address nonMetaClass(const Runtime& runtime, Address cls) {
+  const auto metaclass = Class::read(runtime, cls);
+  if (!metaclass || !metaclass->isMeta()) return cls;
   const auto hasIt = [&](Address address) {
     const auto header = ObjcClass::read(runtime, address);
-    return header && header->isa == metaclass.address();
+    return header && header->isa == metaclass->address();
   };
-  if (hasIt(metaclass.lazilyNamedClass())) return metaclass.lazilyNamedClass();
-  for (const Address address : runtime.classes().named(metaclass.ref().name)) {
+  if (hasIt(metaclass->lazilyNamedClass())) return metaclass->lazilyNamedClass();
+  for (const Address address : runtime.classes().named(metaclass->ref().name)) {
     if (hasIt(address)) return address;
   }
   for (const ListedClass& listed : runtime.classes().all().classes) {
     if (hasIt(listed.address)) return listed.address;
   }
-  return std::nullopt;
-}
-
-}  // namespace
-
-Address nonMetaClass(const Runtime& runtime, Address cls) {
-  const auto read = Class::read(runtime, cls);
-  return read && read->isMeta() ? classWithMetaclass(*read).value_or(cls) : cls;
+  return cls;
 }
 
 }  // namespace objc_isa

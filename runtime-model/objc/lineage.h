@@ -25,11 +25,11 @@ struct Lineage {
 // Says which classes are an ancestor or below it, walking each link once however many are asked about.
 class Descent {
 public:
-  Descent(const Runtime& runtime, Address ancestor) : runtime_(runtime), known_{{Address(), false}, {ancestor, true}} {}
+  explicit Descent(const Runtime& runtime, Address ancestor = {}) : runtime_(runtime), known_{{Address(), false}} {
+    known_.emplace(ancestor, true);
+  }
 
-  // With no ancestor yet. All must be added before the first question.
-  explicit Descent(const Runtime& runtime) : runtime_(runtime), known_{{Address(), false}} {}
-
+  // All must be added before the first question.
   void addAncestor(Address cls) { known_[cls] = true; }
   bool includes(Address cls);
   // Where walks ended short of a root, so that their answer was only a guess.

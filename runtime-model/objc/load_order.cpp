@@ -1,7 +1,7 @@
-#include "runtime-model/objc/load_order.h"
-
 #include <algorithm>
 #include <unordered_map>
+
+#include "runtime-model/objc/categories.h"
 
 namespace objc_isa {
 namespace {

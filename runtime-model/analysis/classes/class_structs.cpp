@@ -95,7 +95,7 @@ RawStruct rwStruct(const Class& cls) {
   const ClassRw& rw = cls.rw();
   const ClassRwOffsets at(cls.runtime().abi());
   StructReader reader(cls.runtime(), "class_rw_t", rw.address);
-  reader.integer("flags", 0, 4, flagNames(rw.flags, rwFlagNames()));
+  reader.integer("flags", 0, 4, flagNames(rw.flags, kRwFlagNames));
   if (cls.runtime().abi().classes.hasRwExt) {
     reader.integer("witness", 4, 2);
     reader.word("ro_or_rw_ext", ClassRwOffsets::kRo,
@@ -115,7 +115,7 @@ RawStruct roStruct(const Class& cls) {
   const ClassRo& ro = cls.ro();
   const ClassRoOffsets at(cls.runtime().abi());
   StructReader reader(cls.runtime(), "class_ro_t", ro.address);
-  reader.integer("flags", 0, 4, flagNames(ro.flags, roFlagNames()));
+  reader.integer("flags", 0, 4, flagNames(ro.flags, kRoFlagNames));
   reader.integer("instanceStart", ClassRoOffsets::kInstanceStart, 4, fmt::format("{}", ro.instanceStart));
   reader.integer("instanceSize", ClassRoOffsets::kInstanceSize, 4, fmt::format("{}", ro.instanceSize));
   reader.word("ivarLayout", at.ivarLayout);

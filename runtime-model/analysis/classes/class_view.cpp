@@ -1,14 +1,12 @@
 #include "runtime-model/analysis/classes/class_view.h"
 
 #include <algorithm>
-#include <iterator>
 #include <unordered_set>
 
 #include "runtime-model/analysis/dispatch/category_methods.h"
 #include "runtime-model/analysis/dispatch/mid_change.h"
 #include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/class_index.h"
-#include "runtime-model/objc/load_order.h"
 #include "runtime-model/objc/swift_classes.h"
 
 namespace objc_isa {
@@ -128,20 +126,12 @@ Ancestors viewAncestors(const ClassView& view) {
 }
 
 std::optional<ExternalClassView> viewExternalClass(const Runtime& runtime, Address cls) {
-  const Process& process = runtime.process();
   ExternalClassView view;
-  view.cls = process.externalAt(cls);
+  view.cls = runtime.process().externalAt(cls);
   if (view.cls == nullptr) return std::nullopt;
-  std::vector<const Image*> images;
-  for (const Image& image : process.images()) images.push_back(&image);
-  sortAsRuntimeLoads(process, images);
-  std::vector<Category> categories;
-  for (const Image* image : images) {
-    std::ranges::copy_if(runtime.categories().inImage(*image).rows, std::back_inserter(categories),
-                         [&](const Category& category) { return category.cls == cls; });
-  }
+  std::vector<Category> categories = runtime.categories().winnersFirst().rows;
+  std::erase_if(categories, [&](const Category& category) { return category.cls != cls; });
   if (categories.empty()) return std::nullopt;
-  std::ranges::reverse(categories);
   for (const Category& category : categories) addCategory(runtime, category, view);
   std::unordered_set<std::string_view> selectors;
   std::unordered_set<std::string_view> classSelectors;

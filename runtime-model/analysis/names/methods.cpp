@@ -94,9 +94,8 @@ private:
         const std::string_view name = refTo(runtime_, category.cls).name;
         if (Class::read(runtime_, category.cls) || !isWanted(name)) continue;
         for (const bool isMeta : {false, true}) {
-          const uint64_t word = (isMeta ? category.classLists : category.instanceLists).methods;
-          if (word != 0 && isMeta_ != !isMeta)
-            note(searchList({category.cls, name, isMeta}, singleList(runtime_.abi(), word, ListRef::Origin::Pending)));
+          const ListRef list = category.list(runtime_.abi(), isMeta);
+          if (list.address && isMeta_ != !isMeta) note(searchList({category.cls, name, isMeta}, list));
         }
       }
     }

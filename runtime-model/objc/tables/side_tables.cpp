@@ -109,16 +109,12 @@ Result<Tally> testWeakTables(const Runtime& runtime) {
   return tally;
 }
 
-Result<Address> SideTables::countMapFor(Address object) const {
-  if (!tables_) tables_ = findSideTables(runtime_);
-  const HeapLayout& layout = runtime_.abi().heap;
-  return countMapIn(layout, TRY(*tables_), stripeOf(layout, object));
-}
+SideTables::SideTables(const Runtime& runtime) : runtime_(runtime), tables_(findSideTables(runtime)) {}
 
 // pinned | count | deallocating | weakly referenced
 Result<SideCount> SideTables::countOf(Address object) const {
   const unsigned wordSize = runtime_.abi().wordSize;
-  const Address address = TRY(countMapFor(object));
+  const Address address = countMapIn(runtime_.abi().heap, TRY(tables_), stripeOf(runtime_.abi().heap, object));
   TRY(requireConsistent<testCountMaps>(runtime_, kSideTable));
   const DenseMap map = TRY(readCountMap(runtime_, address));
   const auto bucket = TRY(map.find(object));
@@ -129,7 +125,7 @@ Result<SideCount> SideTables::countOf(Address object) const {
 
 Result<std::vector<Address>> SideTables::weakReferrersOf(Address object) const {
   const Abi& abi = runtime_.abi();
-  const Address countMap = TRY(countMapFor(object));
+  const Address countMap = countMapIn(abi.heap, TRY(tables_), stripeOf(abi.heap, object));
   TRY(requireConsistent<testWeakTables>(runtime_, kWeakTable));
   const WeakTable table = TRY(WeakTable::after(runtime_, countMap));
   for (uint64_t tag = 0; table.entries && tag < memoryTagCount(abi); ++tag) {
@@ -145,7 +141,7 @@ Result<std::vector<Address>> SideTables::weakReferrersOf(Address object) const {
 Result<void> SideTables::addWeakVariables(std::vector<Address>& variables) const {
   constexpr uint64_t kMostRead = 1 << 26;
   const Abi& abi = runtime_.abi();
-  const Address tables = TRY(findSideTables(runtime_));
+  const Address tables = TRY(tables_);
   TRY(requireConsistent<testWeakTables>(runtime_, kWeakTable));
   uint64_t read = 0;
   for (uint64_t stripe = 0; stripe < abi.heap.sideTableCount; ++stripe) {

@@ -22,7 +22,7 @@ Result<Tally> testWeakTables(const Runtime& runtime);
 
 class SideTables {
 public:
-  explicit SideTables(const Runtime& runtime) : runtime_(runtime) {}
+  explicit SideTables(const Runtime& runtime);
 
   Result<SideCount> countOf(Address object) const;
   // The addresses of the variables, ascending.
@@ -32,10 +32,9 @@ public:
 
 private:
   Result<void> addWeakVariables(std::vector<Address>& variables) const;
-  Result<Address> countMapFor(Address object) const;
 
   const Runtime& runtime_;
-  mutable std::optional<Result<Address>> tables_;
+  Result<Address> tables_;
 };
 
 }  // namespace objc_isa
