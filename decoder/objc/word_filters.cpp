@@ -7,7 +7,8 @@
 
 namespace objc_isa {
 
-// A smaller table stays in the CPU's first cache. The last choice, for an indexed isa above all, is taken regardless.
+// A smaller table stays in the CPU's first cache, but each word that it lets through in vain costs a mispredicted
+// branch. The last choice, for an indexed isa above all, is taken regardless.
 IsaFilter::IsaFilter(std::span<const uint64_t> keys, uint64_t keyMask) {
   constexpr std::array<std::pair<size_t, unsigned>, 7> kChoices{
       {{2, 12}, {2, 13}, {2, 14}, {2, 15}, {2, 16}, {3, 14}, {1, 16}}};
@@ -17,13 +18,13 @@ IsaFilter::IsaFilter(std::span<const uint64_t> keys, uint64_t keyMask) {
 }
 
 bool IsaFilter::fill(std::span<const uint64_t> keys, uint64_t keyMask, size_t firstByte, unsigned bits) {
-  constexpr size_t kSparseness = 64;
+  const size_t sparseness = firstByte == 2 && bits < 16 ? 256 : 64;
   firstByte_ = firstByte;
   mask_ = static_cast<uint32_t>((keyMask >> (8 * firstByte)) & lowBits(bits));
   table_.assign(mask_ + 1, 0);
   for (const uint64_t key : keys) table_[(key >> (8 * firstByte)) & mask_] = 1;
   // Zero and small numbers are most of a heap.
-  return table_[0] == 0 && static_cast<size_t>(std::ranges::count(table_, 1)) * kSparseness <= table_.size();
+  return table_[0] == 0 && static_cast<size_t>(std::ranges::count(table_, 1)) * sparseness <= table_.size();
 }
 
 uint64_t IsaFilter::passFew(Bytes bytes) const {

@@ -98,6 +98,8 @@ struct Worker {
 
 Walk Zones::forEachBlock(const Visitor& visit, WalkOptions options) const {
   Findings found{kEverywhere, {}, {}};
+  // Room that is never used costs no memory, whereas growing faults in each copy. This is 4 GB of nano's pages.
+  found.extents.reserve(size_t{1} << 18);
   find(found);
   // So that the workers find each list read already.
   for (const Zone* zone : all()) static_cast<void>(zone != nullptr && zone->withheld());

@@ -19,6 +19,23 @@ bool isIdle(const Runtime& runtime, Address cls) {
   return process.inSharedCache(runtime.abi().strip(bits & runtime.abi().classes.dataMask));
 }
 
+// A realized class is a chain of cache misses, out to its name. Taken a link at a time for many, they overlap.
+void prefetchRealized(const Runtime& runtime, std::vector<Address> links) {
+  const Abi& abi = runtime.abi();
+  const auto follow = [&](auto next) {
+    for (Address& link : links) {
+      if (link) link = next(link).valueOr({});
+      if (link) __builtin_prefetch(runtime.process().readSome(link).data());
+    }
+  };
+  follow([&](Address cls) -> Result<Address> {
+    return abi.strip(TRY(ObjcClass::asStored(runtime, cls)).bits & abi.classes.dataMask);
+  });
+  follow([&](Address rw) { return runtime.pointer(rw + ClassRwOffsets::kRo, ""); });
+  follow([&](Address roOrExt) { return roOrExt.isAligned(2) ? roOrExt : runtime.pointer(roOrExt - 1, ""); });
+  follow([&](Address ro) { return runtime.pointer(ro + ClassRoOffsets(abi).name, ""); });
+}
+
 // Where only metaclasses have the links, their place is inferred. So one counts only if it leads to what it should.
 std::array<Address, 2> childAndSibling(const Class& cls) {
   const Runtime& runtime = cls.runtime();
@@ -48,14 +65,20 @@ const Result<std::vector<NameTableEntry>>& ClassIndex::nameTable() const {
 void ClassIndex::addClassList(const Image& image, Idle idle, ClassListing& listing) const {
   const ImageList& images = runtime_.process().images();
   runtime_.process().progress("Listing classes", static_cast<uint64_t>(&image - &*images.begin()), images.size());
-  const auto addresses = runtime_.pointersIn(image, "__objc_classlist", "an image's class list");
+  auto addresses = runtime_.pointersIn(image, "__objc_classlist", "an image's class list");
   if (!addresses) return listing.faults.push_back(addresses.failure());
+  if (idle == Idle::LeftOut) {
+    std::erase_if(*addresses, [&](Address address) { return isIdle(runtime_, address); });
+    if (!runtime_.process().source().info().isRemote) prefetchRealized(runtime_, *addresses);
+  }
   for (const Address address : *addresses) {
-    if (idle == Idle::LeftOut && isIdle(runtime_, address)) continue;
     const auto cls = Class::read(runtime_, address);
     const bool isStub = cls ? cls->address() != address : cls.failure().kind == Fault::Kind::Unsupported;
     if (!address || isStub) continue;
     listing.classes.push_back({cls ? remapped(*cls).address() : address, &image, cls ? cls->ref().name : ""});
+    // In a core of the modified pages, a later read may find that a file's bytes cannot be trusted.
+    if (idle == Idle::LeftOut && cls && cls->isRealized() && !runtime_.process().mayLackWrites())
+      listing.classes.back().kept = &kept_.emplace_back(*cls);
   }
 }
 
@@ -125,11 +148,12 @@ void ClassIndex::addLateClasses(Idle idle, ClassListing& listing) const {
 // Only here are the generic, unnamed and half-built classes. A root metaclass is a child of its
 // root class, so it can stand between two siblings.
 void ClassIndex::addFromSubclassTree(ClassListing& listing) const {
-  std::vector<Address> listed;
-  for (const ListedClass& each : listing.classes) {
-    if (!isIdle(runtime_, each.address)) listed.push_back(each.address);
-  }
-  std::unordered_set<Address> seen(listed.begin(), listed.end(), listed.size() * 2);
+  std::vector<ListedClass> listed;
+  std::ranges::copy_if(listing.classes, std::back_inserter(listed), [&](const ListedClass& each) {
+    return each.kept != nullptr || !isIdle(runtime_, each.address);
+  });
+  std::unordered_set<Address> seen(listed.size() * 2);
+  for (const ListedClass& each : listed) seen.insert(each.address);
   std::vector<Address> pending;
   const auto follow = [&](const Class& cls) {
     for (const Address next : childAndSibling(cls)) {
@@ -137,8 +161,8 @@ void ClassIndex::addFromSubclassTree(ClassListing& listing) const {
       if (next && seen.insert(next).second) pending.push_back(next);
     }
   };
-  for (const Address address : listed) {
-    if (const auto cls = Class::read(runtime_, address)) follow(*cls);
+  for (const ListedClass& each : listed) {
+    if (const auto cls = each.read(runtime_)) follow(*cls);
   }
   while (!pending.empty()) {
     const auto cls = Class::read(runtime_, pending.back());
@@ -148,8 +172,9 @@ void ClassIndex::addFromSubclassTree(ClassListing& listing) const {
     if (!cls->isMeta()) listing.classes.push_back({cls->address(), imageOf(*cls), cls->ref().name});
   }
   if (!listing.hasSubclassTree && !runtime_.abi().classes.hasSubclassLinks && !listed.empty()) {
-    listing.faults.push_back(Fault::unsupported(
-        listed.front(), "the class", "has no subclass links, through which alone Swift's generic classes are found"));
+    listing.faults.push_back(
+        Fault::unsupported(listed.front().address, "the class",
+                           "has no subclass links, through which alone Swift's generic classes are found"));
   }
 }
 

@@ -15,6 +15,9 @@ struct ListedClass {
   Address address;
   const Image* image = nullptr;  // Null for a class made at run time.
   std::string_view name;         // Empty where the class is unreadable or unnamed.
+  const Class* kept = nullptr;   // Most realized classes are, which spares each later pass its cache misses.
+
+  Result<Class> read(const Runtime& runtime) const { return kept != nullptr ? *kept : Class::read(runtime, address); }
 };
 
 struct ClassListing {
@@ -61,6 +64,7 @@ private:
   mutable std::optional<ClassListing> all_, inUse_, local_;
   mutable std::optional<Result<std::vector<NameTableEntry>>> nameTable_;
   mutable std::optional<std::unordered_map<Address, Address>> futureByMetaclass_;
+  mutable std::deque<Class> kept_;
   mutable NameIndex byName_;
   mutable std::optional<NameIndex> everyName_;
   mutable std::deque<std::string> readableNames_;

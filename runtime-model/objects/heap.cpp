@@ -5,6 +5,23 @@
 #include "decoder/support/ranges.h"
 
 namespace objc_isa {
+namespace {
+
+// Only one core can read the classes. Mapping a file's pages is nearly half of a scan, and needs none of them.
+HeapClasses readClassesAhead(const Runtime& runtime) {
+  constexpr uint64_t kLeastMappedAhead = 1 << 20;
+  std::vector<Range> large;
+  if (!runtime.process().source().info().isRemote) large = runtime.memo<MemoryMap>().heap;
+  std::erase_if(large, [](Range range) { return range.size < kLeastMappedAhead; });
+  if (large.empty()) return HeapClasses::of(runtime);
+  HeapClasses classes;
+  Sweep(runtime.process(), large).mapDuring([&] { classes = HeapClasses::of(runtime); });
+  return classes;
+}
+
+}  // namespace
+
+Heap::Heap(const Runtime& of) : runtime(of), finder(of, readClassesAhead(of)) {}
 
 void Heap::forEachBlock(const std::function<void(size_t, std::span<const HeapBlock>)>& visit) const {
   struct Work {

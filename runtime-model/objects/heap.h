@@ -9,7 +9,7 @@ namespace objc_isa {
 
 class Heap {
 public:
-  explicit Heap(const Runtime& of) : runtime(of), finder(of) {}
+  explicit Heap(const Runtime& of);
 
   const MemoryMap& map() const { return runtime.memo<MemoryMap>(); }
   // Every byte of map().heap, free blocks included. On a device, the first call reads it all.

@@ -29,12 +29,12 @@ bool isCountedBySwift(const Class& cls) {
   return runtime.abi().wordSize == 8 && swift::isCountedBySwift(runtime.process(), runtime.abi(), cls.address());
 }
 
-void addHeapClass(const Class& cls, HeapClasses& all) {
+void addHeapClass(const Class& cls, ClassRef ref, HeapClasses& all) {
   const Runtime& runtime = cls.runtime();
   const uint64_t size = alignUp(std::min(cls.ro().instanceSize, kLargestInstance), runtime.abi().wordSize);
   const bool isSwifts = isCountedBySwift(cls);
   const bool allowsRaw = mayHaveRawIsa(cls);
-  all.classes.push_back({cls.ref(), cls.superclass(), static_cast<uint32_t>(size), allowsRaw,
+  all.classes.push_back({ref, cls.superclass(), static_cast<uint32_t>(size), allowsRaw,
                          allowsRaw && !isSwifts ? numericQuanta(cls) : 0, isSwifts});
   if (!cls.isRealized()) return;
 
@@ -54,15 +54,18 @@ HeapClasses HeapClasses::of(const Runtime& runtime) {
   const uint64_t addressBits = layout.form == IsaLayout::Form::Packed ? layout.classMask : ~uint64_t{3};
   const ClassListing& listing = runtime.classes().inUse();
   HeapClasses all;
+  all.classes.reserve(listing.classes.size());
   if (!listing.faults.empty()) all.fault = listing.faults.front();
   uint64_t done = 0;
   for (const ListedClass& listed : listing.classes) {
     if (done++ % 1024 == 0) runtime.process().progress("Reading classes", done, listing.classes.size());
     // A damaged list entry with a stray bit would pass for the isa of the class that it once was.
     if (!listed.address || (listed.address.value() & ~addressBits) != 0) continue;
-    const auto cls = Class::read(runtime, listed.address);
+    const auto cls = listed.read(runtime);
     // Swift makes instances without a word to libobjc.
-    if (cls && (cls->isRealized() || (cls->isSwift() && !cls->awaitsSwift()))) addHeapClass(*cls, all);
+    if (cls && (cls->isRealized() || (cls->isSwift() && !cls->awaitsSwift())))
+      addHeapClass(*cls, listed.kept != nullptr ? ClassRef{listed.address, listed.name, cls->isMeta()} : cls->ref(),
+                   all);
     if (!cls) all.classes.push_back({{listed.address, listed.name}, Address(), 0, layout.form == IsaLayout::Form::Raw});
   }
   std::ranges::sort(all.runtimeStructures, {}, &Range::start);

@@ -27,8 +27,8 @@ std::unordered_map<Address, uint64_t> indexedKeys(const Runtime& runtime) {
 
 }  // namespace
 
-InstanceFinder::InstanceFinder(const Runtime& runtime)
-    : wordSize_(runtime.abi().wordSize), known_(HeapClasses::of(runtime)), swift_(runtime, known_.classes) {
+InstanceFinder::InstanceFinder(const Runtime& runtime, HeapClasses known)
+    : wordSize_(runtime.abi().wordSize), known_(std::move(known)), swift_(runtime, known_.classes) {
   const IsaLayout& layout = runtime.abi().isa;
   const std::unordered_map<Address, uint64_t> indexed = indexedKeys(runtime);
   std::vector<KnownIsa> isas;
@@ -80,6 +80,7 @@ bool InstanceFinder::isClassPointer(Position position, Address start, Bytes byte
 void InstanceFinder::classify(const Memory& memory, std::span<const Range> blocks, std::vector<HeapBlock>& found,
                               std::vector<Range>& unreadable) const {
   constexpr size_t kPrefetchDistance = 48;
+  constexpr size_t kFaultStride = 128;
   const IsaTable::Probe probe = table_->probe();
   found.resize(blocks.size());
   const std::span<HeapBlock> out = found;
@@ -94,6 +95,8 @@ void InstanceFinder::classify(const Memory& memory, std::span<const Range> block
       continue;
     }
     const uint64_t lastOffset = bytes.size() - kMallocQuantum;
+    for (size_t ahead = index; ahead < blocks.size() && blocks[ahead].start - base <= lastOffset; ahead += kFaultStride)
+      faultIn(bytes.subspan(blocks[ahead].start - base, 1));
     for (; index < blocks.size() && blocks[index].start - base <= lastOffset; ++index) {
       if (index + kPrefetchDistance < blocks.size())
         __builtin_prefetch(&bytes[std::min(blocks[index + kPrefetchDistance].start - base, lastOffset)]);

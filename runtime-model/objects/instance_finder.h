@@ -30,7 +30,7 @@ public:
   // The most that a search looks back for the start of the instance that holds a word.
   static constexpr uint64_t kLookBack = 16384;
 
-  explicit InstanceFinder(const Runtime& runtime);
+  InstanceFinder(const Runtime& runtime, HeapClasses known);
 
   const HeapClasses& known() const { return known_; }
   // Gives each block its class. One whose start cannot be read is a buffer, and is added to `unreadable`. Thread-safe.

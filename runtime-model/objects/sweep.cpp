@@ -1,6 +1,8 @@
 #include "runtime-model/objects/sweep.h"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 
 #include "decoder/objc/word_filters.h"
 #include "decoder/support/bit_field.h"
@@ -12,13 +14,6 @@ namespace {
 constexpr uint64_t kPieceSize = uint64_t{4} << 20;
 // A hole costs a round trip for each try, so the tries get further apart, up to this.
 constexpr uint64_t kLongestSkip = uint64_t{1} << 20;
-
-// A prefetch into a page that has yet to be mapped is dropped. The kernel maps several pages at each fault.
-void faultIn(Bytes bytes) {
-  constexpr size_t kStride = size_t{64} << 10;
-  const volatile uint8_t* data = bytes.data();
-  for (size_t offset = 0; offset < bytes.size(); offset += kStride) static_cast<void>(data[offset]);
-}
 
 }  // namespace
 
@@ -55,6 +50,16 @@ void Sweep::run(const std::function<void(size_t, size_t)>& work) const {
     faultIn(pieces_[index].bytes);
     work(worker, index);
   });
+}
+
+void Sweep::mapDuring(const std::function<void()>& work) const {
+  std::atomic<size_t> next = 0;
+  const std::future<void> mapping = std::async([&] {
+    for (size_t index = next++; index < pieces_.size(); index = next++) faultIn(pieces_[index].bytes);
+  });
+  // The future waits for its thread as it is destroyed, which is after this, even on an interruption.
+  const std::shared_ptr<void> stop(nullptr, [&](void* /*none*/) { next = pieces_.size(); });
+  work();
 }
 
 }  // namespace objc_isa

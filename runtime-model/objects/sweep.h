@@ -20,6 +20,13 @@ struct Swept {
   uint64_t unreadable = 0;
 };
 
+// A prefetch into a page that has yet to be mapped is dropped. The kernel maps several pages at each fault.
+inline void faultIn(Bytes bytes) {
+  constexpr size_t kStride = size_t{64} << 10;
+  const volatile uint8_t* data = bytes.data();
+  for (size_t offset = 0; offset < bytes.size(); offset += kStride) static_cast<void>(data[offset]);
+}
+
 class Sweep {
 public:
   Sweep(const Process& process, std::span<const Range> ranges);
@@ -29,6 +36,8 @@ public:
 
   // Calls `work(worker, index of a piece)` once for each piece.
   void run(const std::function<void(size_t, size_t)>& work) const;
+  // Has another core map the pieces' pages, from the first on, for as long as `work` runs on this one.
+  void mapDuring(const std::function<void()>& work) const;
 
   // What `find(piece, items)` adds for each piece, in the order of the pieces.
   template <class Item, class Find>

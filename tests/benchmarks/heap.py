@@ -63,7 +63,8 @@ def fits_in_memory_limit(*words):
 def scans():
     reader = plain_reader()
     for name, core, instance in dense_cores():
-        for words in (["heap"], ["refs", instance]):
+        # A path takes a graph of every object, which graphs() times.
+        for words in (["heap"], ["refs", instance, "--no-path"]):
             # In turns, since a shared machine's bandwidth drifts.
             turns = [
                 (milliseconds(reader, core, runs=2), milliseconds(CLI, *words, "-t", core, runs=2))

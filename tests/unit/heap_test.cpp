@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include "decoder/objc/layout_strings.h"
@@ -159,6 +160,33 @@ TEST(Digraph, OwnersAreTheComponentsThatNothingLeadsTo) {
       EXPECT_EQ(owners.isAtTop[node], isAtTop);
     }
   }
+}
+
+// Large enough for the search to take shortcuts. They must not lead into the list's first part, or into the rings.
+TEST(Digraph, SpreadsAlongAScatteredListAndNoFurther) {
+  constexpr size_t kSize = 200'000;
+  constexpr size_t kFirstKept = 20'000;
+  constexpr size_t kFirstInRing = 150'000;
+  std::vector<NodeId> order(kSize);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::shuffle(order, seededRandom());
+  std::vector<std::vector<NodeId>> successors(kSize);
+  std::vector<uint8_t> expected(kSize);
+  for (size_t place = 0; place < kSize; ++place) {
+    std::vector<NodeId>& from = successors[order[place]];
+    if (place >= kFirstInRing) from = {order[place - (place % 1000) + ((place + 1) % 1000)], order[place - 100'000]};
+    if (place + 1 < kFirstInRing) from = {order[place + 1]};
+    expected[order[place]] = place >= kFirstKept && place < kFirstInRing ? 1 : 0;
+  }
+  Digraph graph;
+  for (const std::vector<NodeId>& from : successors) {
+    for (const NodeId to : from) graph.addEdge(to);
+    graph.endNode();
+  }
+  std::vector<uint8_t> flags(kSize);
+  flags[order[kFirstKept]] = 1;
+  spread(graph, flags, [](uint64_t) {});
+  EXPECT_TRUE(flags == expected);
 }
 
 TEST(BlockIndex, AgreesWithASearchOfTheBlocks) {

@@ -40,6 +40,7 @@ Census takeCensus(const Heap& heap) {
   });
 
   Census census;
+  census.classes.reserve(heap.classes().size());
   for (const HeapClass& cls : heap.classes()) census.classes.push_back({cls});
   for (const WorkersTally& tally : tallies) {
     census.buffers += tally.buffers.count;

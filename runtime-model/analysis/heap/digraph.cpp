@@ -1,6 +1,7 @@
 #include "runtime-model/analysis/heap/digraph.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace objc_isa {
@@ -8,6 +9,10 @@ namespace {
 
 constexpr NodeId kNoNode = UINT32_MAX;
 constexpr uint64_t kProgressStride = 1 << 16;
+constexpr size_t kEdgesAhead = 8;
+// A prime, so that no pattern of allocation keeps the landmarks off a list.
+constexpr NodeId kLandmarkSpacing = 251;
+constexpr NodeId kLongestCachedStep = 1 << 15;
 
 // Tarjan's algorithm. Gives each node the id of its component's first-visited node.
 std::vector<NodeId> componentsOf(const Digraph& graph, const GraphProgress& progress) {
@@ -77,6 +82,43 @@ std::vector<NodeId> pathToHolder(const Digraph& graph, std::span<const NodeId> s
   return {};
 }
 
+// Calls `visit(index of a node, one of its successors)`. The more nodes there are, the more cache misses overlap.
+template <class Visit>
+void forEachEdgeFrom(const Digraph& graph, std::span<const NodeId> nodes, Visit visit) {
+  for (size_t index = 0; index < nodes.size(); ++index) {
+    if (index + (2 * kEdgesAhead) < nodes.size()) graph.prefetch(nodes[index + (2 * kEdgesAhead)]);
+    if (index + kEdgesAhead < nodes.size()) __builtin_prefetch(graph.successors(nodes[index + kEdgesAhead]).data());
+    for (const NodeId to : graph.successors(nodes[index])) visit(index, to);
+  }
+}
+
+// Some of the landmarks that each landmark leads to. The walks from all of them advance together.
+std::multimap<NodeId, NodeId> findShortcuts(const Digraph& graph, const GraphProgress& progress) {
+  std::multimap<NodeId, NodeId> shortcuts;
+  std::vector<bool> isSeen(graph.size());
+  std::vector<NodeId> level;
+  for (size_t node = 0; node < graph.size(); node += kLandmarkSpacing) level.push_back(static_cast<NodeId>(node));
+  uint64_t visited = 0;
+  for (std::vector<NodeId> origins = level; level.size() > kEdgesAhead;) {
+    progress(visited += level.size());
+    std::vector<NodeId> next;
+    std::vector<NodeId> nextOrigins;
+    forEachEdgeFrom(graph, level, [&](size_t index, NodeId to) {
+      if (isSeen[to]) return;
+      isSeen[to] = true;
+      if (to % kLandmarkSpacing == 0) {
+        shortcuts.emplace(origins[index], to);
+      } else {
+        next.push_back(to);
+        nextOrigins.push_back(origins[index]);
+      }
+    });
+    level = std::move(next);
+    origins = std::move(nextOrigins);
+  }
+  return shortcuts;
+}
+
 }  // namespace
 
 std::vector<GraphCycle> findCycles(const Digraph& graph, const GraphProgress& progress,
@@ -98,20 +140,30 @@ std::vector<GraphCycle> findCycles(const Digraph& graph, const GraphProgress& pr
   return cycles;
 }
 
+// Each step along a scattered list waits for memory. Once there have been many such, shortcuts let the search run
+// ahead, so that it walks hundreds of the list's stretches at once.
 void spread(const Digraph& graph, std::vector<uint8_t>& flags, const GraphProgress& progress) {
-  // Going through the nodes in order reads the graph in order. Only a node that has been passed goes on the stack.
-  std::vector<NodeId> stack;
+  std::multimap<NodeId, NodeId> shortcuts;
+  std::vector<NodeId> next;
+  const auto reach = [&](NodeId node) {
+    if (std::exchange(flags[node], 1) == 0) next.push_back(node);
+  };
   uint64_t visited = 0;
-  for (NodeId next = 0; next < graph.size(); ++next) {
-    if (flags[next] != 0) stack.push_back(next);
-    while (!stack.empty()) {
-      if (visited++ % kProgressStride == 0) progress(visited);
-      const NodeId node = stack.back();
-      stack.pop_back();
-      for (const NodeId to : graph.successors(node)) {
-        if (std::exchange(flags[to], 1) == 0 && to < next) stack.push_back(to);
-      }
+  uint64_t waits = 0;
+  for (std::vector<NodeId> level = nodesWhere(flags, true); !level.empty(); level.swap(next)) {
+    next.clear();
+    forEachEdgeFrom(graph, level, [&](size_t /*index*/, NodeId to) {
+      if (visited++ % kProgressStride == 0) progress(std::min(visited, uint64_t{graph.size()}));
+      reach(to);
+    });
+    for (const NodeId node : level) {
+      if (shortcuts.empty() || node % kLandmarkSpacing != 0) continue;
+      for (auto [each, end] = shortcuts.equal_range(node); each != end; ++each) reach(each->second);
     }
+    const bool hasWaited =
+        !next.empty() && next.size() <= kEdgesAhead &&
+        std::max(next.front(), level.front()) - std::min(next.front(), level.front()) > kLongestCachedStep;
+    if (hasWaited && ++waits == graph.size() / 64) shortcuts = findShortcuts(graph, progress);
   }
 }
 

@@ -29,6 +29,7 @@ public:
   std::span<const NodeId> successors(NodeId node) const {
     return std::span(targets_).subspan(ends_[node], ends_[node + 1] - ends_[node]);
   }
+  void prefetch(NodeId node) const { __builtin_prefetch(&ends_[node]); }
 
 private:
   std::vector<uint32_t> ends_{0};

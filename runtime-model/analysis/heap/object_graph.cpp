@@ -54,7 +54,7 @@ ObjectGraph::ObjectGraph(References& references, Following following, std::vecto
       inert_(references.weakVariables()),
       blocks_(listBlocks(std::move(buffers))),
       index_(blocks_) {
-  addEdges();
+  edges_ = readEdges(blocks_.size(), std::identity(), following_, Reading::First);
 }
 
 std::vector<HeapBlock> ObjectGraph::listBlocks(std::vector<HeapBlock> buffers) {
@@ -143,32 +143,36 @@ void ObjectGraph::forEachReference(NodeId node, Following following, Reading rea
   }
 }
 
-void ObjectGraph::addEdges() {
+// The edges that leave `count` nodes, which `nodeOf` gives in ascending order.
+template <class NodeOf>
+Digraph ObjectGraph::readEdges(size_t count, NodeOf nodeOf, Following following, Reading reading) {
   const Process& process = references_.runtime().process();
-  const Following read = std::max(following_, Following::Unmanaged);
+  Digraph edges;
   std::vector<std::pair<NodeId, Reference>> pending;
   const auto flush = [&] {
     for (const auto& [from, reference] : pending) {
-      while (edges_.size() < from) edges_.endNode();
+      while (edges.size() < from) edges.endNode();
       const auto to = targetOf(reference);
-      if (to && keepsAlive(reference.ownership, following_)) edges_.addEdge(*to);
+      if (to && keepsAlive(reference.ownership, following)) edges.addEdge(*to);
       if (to && !keepsAlive(reference.ownership, following_)) ++ignored_;
     }
     pending.clear();
   };
-  edges_.reserve(blocks_.size());
-  for (NodeId node = 0; node < blocks_.size(); ++node) {
-    if (node % 1024 == 0) process.progress("Following references", node, blocks_.size());
-    if (node + kReadAhead < blocks_.size())
-      __builtin_prefetch(process.readSome(blocks_[node + kReadAhead].address).data());
-    forEachReference(node, read, Reading::First, [&](const Reference& reference) {
+  edges.reserve(blocks_.size());
+  for (NodeId index = 0; index < count; ++index) {
+    if (index % 1024 == 0) process.progress("Following references", index, count);
+    if (index + kReadAhead < count)
+      __builtin_prefetch(process.readSome(blocks_[nodeOf(index + kReadAhead)].address).data());
+    const NodeId node = nodeOf(index);
+    forEachReference(node, std::max(following, Following::Unmanaged), reading, [&](const Reference& reference) {
       index_.prefetch(addressInWord(abi_, reference.word));
       pending.emplace_back(node, reference);
       if (pending.size() == kLookUpBatch) flush();
     });
   }
   flush();
-  while (edges_.size() < blocks_.size()) edges_.endNode();
+  while (edges.size() < blocks_.size()) edges.endNode();
+  return edges;
 }
 
 std::optional<NodeId> ObjectGraph::targetOf(const Reference& reference) const {
@@ -184,18 +188,9 @@ std::optional<NodeId> ObjectGraph::nodeAt(Address address) const {
   return place ? std::optional(place->block) : std::nullopt;
 }
 
-Digraph ObjectGraph::strongEdgesAmong(std::span<const NodeId> nodes) const {
-  Digraph graph;
-  for (const NodeId node : nodes) {
-    if (graph.size() % 1024 == 0) progress()(node);
-    forEachReference(node, Following::Strong, Reading::Again, [&](const Reference& reference) {
-      const auto to = targetOf(reference);
-      const auto found = to ? std::ranges::lower_bound(nodes, *to) : nodes.end();
-      if (found != nodes.end() && *found == *to) graph.addEdge(static_cast<NodeId>(found - nodes.begin()));
-    });
-    graph.endNode();
-  }
-  return graph;
+Digraph ObjectGraph::strongEdgesAmong(std::span<const NodeId> nodes) {
+  const auto nodeOf = [&](size_t index) { return nodes[index]; };
+  return subgraphOf(readEdges(nodes.size(), nodeOf, Following::Strong, Reading::Again), nodes);
 }
 
 Reference ObjectGraph::referenceBetween(NodeId from, NodeId to) const {
