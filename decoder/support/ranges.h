@@ -8,6 +8,18 @@
 
 namespace objc_isa {
 
+// Null if none of them holds it.
+inline const Range* rangeAt(const std::vector<Range>& ranges, Address address) {
+  const auto range = std::ranges::upper_bound(ranges, address, {}, &Range::end);
+  return range != ranges.end() && range->contains(address) ? &*range : nullptr;
+}
+
+// Appends a range, as part of the last if it starts inside that or at its end.
+inline void extend(std::vector<Range>& ranges, Range range) {
+  if (ranges.empty() || range.start - ranges.back().start > ranges.back().size) return ranges.push_back(range);
+  ranges.back().size = std::max(ranges.back().end(), range.end()) - ranges.back().start;
+}
+
 inline std::vector<Range> without(const std::vector<Range>& some, const std::vector<Range>& others) {
   std::vector<Range> rest;
   for (const Range range : some) {

@@ -63,6 +63,7 @@ private:
   const Node* archetype();
   const Node* requirement();
   const Node* signature(bool hasCounts);
+  const Node* popPath() { return pop(Kind::Conformance); }
   const Node* conformancePath();
 
   // demangler_symbols.cpp

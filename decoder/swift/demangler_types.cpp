@@ -298,26 +298,19 @@ const Node* Demangler::signature(bool hasCounts) {
 
 // How a generic argument conforms, where another module says so. None of it is shown.
 const Node* Demangler::conformancePath() {
-  const auto popPath = [&] { return pop(Kind::Conformance) != nullptr; };
-  const auto popPaths = [&] {
-    for (bool isWhole = pop(Kind::EmptyList) != nullptr; !isWhole;) {
-      isWhole = pop(Kind::FirstElement) != nullptr;
-      if (!popPath()) return false;
-    }
-    return true;
-  };
   bool isSound = false;
   switch (next()) {
-  case 'A': isSound = index() && popProtocol() != nullptr && popType() != nullptr && popPath(); break;
+  case 'A': isSound = index() && popProtocol() != nullptr && popType() != nullptr && popPath() != nullptr; break;
   case 'C':
-    isSound = popPaths() && (popPath() || (popModule() != nullptr && popProtocol() != nullptr)) && popType() != nullptr;
+    isSound = popList(&Demangler::popPath) &&
+              (popPath() != nullptr || (popModule() != nullptr && popProtocol() != nullptr)) && popType() != nullptr;
     break;
   case 'D': isSound = index() && popProtocol() != nullptr && popType() != nullptr; break;
-  case 'I': isSound = index() && popProtocol() != nullptr && popPath(); break;
-  case 'O': isSound = popType() != nullptr && popPath(); break;
+  case 'I': isSound = index() && popProtocol() != nullptr && popPath() != nullptr; break;
+  case 'O': isSound = popType() != nullptr && popPath() != nullptr; break;
   case 'P':
   case 'p': isSound = popProtocol() != nullptr; break;
-  case 'X': isSound = popPaths(); break;
+  case 'X': isSound = popList(&Demangler::popPath).has_value(); break;
   case 'c': return derived("protocol conformance descriptor runtime record for ", popConformance());
   case 'n': return derived("nominal type descriptor runtime record for ", popType());
   case 'r': return derived("protocol descriptor runtime record for ", popProtocol());

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <vector>
 
 #include "decoder/support/number.h"
@@ -68,20 +67,12 @@ private:
   }
 
   Text substitution() {
-    static constexpr auto kStandard = std::to_array<std::pair<char, const char*>>({
-        {'a', "Swift.Array"},
-        {'b', "Swift.Bool"},
-        {'d', "Swift.Double"},
-        {'f', "Swift.Float"},
-        {'i', "Swift.Int"},
-        {'q', "Swift.Optional"},
-        {'S', "Swift.String"},
-        {'u', "Swift.UInt"},
-        {'o', "__C"},
-        {'s', "Swift"},
-    });
-    for (const auto& [letter, name] : kStandard) {
-      if (accept(letter)) return name;
+    if (accept('o')) return "__C";
+    if (accept('s')) return "Swift";
+    // These letters kept their meanings in the later mangling.
+    for (const char letter : std::string_view("abdfiqSu")) {
+      swift::Forest forest;
+      if (accept(letter)) return spell(*demangleType(forest, std::string{'S', letter}), swift::Spelling::Qualified);
     }
     const auto number = digits();
     const uint64_t index = number ? *number + 1 : 0;

@@ -60,12 +60,10 @@ struct LargeBlocks {
 class MagazineZone final : public Zone {
 public:
   MagazineZone(const Candidate& zone, uint64_t firstRack, uint64_t rackSize, bool recordsFollow)
-      : Zone(zone.memory, zone.address),
+      : Zone(zone, "magazine"),
         firstRack_(zone.address + firstRack),
         rackSize_(rackSize),
         recordsFollow_(recordsFollow) {}
-
-  std::string_view allocator() const override { return "magazine"; }
 
   void find(Findings& found) const override {
     reserve(found, {address(), alignUp(rackAt(kRegionShapes.size()) - address() + 1600, kSmallestPage)});

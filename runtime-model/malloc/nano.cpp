@@ -41,10 +41,7 @@ struct NanoFields {
 
 class NanoZone final : public Zone {
 public:
-  NanoZone(const Candidate& zone, const NanoFields& fields) : Zone(zone.memory, zone.address), fields_(fields) {}
-
-  std::string_view allocator() const override { return "nano"; }
-  Address delegate() const override { return fields_.helper; }
+  NanoZone(const Candidate& zone, const NanoFields& fields) : Zone(zone, "nano", fields.helper), fields_(fields) {}
 
   void find(Findings& found) const override {
     reserve(found, {address(), fields_.size});

@@ -1,6 +1,7 @@
 // Zones::forEachBlock. The extents are listed first, and then shared out among the workers.
 #include <algorithm>
 
+#include "decoder/support/ranges.h"
 #include "runtime-model/malloc/zones.h"
 #include "runtime-model/process/workers.h"
 
@@ -22,13 +23,8 @@ void sortByStart(std::vector<Extent>& extents) {
   const auto chunksEnd = std::ranges::remove_if(extents, isOther).begin();
   if (!std::ranges::is_sorted(extents.begin(), chunksEnd, {}, start))
     std::ranges::sort(extents.begin(), chunksEnd, {}, start);
-  // From the end, into the room that the others left.
-  auto chunk = chunksEnd;
-  for (auto to = extents.end(); !others.empty();) {
-    const bool takesChunk = chunk != extents.begin() && start(*(chunk - 1)) > start(others.back());
-    *--to = takesChunk ? *--chunk : others.back();
-    if (!takesChunk) others.pop_back();
-  }
+  std::ranges::copy(others, chunksEnd);
+  std::ranges::inplace_merge(extents, chunksEnd, {}, start);
 }
 
 // Leaves them ascending and disjoint. Of two that overlap, one with blocks wins. If both have, neither is believed.
@@ -135,9 +131,7 @@ Walk Zones::forEachBlock(const Visitor& visit, WalkOptions options) const {
   for (const Extent& extent : found.extents) {
     if (extent.range.size == 0) continue;
     walk.soundExtents += holdsBlocks(extent) ? 1 : 0;
-    if (walk.accounted.empty() || walk.accounted.back().end() != extent.range.start)
-      walk.accounted.push_back({extent.range.start, 0});
-    walk.accounted.back().size += extent.range.size;
+    extend(walk.accounted, extent.range);
   }
   return walk;
 }

@@ -7,21 +7,18 @@
 namespace objc_isa::libmalloc {
 namespace {
 
-constexpr uint64_t kWrappedZoneOffset = 200;
 constexpr uint64_t kMostWrappedBlocks = 1 << 24;
+
+Address wrappedBy(const Candidate& zone) { return Address(zone.at(200)); }
 
 // Probabilistic Guard Malloc. It gives a few blocks a page each, between unreadable ones.
 class GuardZone final : public Zone {
 public:
   GuardZone(const Candidate& zone, uint64_t pageSize)
-      : Zone(zone.memory, zone.address),
-        wrapped_(zone.at(kWrappedZoneOffset)),
+      : Zone(zone, "guard", wrappedBy(zone)),
         pageSize_(pageSize),
         pages_{Address(zone.at(248)), zone.at(256) - zone.at(248)},
         slots_(zone.at(280)) {}
-
-  std::string_view allocator() const override { return "guard"; }
-  Address delegate() const override { return wrapped_; }
 
   void find(Findings& found) const override {
     const uint64_t first = (std::max(found.wanted.start, pages_.start) - pages_.start) / pageSize_;
@@ -48,7 +45,6 @@ private:
     return {};
   }
 
-  Address wrapped_;
   uint64_t pageSize_;
   Range pages_;
   Address slots_;
@@ -57,11 +53,8 @@ private:
 // The sanitizer zone. It keeps freed blocks on a list for a while, before it really frees them.
 class QuarantineZone final : public Zone {
 public:
-  explicit QuarantineZone(const Candidate& zone)
-      : Zone(zone.memory, zone.address), wrapped_(zone.at(kWrappedZoneOffset)) {}
+  explicit QuarantineZone(const Candidate& zone) : Zone(zone, "quarantine", wrappedBy(zone)) {}
 
-  std::string_view allocator() const override { return "quarantine"; }
-  Address delegate() const override { return wrapped_; }
   void find(Findings& /*found*/) const override {}
 
   Result<std::span<const Address>> withheld() const override {
@@ -87,12 +80,11 @@ private:
     return blocks;
   }
 
-  Address wrapped_;
   mutable std::optional<Result<std::vector<Address>>> blocks_;
 };
 
 bool wrapsAZone(const Candidate& zone) {
-  const Address wrapped(zone.at(kWrappedZoneOffset));
+  const Address wrapped = wrappedBy(zone);
   return wrapped && wrapped.isAligned(8) && wrapped != zone.address && zone.isListed(wrapped);
 }
 

@@ -34,19 +34,11 @@ constexpr uint64_t kHeldByThread = 63;
 class Xzone final : public Zone {
 public:
   Xzone(const Candidate& zone, Address main)
-      : Zone(zone.memory, zone.address),
-        main_(main),
-        size_(zone.at(200)),
-        index_(zone.at<uint16_t>(208)),
-        cookie_(zone.at(320)) {}
-
-  std::string_view allocator() const override { return "xzone"; }
-  Address delegate() const override { return main_; }
-  uint16_t index() const override { return index_; }
+      : Zone(zone, "xzone", main, zone.at<uint16_t>(208)), size_(zone.at(200)), cookie_(zone.at(320)) {}
 
   void find(Findings& found) const override {
     reserve(found, {address(), size_});
-    if (main_) return;
+    if (delegate()) return;  // Only the main zone has none.
     found.check(kEverywhere, findEarlyArena(found));
     if (!found.isSettled()) found.check(kEverywhere, findTables(found));
     if (!found.isSettled()) found.check(kEverywhere, findCachedSegments(found));
@@ -257,9 +249,7 @@ private:
     return {};
   }
 
-  Address main_;  // Nil in the main zone itself.
   uint64_t size_;
-  uint16_t index_;
   uint64_t cookie_;
   mutable std::optional<Result<ThreadStates>> threadStates_;
 };

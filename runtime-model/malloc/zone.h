@@ -67,20 +67,35 @@ struct Blocks {
   std::vector<Fault> strayWrites;  // Damage that leaves the answer whole.
 };
 
+// What may be a zone of some kind.
+struct Candidate {
+  const Memory& memory;
+  Address address;
+  uint64_t release = 0;  // libmalloc's LC_SOURCE_VERSION, or 0.
+  std::function<bool(Address)> isListed;
+
+  // 0 where it cannot be read, since a zone of another kind may be shorter.
+  template <class T = uint64_t>
+  T at(uint64_t offset) const {
+    return memory.read<T>(address + offset, "").valueOr(0);
+  }
+};
+
 class Zone {
 public:
-  Zone(const Memory& memory, Address address) : memory_(memory), address_(address) {}
+  Zone(const Candidate& zone, std::string_view allocator, Address delegate = {}, uint16_t index = 0)
+      : memory_(zone.memory), address_(zone.address), allocator_(allocator), delegate_(delegate), index_(index) {}
   Zone(const Zone&) = delete;
   Zone& operator=(const Zone&) = delete;
   virtual ~Zone() = default;
 
   Address address() const { return address_; }
   // "xzone", "nano"
-  virtual std::string_view allocator() const = 0;
+  std::string_view allocator() const { return allocator_; }
   // The zone to which it passes some or all requests.
-  virtual Address delegate() const { return {}; }
+  Address delegate() const { return delegate_; }
   // Its Extent::owner.
-  virtual uint16_t index() const { return 0; }
+  uint16_t index() const { return index_; }
 
   virtual void find(Findings& found) const = 0;
   // Adds the blocks of an extent of Form::Blocks, ascending. Thread-safe, given a Memory for each thread.
@@ -95,20 +110,9 @@ protected:
 private:
   const Memory& memory_;
   Address address_;
-};
-
-// What may be a zone of some kind.
-struct Candidate {
-  const Memory& memory;
-  Address address;
-  uint64_t release = 0;  // libmalloc's LC_SOURCE_VERSION, or 0.
-  std::function<bool(Address)> isListed;
-
-  // 0 where it cannot be read, since a zone of another kind may be shorter.
-  template <class T = uint64_t>
-  T at(uint64_t offset) const {
-    return memory.read<T>(address + offset, "").valueOr(0);
-  }
+  std::string_view allocator_;
+  Address delegate_;
+  uint16_t index_;
 };
 
 // Each gives null unless the structure is its own.

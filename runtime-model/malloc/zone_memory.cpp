@@ -1,6 +1,7 @@
 #include "runtime-model/malloc/zone_memory.h"
 
 #include "decoder/support/bit_field.h"
+#include "decoder/support/ranges.h"
 
 namespace objc_isa::libmalloc {
 namespace {
@@ -22,13 +23,9 @@ void ZoneMemory::fetch(Range range) const {
 
 void ZoneMemory::fetchStartsOf(std::span<const Range> ascending) const {
   if (!process_.source().info().isRemote) return;
-  Range run;
-  for (const Range& range : ascending) {
-    const Address page = range.start.alignedDown(kDevicePage);
-    if (page > run.end()) fetch(std::exchange(run, {page, 0}));
-    run.size = page + kDevicePage - run.start;
-  }
-  fetch(run);
+  std::vector<Range> runs;
+  for (const Range& range : ascending) extend(runs, {range.start.alignedDown(kDevicePage), kDevicePage});
+  for (const Range run : runs) fetch(run);
 }
 
 Chunk ZoneMemory::chunkAt(Address address, uint64_t wanted) const {

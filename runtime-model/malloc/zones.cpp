@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "decoder/support/bit_field.h"
+#include "decoder/support/ranges.h"
 
 namespace objc_isa::libmalloc {
 namespace {
@@ -81,18 +82,14 @@ bool Zones::openNext() const {
   return true;
 }
 
-const Zone* Zones::zoneAt(size_t index) const {
-  return index < opened_.size() || openNext() ? opened_[index].zone.get() : nullptr;
-}
-
 std::vector<const Zone*> Zones::all() const {
   std::vector<const Zone*> zones;
-  while (zones.size() < opened_.size() || openNext()) zones.push_back(zoneAt(zones.size()));
+  while (isOpen(zones.size())) zones.push_back(opened_[zones.size()].zone.get());
   return zones;
 }
 
 void Zones::find(Findings& found) const {
-  for (size_t index = 0; !found.isSettled() && (index < opened_.size() || openNext()); ++index) {
+  for (size_t index = 0; !found.isSettled() && isOpen(index); ++index) {
     process_.progress("Reading malloc's zones", index, opened_.size());
     const auto& [address, zone] = opened_[index];
     if (zone) {
@@ -162,9 +159,7 @@ Block Zones::blockAt(Address address) const {
   if (extent.form == Extent::Form::Reserved) return {.state = State::NotHeap};
   const auto inUse = blocksOf(extent);
   if (!inUse) return unknown(inUse.failure());
-  const auto block = std::ranges::upper_bound(**inUse, address, {}, &Range::end);
-  if (block != (*inUse)->end() && block->contains(address))
-    return {State::InUse, *block, extent.zone, extent.owner, {}};
+  if (const Range* block = rangeAt(**inUse, address)) return {State::InUse, *block, extent.zone, extent.owner, {}};
   return {State::Free, freeRunAround(address, extent, **inUse), extent.zone, extent.owner, {}};
 }
 
@@ -190,11 +185,6 @@ std::optional<size_t> Zones::threadInside() const {
     }
   }
   return std::nullopt;
-}
-
-std::string Zones::explain(const Fault& fault) const {
-  const bool isPlaced = fault.address || fault.kind != Fault::Kind::Unsupported;
-  return isPlaced ? process_.explain(fault) : fmt::format("{} {}", fault.subject, fault.problem);
 }
 
 }  // namespace objc_isa::libmalloc

@@ -43,7 +43,7 @@ public:
   explicit Zones(const Process& process) : process_(process), memory_(process) {}
 
   // Whether the default zone is of a kind that we know.
-  bool areKnown() const { return zoneAt(0) != nullptr; }
+  bool areKnown() const { return isOpen(0) && opened_[0].zone != nullptr; }
   Block blockAt(Address address) const;
   Walk forEachBlock(const Visitor& visit, WalkOptions options = {}) const;
 
@@ -53,7 +53,6 @@ public:
   std::vector<const Zone*> all() const;
   // A thread whose newest frames are libmalloc's, so that it may be halfway through a change.
   std::optional<size_t> threadInside() const;
-  std::string explain(const Fault& fault) const;
 
 private:
   struct Listed {
@@ -65,7 +64,7 @@ private:
   Result<Address> listedAt(size_t index) const;
   const std::vector<Address>& wholeList() const;
   bool openNext() const;
-  const Zone* zoneAt(size_t index) const;
+  bool isOpen(size_t index) const { return index < opened_.size() || openNext(); }
   void find(Findings& found) const;
   Result<void> read(const Memory& memory, const Extent& extent, Blocks& blocks) const;
   Result<const std::vector<Range>*> blocksOf(const Extent& extent) const;

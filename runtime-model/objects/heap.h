@@ -12,8 +12,6 @@ public:
   explicit Heap(const Runtime& of);
 
   const MemoryMap& map() const { return runtime.memo<MemoryMap>(); }
-  // Every byte of map().heap, free blocks included. On a device, the first call reads it all.
-  const Sweep& sweep() const { return sweep_ ? *sweep_ : sweep_.emplace(runtime.process(), map().heap); }
   const std::vector<HeapClass>& classes() const { return finder.known().classes; }
   const HeapClass& classOf(const HeapBlock& block) const { return classes()[block.cls]; }
 
@@ -37,7 +35,6 @@ public:
   const InstanceFinder finder;
 
 private:
-  mutable std::optional<Sweep> sweep_;
   mutable std::optional<Survey> survey_;
 };
 

@@ -2,13 +2,28 @@
 
 #include <algorithm>
 
+#include "decoder/objc/tagged.h"
+#include "decoder/support/ranges.h"
+#include "runtime-model/malloc/zone_memory.h"
+#include "runtime-model/objc/lineage.h"
+#include "runtime-model/objc/members.h"
+#include "runtime-model/swift/storage.h"
+
 namespace objc_isa {
 namespace {
 
-constexpr uint32_t kMostHeapClasses = 0xffffff;
+using ProbedForm = swift::Layout::Form;
 
-uint32_t quantaIn(uint64_t size) {
-  return static_cast<uint32_t>(std::min<uint64_t>((size + kMallocQuantum - 1) / kMallocQuantum, UINT32_MAX));
+constexpr uint32_t kMostHeapClasses = 0xffffff;
+constexpr size_t kMostProbes = 4;
+constexpr uint64_t kLowestPointer = uint64_t{1} << 32;
+constexpr uint64_t kLongestString = uint64_t{1} << 40;
+
+// Zeros pass every probe, so these Optionals do, and so does an object that is still being initialized.
+std::optional<ProbedForm> probeFor(const swift::Layout& layout) {
+  const ProbedForm form = layout.wrapped != nullptr ? layout.wrapped->form : layout.form;
+  if (form == ProbedForm::Object || form == ProbedForm::Collection || form == ProbedForm::String) return form;
+  return layout.form == ProbedForm::Bool ? std::optional(form) : std::nullopt;
 }
 
 // An indexed isa holds the class's place in objc_indexed_classes.
@@ -28,7 +43,7 @@ std::unordered_map<Address, uint64_t> indexedKeys(const Runtime& runtime) {
 }  // namespace
 
 InstanceFinder::InstanceFinder(const Runtime& runtime, HeapClasses known)
-    : wordSize_(runtime.abi().wordSize), known_(std::move(known)), swift_(runtime, known_.classes) {
+    : runtime_(runtime), wordSize_(runtime.abi().wordSize), known_(std::move(known)), probes_(known_.classes.size()) {
   const IsaLayout& layout = runtime.abi().isa;
   const std::unordered_map<Address, uint64_t> indexed = indexedKeys(runtime);
   std::vector<KnownIsa> isas;
@@ -64,17 +79,55 @@ bool InstanceFinder::isClassPointer(Position position, Address start, Bytes byte
          loadWord(bytes, offset + wordSize_, wordSize_) == empty;
 }
 
+HeapBlock::Kind InstanceFinder::judgeByCounts(Address object, swift::CountWord word, const Memory& memory,
+                                              Basis basis) const {
+  const Result<swift::Counts> counts = swift::countsIn(memory, runtime_.abi(), object, word);
+  if (counts) return counts->isDeinited ? HeapBlock::Kind::Dead : HeapBlock::Kind::Raw;
+  // A side table that the target lacks is no reason to doubt a block.
+  const bool isMerelyAbsent = basis == Basis::Block && counts.failure().kind == Fault::Kind::Unreadable;
+  return isMerelyAbsent ? HeapBlock::Kind::Raw : HeapBlock::Kind::Buffer;
+}
+
+const std::vector<InstanceFinder::FieldProbe>& InstanceFinder::makeProbes(uint32_t cls) const {
+  const std::scoped_lock held(lock_);
+  std::vector<FieldProbe>& probes = made_.emplace_back();
+  for (const Class& owner : Lineage::of(runtime_, known_.classes[cls].ref.address).classes) {
+    for (const Ivar& ivar : layoutOf(owner).ivars.rows) {
+      if (probes.size() == kMostProbes) break;
+      const swift::Layout* layout = runtime_.memo<swift::Layouts>().of(ivar.swiftType).valueOr(nullptr);
+      const auto form = layout != nullptr && layout->size == ivar.size ? probeFor(*layout) : std::nullopt;
+      if (form) probes.push_back({ivar.offset, *form});
+    }
+  }
+  probes_[cls] = &probes;
+  return probes;
+}
+
+bool InstanceFinder::hasSoundFields(uint32_t cls, Bytes object) const {
+  const std::vector<FieldProbe>* known = probes_[cls];
+  const Abi& abi = runtime_.abi();
+  return std::ranges::all_of(known != nullptr ? *known : makeProbes(cls), [&](const FieldProbe& probe) {
+    if (uint64_t{probe.offset} + 16 > object.size()) return true;
+    if (probe.form == ProbedForm::Bool) return object[probe.offset] <= 1;
+    if (probe.form == ProbedForm::String)
+      return swift::StringWords::in(object.subspan(probe.offset)).length() < kLongestString;
+    const auto word = load<uint64_t>(object, probe.offset);
+    return word == 0 || abi.strip(word).value() >= kLowestPointer || isTagged(abi.tags, word);
+  });
+}
+
+// Pointers to the classes that Swift counts abound elsewhere, in existentials and in the runtime's own metadata, often
+// before a number that passes for a count word.
 [[gnu::always_inline]] inline HeapBlock::Kind InstanceFinder::kindOf(const IsaTable::Probe& probe, uint32_t cls,
                                                                      Address address, Bytes quantum,
-                                                                     const Memory& memory,
-                                                                     SwiftJudge::Basis basis) const {
+                                                                     const Memory& memory, Basis basis) const {
   using Kind = HeapBlock::Kind;
   const auto word = load<uint64_t>(quantum);
   if ((word & 1) != 0) return probe.isDeallocating(word) ? Kind::Dead : Kind::Packed;
   if (!known_.classes[cls].isCountedBySwift) return Kind::Raw;
-  const Vitality vitality = swift_.judge(cls, address, quantum, memory, basis);
-  if (vitality == Vitality::Live) return Kind::Raw;
-  return vitality == Vitality::Dead ? Kind::Dead : Kind::Buffer;
+  const swift::CountWord counts{load<uint64_t>(quantum, 8)};
+  if (!counts.isOrdinary()) return judgeByCounts(address, counts, memory, basis);
+  return basis == Basis::Block || hasSoundFields(cls, quantum) ? Kind::Raw : Kind::Buffer;
 }
 
 void InstanceFinder::classify(const Memory& memory, std::span<const Range> blocks, std::vector<HeapBlock>& found,
@@ -88,8 +141,7 @@ void InstanceFinder::classify(const Memory& memory, std::span<const Range> block
     const Address base = blocks[index].start;
     const Bytes bytes = memory.readSome(base, kMallocQuantum);
     if (bytes.size() < kMallocQuantum) {
-      if (unreadable.empty() || unreadable.back().end() != base) unreadable.push_back({base, 0});
-      unreadable.back().size += blocks[index].size;
+      extend(unreadable, blocks[index]);
       out[index] = {base, quantaIn(blocks[index].size)};
       ++index;
       continue;
@@ -106,7 +158,7 @@ void InstanceFinder::classify(const Memory& memory, std::span<const Range> block
       const IsaTable::Entry* entry = (word & 1) == 0 ? probe.findRaw(word) : probe.findPacked(word);
       if (entry != nullptr && entry->instanceSize <= size) {
         out[index] = {start, quantaIn(size), entry->cls & kMostHeapClasses,
-                      kindOf(probe, entry->cls, start, quantum, memory, SwiftJudge::Basis::Block)};
+                      kindOf(probe, entry->cls, start, quantum, memory, Basis::Block)};
       } else {
         out[index] = {start, quantaIn(size)};
       }
@@ -114,18 +166,10 @@ void InstanceFinder::classify(const Memory& memory, std::span<const Range> block
   }
 }
 
-namespace {
-
-void visitAny(const InstanceFinder::Visitor& visit, std::span<const HeapBlock> run) {
-  if (!run.empty()) visit(run);
-}
-
-}  // namespace
-
 // Every instruction here shows in the time of a scan.
 void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, const Visitor& visit) const {
   const IsaTable::Probe probe = table_->probe();
-  const libmalloc::ZoneMemory memory = swift_.sharedMemory();
+  const libmalloc::ZoneMemory memory(runtime_.process(), &lock_);
   Position now = position;
   // A short run is handed on while the memory ahead is still on its way, so that its use costs no time.
   constexpr size_t kRun = 32;
@@ -144,14 +188,13 @@ void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, c
         now.structure = structureFrom(address);
         if (isClassPointer(now, start, bytes, offset)) continue;
       }
-      const HeapBlock::Kind kind =
-          kindOf(probe, entry->cls, address, bytes.subspan(offset), memory, SwiftJudge::Basis::Scan);
+      const HeapBlock::Kind kind = kindOf(probe, entry->cls, address, bytes.subspan(offset), memory, Basis::Scan);
       if (kind == HeapBlock::Kind::Buffer) continue;
       found[count++] = {address, (std::max(entry->instanceSize, 1U) + 15) / 16, entry->cls & kMostHeapClasses, kind};
       if (kind != HeapBlock::Kind::Dead) now = {address + entry->instanceSize, entry, now.structure};
     }
   }
-  visitAny(visit, {found.data(), count});
+  if (count != 0) visit({found.data(), count});
   position = now;
 }
 
@@ -161,10 +204,6 @@ void InstanceFinder::scan(const Piece& piece, const Visitor& visit) const {
   Position position{Address(), nullptr, structureFrom(from)};
   scanBytes(from, before, position, [](std::span<const HeapBlock> /*seenAlready*/) {});
   scanBytes(piece.start, piece.bytes, position, visit);
-}
-
-void InstanceFinder::scan(const Piece& piece, std::vector<HeapBlock>& found) const {
-  scan(piece, [&](std::span<const HeapBlock> run) { found.insert(found.end(), run.begin(), run.end()); });
 }
 
 }  // namespace objc_isa

@@ -4,10 +4,15 @@
 // instances and the runtime's own structures.
 #pragma once
 
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <mutex>
+
 #include "decoder/objc/isa_table.h"
 #include "runtime-model/objects/heap_classes.h"
 #include "runtime-model/objects/sweep.h"
-#include "runtime-model/objects/swift_judge.h"
+#include "runtime-model/swift/counts.h"
 
 namespace objc_isa {
 
@@ -25,6 +30,10 @@ struct HeapBlock {
 };
 static_assert(sizeof(HeapBlock) == 16);
 
+inline uint32_t quantaIn(uint64_t size) {
+  return static_cast<uint32_t>(std::min<uint64_t>(alignUp(size, kMallocQuantum) / kMallocQuantum, UINT32_MAX));
+}
+
 class InstanceFinder {
 public:
   // The most that a search looks back for the start of the instance that holds a word.
@@ -36,13 +45,18 @@ public:
   // Gives each block its class. One whose start cannot be read is a buffer, and is added to `unreadable`. Thread-safe.
   void classify(const Memory& memory, std::span<const Range> blocks, std::vector<HeapBlock>& found,
                 std::vector<Range>& unreadable) const;
-  // Adds the instances of a piece, ascending. Thread-safe.
-  void scan(const Piece& piece, std::vector<HeapBlock>& found) const;
-  // The same, a few at a time.
+  // Gives the instances of a piece, ascending, a few at a time. Thread-safe.
   using Visitor = std::function<void(std::span<const HeapBlock>)>;
   void scan(const Piece& piece, const Visitor& visit) const;
 
 private:
+  // A scan has no block to go by, so the first few fields of a Swift object must also be values of their types.
+  enum class Basis : bool { Block, Scan };
+  struct FieldProbe {
+    uint32_t offset = 0;
+    swift::Layout::Form form = swift::Layout::Form::Object;
+  };
+
   // How far a search has come.
   struct Position {
     Address lastEnd;  // Of the last live instance.
@@ -56,15 +70,21 @@ private:
 
   Address structureFrom(Address address) const;
   bool isClassPointer(Position position, Address start, Bytes bytes, size_t offset) const;
+  HeapBlock::Kind judgeByCounts(Address object, swift::CountWord word, const Memory& memory, Basis basis) const;
+  bool hasSoundFields(uint32_t cls, Bytes object) const;
+  const std::vector<FieldProbe>& makeProbes(uint32_t cls) const;
   HeapBlock::Kind kindOf(const IsaTable::Probe& probe, uint32_t cls, Address address, Bytes quantum,
-                         const Memory& memory, SwiftJudge::Basis basis) const;
+                         const Memory& memory, Basis basis) const;
   void scanBytes(Address start, Bytes bytes, Position& position, const Visitor& visit) const;
 
+  const Runtime& runtime_;
   unsigned wordSize_;
   HeapClasses known_;
-  SwiftJudge swift_;
   uint64_t lookBack_ = 0;
   std::optional<IsaTable> table_;
+  mutable std::mutex lock_;  // On the process, and on making probes.
+  mutable std::vector<std::atomic<const std::vector<FieldProbe>*>> probes_;
+  mutable std::deque<std::vector<FieldProbe>> made_;
 };
 
 }  // namespace objc_isa

@@ -25,19 +25,14 @@ uint64_t imagePart(const Process& process, Range range) {
   return 0;
 }
 
-std::map<Address, size_t> threadsByStackPointer(const Source& source) {
-  std::map<Address, size_t> threads;
-  for (size_t thread = 0; thread < source.info().threadCount; ++thread) {
-    if (const auto pointer = source.registerValue(thread, "sp")) threads.emplace(*pointer, thread);
-  }
-  return threads;
-}
-
 }  // namespace
 
 MemoryMap::MemoryMap(const Runtime& runtime) {
   const Process& process = runtime.process();
-  const std::map<Address, size_t> threads = threadsByStackPointer(process.source());
+  std::map<Address, size_t> threads;
+  for (const Thread& thread : process.threads()) {
+    if (const auto pointer = thread.registerValue("sp")) threads.emplace(*pointer, thread.index);
+  }
   const std::vector<Region> regions = process.source().regions();
   Address reached;
   uint64_t done = 0;
@@ -47,9 +42,12 @@ MemoryMap::MemoryMap(const Runtime& runtime) {
     Address start = std::max(reached, region.range.start);
     reached = region.range.end();
     while (const uint64_t size = start < reached ? imagePart(process, {start, reached - start}) : 0) {
-      const bool isLeftOut = process.source().info().isRemote && process.inSharedCache(start);
-      if (!isLeftOut) globals.push_back({start, size});
-      lacksCachedGlobals |= isLeftOut;
+      if (process.source().info().isRemote && process.inSharedCache(start)) {
+        if (!cachedGlobals) cachedGlobals.emplace();
+        for (const Range part : overlapOf(region.inUse(), {{start, size}})) cachedGlobals->push_back(part);
+      } else {
+        globals.push_back({start, size});
+      }
       start = start + size;
     }
     if (start == reached) continue;

@@ -17,7 +17,7 @@ struct MemoryMap {
   std::vector<Range> heap;     // Ascending and disjoint, as are the globals.
   std::vector<Range> globals;  // Over a cable, without the shared cache's.
   std::vector<ThreadStack> stacks;
-  bool lacksCachedGlobals = false;
+  std::optional<std::vector<Range>> cachedGlobals;  // Those that are left out so, if any are.
   bool lacksCleanPages = false;  // On a device, the heap has only the pages that the system lists as written to.
 
   // Runtime::memo keeps one for each stop.

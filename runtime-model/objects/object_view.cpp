@@ -5,9 +5,7 @@
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/tables/side_tables.h"
-#include "runtime-model/objects/global_names.h"
 #include "runtime-model/objects/observers.h"
-#include "runtime-model/objects/readers/swift_reader.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
@@ -167,7 +165,7 @@ ObjectView viewObject(const Runtime& runtime, uint64_t word, Pointees pointees) 
   ObjectView view;
   const Identity& object = view.identity = identify(runtime, word);
   view.zone = zonesOf(runtime).nameOf(object.allocation);
-  if (const auto& fault = object.allocation.fault) view.whyBlockIsUnknown = zonesOf(runtime).explain(*fault);
+  if (const auto& fault = object.allocation.fault) view.whyBlockIsUnknown = runtime.process().explain(*fault);
   if (object.isa) view.count = RetainCount::of(*object.isa);
   if (object.cls) view.image = runtime.classes().imageOf(object.kind == ObjectKind::Class ? *object.self : *object.cls);
   if (object.kind == ObjectKind::Instance) Viewer(runtime, view, pointees).readInstance();

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "decoder/malloc/malloc_marks.h"
-#include "runtime-model/objects/liveness.h"
+#include "runtime-model/objc/selectors.h"
 #include "runtime-model/objects/readers/object_reader.h"
 #include "runtime-model/symbols/symbols.h"
 
@@ -65,6 +65,16 @@ std::string nameWeakVariable(const Runtime& runtime, Address slot) {
     if (std::string name = nameIn(runtime, start, slot); !name.empty()) return name;
   }
   return "";
+}
+
+std::string nameAssociationKey(const Runtime& runtime, Address key) {
+  const Image* image = runtime.process().imageContaining(key);
+  const bool isSelector = runtime.selectors().isPrebuilt(key) ||
+                          (image != nullptr && image->section("__objc_methname").valueOr({}).contains(key));
+  const std::string_view selector = isSelector ? runtime.process().string(key, "").valueOr("") : "";
+  if (!selector.empty()) return fmt::format("@selector({})", selector);
+  const std::string_view symbol = image != nullptr ? runtime.symbols().nameAt(*image, key) : "";
+  return symbol.empty() ? key.text() : std::string(symbol);
 }
 
 // The table's keys are the complements of addresses.

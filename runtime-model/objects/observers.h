@@ -1,4 +1,4 @@
-// Who watches an object: the weak variables that point to it, and its key-value observers.
+// What tables outside an object say of it: its weak variables, its associations' keys, and its key-value observers.
 #pragma once
 
 #include "runtime-model/objects/identity.h"
@@ -7,6 +7,8 @@ namespace objc_isa {
 
 // "observer of the Node at 0x6000012079a0", "globalWeak in Scenario", or empty.
 std::string nameWeakVariable(const Runtime& runtime, Address slot);
+// The symbol or the selector that a key is, or else its address.
+std::string nameAssociationKey(const Runtime& runtime, Address key);
 
 struct Observance {
   uint64_t observer = 0;

@@ -10,29 +10,19 @@ namespace {
 
 constexpr size_t kMostDamageNamed = 10;
 
-// Ascending and disjoint.
-std::vector<Range> rangesOf(const std::vector<libmalloc::Lapse>& ascending) {
-  std::vector<Range> ranges;
-  for (const auto& [range, fault] : ascending) {
-    if (ranges.empty() || ranges.back().end() < range.start) ranges.push_back(range);
-    ranges.back().size = std::max(ranges.back().end(), range.end()) - ranges.back().start;
-  }
-  return ranges;
-}
-
 // Where little adds up, it is our layout that is wrong, and not the heap.
 void weighLapses(const Runtime& runtime, const libmalloc::Walk& walk, Survey& survey) {
-  const libmalloc::Zones& zones = zonesOf(runtime);
+  const Process& process = runtime.process();
   for (const auto& [range, fault] : walk.lapses) {
-    if (runtime.process().isDamage(fault)) {
+    if (process.isDamage(fault)) {
       survey.damage.push_back(fault);
     } else if (survey.doubt.empty()) {
-      survey.doubt = zones.explain(fault);
+      survey.doubt = process.explain(fault);
     }
   }
   if (!survey.damage.empty() && survey.damage.size() >= walk.soundExtents) {
     survey.doubt =
-        fmt::format("malloc's records are not laid out as we know them ({})", zones.explain(survey.damage.front()));
+        fmt::format("malloc's records are not laid out as we know them ({})", process.explain(survey.damage.front()));
     survey.damage.clear();
     return;
   }
@@ -68,7 +58,9 @@ Survey surveyHeap(const Runtime& runtime, const Surveyor& surveyor, libmalloc::W
   if (walk.lapses.empty() && !walk.hasAssumedZeros) return survey;
 
   std::vector<Range> ranges = without(runtime.memo<MemoryMap>().heap, survey.accounted);
-  if (!walk.hasAssumedZeros) ranges = overlapOf(ranges, rangesOf(walk.lapses));
+  std::vector<Range> lapsed;
+  for (const libmalloc::Lapse& lapse : walk.lapses) extend(lapsed, lapse.range);
+  if (!walk.hasAssumedZeros) ranges = overlapOf(ranges, lapsed);
   const Sweep sweep(runtime.process(), ranges);
   sweep.run([&](size_t worker, size_t index) { surveyor.scanned(worker, sweep.pieces()[index]); });
   survey.scanned = sweep.swept();

@@ -36,6 +36,12 @@ struct HeapLink {
   static HeapLink root(Kind kind, Ownership ownership, Address slot, std::string name, Address target) {
     return {kind, ownership, slot, Address(), std::nullopt, "", std::move(name), target, 0};
   }
+  // Makes it a link to the block that starts there, with an offset for the rest.
+  HeapLink& aimAt(Address start) {
+    offset = target - start;
+    target = start;
+    return *this;
+  }
 };
 
 }  // namespace objc_isa

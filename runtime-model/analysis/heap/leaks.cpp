@@ -30,12 +30,9 @@ public:
 
   void addTo(Leaks& leaks, uint64_t limit) {
     std::vector<Folded> folded = fold();
-    std::vector<uint32_t> order(folded.size());
-    std::ranges::generate(order, [next = 0U]() mutable { return next++; });
-    std::ranges::sort(order, {}, [&](uint32_t index) { return std::pair(~folded[index].group.bytes, index); });
+    std::ranges::stable_sort(folded, std::greater(), [](const Folded& each) { return each.group.bytes; });
     leaks.groupCount = folded.size();
-    for (const uint32_t index : order) {
-      Folded& each = folded[index];
+    for (Folded& each : folded) {
       leaks.count += each.group.instances;
       leaks.bytes += each.group.bytes;
       if (leaks.groups.size() == limit) continue;

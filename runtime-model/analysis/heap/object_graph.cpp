@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "decoder/support/ranges.h"
+
 namespace objc_isa {
 namespace {
 
@@ -11,10 +13,6 @@ using Reading = References::Reading;
 constexpr size_t kLookUpBatch = 64;
 // Objects lie too far apart for the CPU to fetch the next one by itself.
 constexpr size_t kReadAhead = 16;
-
-uint32_t quantaIn(uint64_t size) {
-  return static_cast<uint32_t>(std::min<uint64_t>(alignUp(size, kMallocQuantum) / kMallocQuantum, UINT32_MAX));
-}
 
 template <class Visit>
 void forEachWordIn(const Runtime& runtime, Range range, Visit visit) {
@@ -93,10 +91,7 @@ void ObjectGraph::addStaleWords(Range range, const Holdings& holdings, std::span
 void ObjectGraph::addStorage(std::vector<HeapBlock>& blocks, std::vector<HeapBlock>& buffers) {
   const Heap& heap = references_.heap();
   const std::vector<Range> unaccounted = heap.unaccounted();
-  const auto isUnaccounted = [&](Address address) {
-    const auto range = std::ranges::upper_bound(unaccounted, address, {}, &Range::end);
-    return range != unaccounted.end() && range->contains(address);
-  };
+  const auto isUnaccounted = [&](Address address) { return rangeAt(unaccounted, address) != nullptr; };
   std::vector<std::optional<bool>> hasContents(heap.classes().size());
   std::vector<Address> keeping;
   for (size_t index = 0; index < blocks.size(); ++index) {

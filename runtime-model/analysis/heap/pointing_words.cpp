@@ -15,7 +15,10 @@ constexpr size_t kMaxReferrers = 1 << 20;
 class WordSearch {
 public:
   WordSearch(References& references, Range object)
-      : references_(references), heap_(references.heap()), object_(object) {}
+      : references_(references),
+        heap_(references.heap()),
+        object_(object),
+        wholeHeap_(heap_.runtime.process(), heap_.map().heap) {}
 
   std::vector<HeapLink> run(Roots& roots, std::vector<std::string>& notes) {
     addWordsInto(object_, roots);
@@ -41,19 +44,13 @@ public:
 
     std::vector<HeapLink> inRegisters;
     for (const HeapLink& link : roots.inRegisters()) {
-      if (object_.contains(link.target)) inRegisters.push_back(aimed(link));
+      if (object_.contains(link.target)) inRegisters.push_back(HeapLink(link).aimAt(object_.start));
     }
     links_.insert(links_.begin(), inRegisters.begin(), inRegisters.end());
     return std::move(links_);
   }
 
 private:
-  HeapLink aimed(HeapLink link) const {
-    link.offset = link.target - object_.start;
-    link.target = object_.start;
-    return link;
-  }
-
   void progress(std::string_view task, const HeapLink& at) const {
     heap_.runtime.process().progress(task, static_cast<uint64_t>(&at - links_.data()), links_.size());
   }
@@ -61,7 +58,7 @@ private:
   void addWordsInto(Range sought, const Roots& roots) {
     addWordsIn(roots.globals(), HeapLink::Kind::Global, sought);
     addWordsIn(roots.stacks(), HeapLink::Kind::Stack, sought);
-    addWordsIn(heap_.sweep(), HeapLink::Kind::Heap, sought);
+    addWordsIn(wholeHeap_, HeapLink::Kind::Heap, sought);
   }
 
   // Swift's weak variables point to the object's side table, whose own pointer to the object is left out.
@@ -97,7 +94,7 @@ private:
     for (const auto& [slot, address] : words) {
       // An object's pointers into itself say nothing of who holds it.
       if (links_.size() == kMaxReferrers || (sought.contains(slot) && address != sought.start)) continue;
-      links_.push_back(aimed(HeapLink::root(kind, Ownership::Unknown, slot, "", address)));
+      links_.push_back(HeapLink::root(kind, Ownership::Unknown, slot, "", address).aimAt(object_.start));
     }
   }
 
@@ -148,26 +145,26 @@ private:
       if (allocation.state != Allocation::State::Unknown) continue;
       const Address end = link.slot.alignedDown(kMallocQuantum) + kMallocQuantum;
       const Address start = end - std::min(InstanceFinder::kLookBack, end.value());
-      if (windows.empty() || windows.back().end() < start) windows.push_back({start, 0});
-      windows.back().size = end - windows.back().start;
+      extend(windows, {start, end - start});
     }
     std::erase_if(links_, [](const HeapLink& link) { return !link.target; });
     explainBy(holders);
 
     const Sweep sweep(heap_.runtime.process(), overlapOf(windows, heap_.map().heap));
     explainBy(sweep.collect<HeapBlock>([&](const Piece& piece, std::vector<HeapBlock>& near) {
-      heap_.finder.scan(piece, near);
-      std::erase_if(near, [&](const HeapBlock& holder) {
-        const auto link = std::ranges::lower_bound(links_, holder.address, {}, &HeapLink::slot);
-        return !holder.isInstance() || link == links_.end() || link->slot - holder.address >= holder.size();
+      heap_.finder.scan(piece, [&](std::span<const HeapBlock> run) {
+        std::ranges::copy_if(run, std::back_inserter(near), [&](const HeapBlock& holder) {
+          const auto link = std::ranges::lower_bound(links_, holder.address, {}, &HeapLink::slot);
+          return holder.isInstance() && link != links_.end() && link->slot - holder.address < holder.size();
+        });
       });
-      near.shrink_to_fit();
     }));
   }
 
   References& references_;
   const Heap& heap_;
   Range object_;
+  Sweep wholeHeap_;  // Free blocks included. On a device, this reads it all.
   std::vector<HeapLink> links_;
 };
 

@@ -4,8 +4,7 @@
 
 #include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/tables/side_tables.h"
-#include "runtime-model/objects/global_names.h"
-#include "runtime-model/objects/identity.h"
+#include "runtime-model/objects/observers.h"
 
 namespace objc_isa {
 namespace {

@@ -127,8 +127,7 @@ Referrers findReferrers(const Heap& heap, const Identity& object, const Referrer
 
   found.notes = references.gaps();
   found.notes.insert(found.notes.end(), notes.begin(), notes.end());
-  if (heap.map().lacksCachedGlobals)
-    found.notes.emplace_back("on a device, the list leaves out the shared cache's globals");
+  if (heap.map().cachedGlobals) found.notes.emplace_back("on a device, the list leaves out the shared cache's globals");
   notePath(found);
   return found;
 }

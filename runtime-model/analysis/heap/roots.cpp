@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "decoder/arch/registers.h"
+#include "decoder/support/ranges.h"
 #include "runtime-model/analysis/heap/pools.h"
 #include "runtime-model/objc/tables/block_imps.h"
 #include "runtime-model/objc/tables/thread_data.h"
@@ -41,15 +42,6 @@ std::optional<NodeId> nodeHeldBy(const ObjectGraph& graph, const HeapLink& root)
   return graph.nodeKeptBy(root.ownership == Ownership::Strong ? Address() : root.slot, root.target.value());
 }
 
-std::vector<Range> cachedGlobalsOf(const Process& process) {
-  std::vector<Range> ranges;
-  for (const Region& region : process.source().regions()) {
-    if (region.writable && process.inSharedCache(region.range.start))
-      std::ranges::copy(region.inUse(), std::back_inserter(ranges));
-  }
-  return ranges;
-}
-
 }  // namespace
 
 Roots::Roots(References& references)
@@ -72,10 +64,8 @@ const std::vector<HeapLink>& Roots::inRuntimeTables() {
   const Runtime& runtime = heap_.runtime;
   std::vector<HeapLink> links;
   // An owner that is not on the heap, such as a class or a constant string, is never freed.
-  const std::vector<Range>& heap = heap_.map().heap;
   for (const Association& association : references_.associations()) {
-    const auto range = std::ranges::upper_bound(heap, association.owner, {}, &Range::end);
-    const bool isOnHeap = range != heap.end() && range->contains(association.owner);
+    const bool isOnHeap = rangeAt(heap_.map().heap, association.owner) != nullptr;
     if (association.isStrong() &&
         (!isOnHeap || identify(runtime, association.owner.value()).kind != ObjectKind::Instance))
       links.push_back(references_.link(association));
@@ -122,9 +112,8 @@ std::vector<std::pair<const Sweep*, LinkKind>> Roots::sweeps(const ObjectGraph& 
   if (rank == RootRank::Transient) return {{&stacks_, LinkKind::Stack}};
   if (rank == RootRank::Untyped) return {{&untyped(), LinkKind::Heap}};
   // Over a cable the system's own globals are dear, and are read only as a last resort.
-  if (graph.following() != Following::AnyWord || !heap_.map().lacksCachedGlobals)
-    return {{&globals_, LinkKind::Global}};
-  if (!cachedGlobals_) cachedGlobals_.emplace(heap_.runtime.process(), cachedGlobalsOf(heap_.runtime.process()));
+  if (graph.following() != Following::AnyWord || !heap_.map().cachedGlobals) return {{&globals_, LinkKind::Global}};
+  if (!cachedGlobals_) cachedGlobals_.emplace(heap_.runtime.process(), *heap_.map().cachedGlobals);
   return {{&globals_, LinkKind::Global}, {&*cachedGlobals_, LinkKind::Global}};
 }
 
@@ -146,9 +135,7 @@ void Roots::mark(const ObjectGraph& graph, RootRank rank, std::vector<uint8_t>& 
 HeapLink Roots::linkTo(const ObjectGraph& graph, RootRank rank, NodeId node) {
   const Abi& abi = heap_.runtime.abi();
   const auto aimed = [&](HeapLink link) {
-    link.offset = link.target - graph.blocks()[node].address;
-    link.target = graph.blocks()[node].address;
-    name(link);
+    name(link.aimAt(graph.blocks()[node].address));
     return link;
   };
   const auto links = listed(graph, rank);
@@ -176,11 +163,10 @@ std::vector<HeapBlock> Roots::guessBuffers(const ObjectGraph& graph) {
       if (count > kMostGuessedBuffers) return;
       forEachWordOutside(piece, {}, abi.wordSize, [&](Address /*slot*/, uint64_t word) {
         const Address address = addressInWord(abi, word);
-        if (!address.isAligned(kMallocQuantum)) return;
-        const auto range = std::ranges::upper_bound(ranges, address, {}, &Range::end);
-        if (range == ranges.end() || !range->contains(address) || graph.nodeAt(address)) return;
+        const Range* range = address.isAligned(kMallocQuantum) ? rangeAt(ranges, address) : nullptr;
+        if (range == nullptr || graph.nodeAt(address)) return;
         pointed.push_back(
-            {address, static_cast<uint32_t>(std::min(range->end() - address, kLargestGuessedBuffer) / kMallocQuantum)});
+            {address, quantaIn(std::min(range->end() - address, kLargestGuessedBuffer) & ~(kMallocQuantum - 1))});
       });
       count += pointed.size();
     });

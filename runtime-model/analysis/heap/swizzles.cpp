@@ -8,6 +8,7 @@
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/replaced_imps.h"
 #include "runtime-model/objc/tables/block_imps.h"
+#include "runtime-model/objects/heap.h"
 #include "runtime-model/objects/object_view.h"
 
 namespace objc_isa {
@@ -156,7 +157,7 @@ Swizzles findSwizzles(const Runtime& runtime, const std::function<bool(std::stri
   for (const ListedClass& listed : listing.classes) {
     process.progress("Checking methods", done++, listing.classes.size());
     if (!isWantedClass(listed.name)) continue;
-    const auto cls = Class::read(runtime, listed.address);
+    const auto cls = listed.read(runtime);
     // Nothing can have touched these.
     if (cls && !cls->isRealized() && process.inSharedCache(listed.address)) continue;
     methods.audit(cls);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "runtime-model/analysis/dispatch/method_search.h"
-#include "runtime-model/analysis/heap/census.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {

@@ -1,6 +1,5 @@
 #include "runtime-model/objc/lineage.h"
 #include "runtime-model/objects/foundation/reading.h"
-#include "runtime-model/objects/readers/ivar_reader.h"
 #include "runtime-model/objects/readers/reader_table.h"
 
 namespace objc_isa {
@@ -8,23 +7,23 @@ namespace {
 
 using foundation::KnownLayout;
 
-class FoundationReader final : public IvarReader {
+class FoundationReader final : public ObjectReader {
 public:
-  FoundationReader(const Class& cls, const KnownLayout& layout) : IvarReader(cls), layout_(layout) {}
+  FoundationReader(const Class& cls, const KnownLayout& layout) : ObjectReader(cls), layout_(layout) {}
 
   bool hasContents() const override { return (layout_.traits & KnownLayout::KeepsIvars) == 0; }
 
   Result<Summary> summary(Address object) const override {
     Summary summary;
     Holdings unused;
-    TRY(layout_.read({runtime(), shape_, object, 0, summary, unused}));
+    TRY(layout_.read({runtime(), *this, object, 0, summary, unused}));
     return summary;
   }
 
   Result<void> addHoldings(Address object, uint64_t limit, Holdings& holdings) const override {
-    if (!hasContents()) return IvarReader::addHoldings(object, limit, holdings);
+    if (!hasContents()) return ObjectReader::addHoldings(object, limit, holdings);
     Summary unused;
-    const auto read = layout_.read({runtime(), shape_, object, limit, unused, holdings});
+    const auto read = layout_.read({runtime(), *this, object, limit, unused, holdings});
     // Half of a layout that does not fit is worth nothing.
     if (!read) holdings.slotsRead = std::exchange(holdings, {}).slotsRead;
     return read;
@@ -32,7 +31,7 @@ public:
 
   // CFRuntime.c: count:32 | … | custom counting:1 | deallocating:1 | …
   RetainCount retainCount(uint64_t pointer, const Isa& isa) const override {
-    RetainCount count = IvarReader::retainCount(pointer, isa);
+    RetainCount count = ObjectReader::retainCount(pointer, isa);
     if ((layout_.traits & KnownLayout::CoreFoundation) == 0) return count;
     const auto info = runtime().word(runtime().abi().strip(pointer) + 8, "");
     if (!info || BitField{23, 1}.isSet(*info)) return count;
@@ -47,7 +46,6 @@ public:
 
 private:
   const KnownLayout& layout_;
-  std::function<const Shape&()> shape_ = [this]() -> const Shape& { return shape(); };
 };
 
 // Each superclass costs round trips, so only a class whose name suggests such an ancestor is asked.

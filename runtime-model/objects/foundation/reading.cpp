@@ -71,7 +71,7 @@ const KnownLayout* layoutNamed(std::string_view className) {
 }
 
 Result<const Ivar*> Reading::ivar(std::string_view name) const {
-  const std::vector<PlacedIvar>& ivars = shape().ivars;
+  const std::vector<PlacedIvar>& ivars = reader.shape().ivars;
   const auto found = std::ranges::find(ivars, name, [](const PlacedIvar& each) { return each.ivar.name; });
   if (found == ivars.end()) return unexpected();
   return &found->ivar;

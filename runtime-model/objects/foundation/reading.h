@@ -2,10 +2,7 @@
 // the class's own ivars where they tell the truth, and fails unless what it reads adds up. 64-bit processes only.
 #pragma once
 
-#include <functional>
-
 #include "runtime-model/objects/readers/object_reader.h"
-#include "runtime-model/objects/readers/shape.h"
 
 namespace objc_isa::foundation {
 
@@ -28,7 +25,7 @@ uint64_t capacityAt(uint64_t sizeIndex);
 
 struct Reading {
   const Runtime& runtime;
-  const std::function<const Shape&()>& shape;
+  const ObjectReader& reader;
   Address object;
   uint64_t limit;  // 0 where only the summary is wanted.
   Summary& summary;

@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "decoder/objc/block_name.h"
-#include "runtime-model/objects/readers/ivar_reader.h"
 #include "runtime-model/objects/readers/reader_table.h"
 #include "runtime-model/objects/readers/swift_holdings.h"
 #include "runtime-model/symbols/symbols.h"
@@ -110,9 +109,9 @@ Result<void> addBlockVariable(const Runtime& runtime, Address slot, uint64_t pos
       });
 }
 
-class BlockReader final : public IvarReader {
+class BlockReader final : public ObjectReader {
 public:
-  using IvarReader::IvarReader;
+  using ObjectReader::ObjectReader;
 
   bool hasContents() const override { return true; }
 
@@ -160,12 +159,12 @@ public:
     for (size_t index = 0; index < names.size(); ++index) {
       if (holdings.references[index].slot == reference.slot && !names[index].empty()) return names[index];
     }
-    return IvarReader::nameOf(block, reference);
+    return ObjectReader::nameOf(block, reference);
   }
 
   RetainCount retainCount(uint64_t pointer, const Isa& isa) const override {
     const Abi& abi = runtime().abi();
-    RetainCount count = IvarReader::retainCount(pointer, isa);
+    RetainCount count = ObjectReader::retainCount(pointer, isa);
     const uint32_t flags = runtime().process().read<uint32_t>(abi.strip(pointer) + abi.wordSize, kBlock).valueOr(0);
     if ((flags & kBlockNeedsFree) != 0) count.keptByClass((flags & kBlockRefcountMask) >> 1);
     return count;

@@ -7,10 +7,9 @@
 #include <vector>
 
 #include "decoder/objc/foundation_payload.h"
-#include "decoder/objc/layout_strings.h"
 #include "decoder/objc/typed_value.h"
-#include "runtime-model/objc/class.h"
 #include "runtime-model/objc/tables/retain_count.h"
+#include "runtime-model/objects/readers/shape.h"
 
 namespace objc_isa {
 
@@ -70,32 +69,45 @@ struct Fields {
   std::vector<std::string> notes;
 };
 
-// Reads the instances of one class.
+// Reads the instances of one class, as its ivars describe them. The reader of each other kind starts from this one.
 class ObjectReader {
 public:
-  ObjectReader() = default;
+  explicit ObjectReader(const Class& cls) : cls_(cls) {}
   ObjectReader(const ObjectReader&) = delete;
   ObjectReader& operator=(const ObjectReader&) = delete;
   virtual ~ObjectReader() = default;
 
   // "Node", "block in -[Feed load]"
-  virtual std::string label(Address object) const = 0;
+  virtual std::string label(Address /*object*/) const { return cls_.ref().label(); }
   // Whether the ivars miss the point, as with a string, a collection or a block. Only such a reader explains memory.
   virtual bool hasContents() const { return false; }
   virtual Result<Summary> summary(Address /*object*/) const { return Summary(); }
-  virtual Fields fields(Address object) const = 0;
+  virtual Fields fields(Address object) const;
   // A collection adds its first `limit` items. After a Fault, what was added is true, and the rest of the
   // object is to be taken as opaque. This runs for every object of a heap, so it allocates nothing of its own.
-  virtual Result<void> addHoldings(Address object, uint64_t limit, Holdings& holdings) const = 0;
+  virtual Result<void> addHoldings(Address object, uint64_t limit, Holdings& holdings) const;
   // "next", "[3]", "capture at +32"
-  virtual std::string nameOf(Address object, const Reference& reference) const = 0;
+  virtual std::string nameOf(Address object, const Reference& reference) const;
   // `pointer` still has any memory tag, as the runtime's tables do.
-  virtual RetainCount retainCount(uint64_t pointer, const Isa& isa) const = 0;
+  virtual RetainCount retainCount(uint64_t pointer, const Isa& isa) const;
+
+  const Class& cls() const { return cls_; }
+  const Runtime& runtime() const { return cls_.runtime(); }
+  // Not read until it is needed, which spares a summary its round trips.
+  const Shape& shape() const { return shape_ ? *shape_ : shape_.emplace(Shape::of(cls_)); }
+
+private:
+  Class cls_;
+  mutable std::optional<Shape> shape_;
 };
 
 // Made once for each class, and kept for as long as the runtime.
 const ObjectReader& readerFor(const Class& cls);
 // Whether no reader knows more of it than its ivars, so that its label is its class's name and it has no summary.
 bool isPlainClass(const Class& cls);
+
+// Swift's boxes and closures' contexts have no class, and so no reader.
+Fields fieldsOfContext(const Runtime& runtime, Address context, Address metadata);
+RetainCount swiftRetainCount(const Runtime& runtime, Address object);
 
 }  // namespace objc_isa

@@ -6,7 +6,6 @@
 
 #include "runtime-model/objc/lineage.h"
 #include "runtime-model/objc/swift_classes.h"
-#include "runtime-model/objects/readers/unmanaged_ownership.h"
 
 namespace objc_isa {
 namespace {
@@ -15,6 +14,56 @@ constexpr uint32_t kRoIsArc = 1U << 7;
 constexpr uint32_t kRoHasWeakWithoutArc = 1U << 9;
 
 using Owners = std::map<uint32_t, Ownership>;
+
+struct KnownIvar {
+  std::string_view className;
+  std::string_view ivar;
+  Ownership ownership = Ownership::Strong;
+};
+
+// Those that real leaks run through, from public class dumps of iOS 14 to 17 and macOS 12 to 26.
+constexpr auto kKnownIvars = std::to_array<KnownIvar>({
+    {"__NSObserver", "_block"},
+    {"__NSObserver", "block"},
+    {"__NSObserver", "nc", Ownership::Unretained},
+    {"_NSTimerBlockTarget", "_block"},
+    {"NSKeyValueObservationInfo", "_observances"},
+    {"NSKeyValueObservance", "_observer", Ownership::Unretained},
+    {"NSKeyValueObservance", "_property"},
+    {"__NSArrayReversed", "_array"},
+    {"__NSOrderedSetReversed", "_orderedSet"},
+    {"__NSOrderedSetArrayProxy", "_orderedSet"},
+    {"__NSOrderedSetSetProxy", "_orderedSet"},
+    {"NSSharedKeyDictionary", "_sideDic"},
+    {"NSSubrangeData", "_data"},
+    {"NSError", "_userInfo"},
+    {"NSException", "userInfo"},
+    {"UIViewController", "_childViewControllers"},
+    {"UIViewController", "_view"},
+    {"UIViewController", "_parentViewController", Ownership::Unretained},
+    {"NSView", "_subviews"},
+    {"NSWindow", "_contentView"},
+});
+
+// T@"NSString",C,N,V_name
+bool retainsIn(const Property& property, std::string_view ivar) {
+  const std::string_view attributes = property.attributes;
+  const size_t backing = attributes.rfind(",V");
+  const auto has = [&](std::string_view part) { return attributes.find(part) != std::string_view::npos; };
+  // A read-only property has no setter to keep its word.
+  return backing != std::string_view::npos && attributes.substr(backing + 2) == ivar && (has(",&,") || has(",C,")) &&
+         !has(",R,");
+}
+
+// Whether an ivar that the compiler does not manage, as in Apple's frameworks, holds its object. A property of the
+// class's own that retains or copies makes it strong. An `assign` says nothing: the class may retain it by hand.
+Ownership unmanagedOwnership(std::string_view className, std::string_view ivar, std::span<const Property> properties) {
+  for (const KnownIvar& known : kKnownIvars) {
+    if (known.className == className && known.ivar == ivar) return known.ownership;
+  }
+  const bool isRetained = std::ranges::any_of(properties, [&](const Property& each) { return retainsIn(each, ivar); });
+  return isRetained ? Ownership::Strong : Ownership::Unknown;
+}
 
 Result<void> addLayout(const Class& cls, uint64_t slide, Address layout, Ownership ownership, Owners& owners) {
   if (!layout) return {};

@@ -1,11 +1,8 @@
 // The instances of Swift's classes, the buffers of its collections, and its thrown errors.
-#include "runtime-model/objects/readers/swift_reader.h"
-
 #include <algorithm>
 
 #include "runtime-model/objc/lineage.h"
 #include "runtime-model/objc/swift_classes.h"
-#include "runtime-model/objects/readers/ivar_reader.h"
 #include "runtime-model/objects/readers/reader_table.h"
 #include "runtime-model/objects/readers/swift_holdings.h"
 #include "runtime-model/swift/counts.h"
@@ -54,12 +51,12 @@ std::string pathTo(const Reference& reference, swift::Layouts& layouts, const sw
   return found == holdings.references.end() ? std::string(name) : names[found - holdings.references.begin()];
 }
 
-class SwiftReader : public IvarReader {
+class SwiftReader : public ObjectReader {
 public:
-  explicit SwiftReader(const Class& cls) : IvarReader(cls), layouts_(cls.runtime().memo<swift::Layouts>()) {}
+  explicit SwiftReader(const Class& cls) : ObjectReader(cls), layouts_(cls.runtime().memo<swift::Layouts>()) {}
 
   Fields fields(Address object) const override {
-    Fields fields = stored().inheritsIvars ? IvarReader::fields(object) : Fields();
+    Fields fields = stored().inheritsIvars ? ObjectReader::fields(object) : Fields();
     for (const auto& [ivar, owner, layout] : stored().properties) {
       const swift::Node* type = ivar.swiftType.valueOr(nullptr);
       fields.rows.push_back(
@@ -77,7 +74,7 @@ public:
   Result<void> addHoldings(Address object, uint64_t limit, Holdings& holdings) const override {
     const Stored& own = stored();
     const Result<void> inherited =
-        own.inheritsIvars ? IvarReader::addHoldings(object, limit, holdings) : Result<void>();
+        own.inheritsIvars ? ObjectReader::addHoldings(object, limit, holdings) : Result<void>();
     SwiftHoldings found(layouts_, holdings);
     for (const auto& [offset, layout] : own.holding)
       found.add(*layout, object + offset, {.slot = {}, .position = offset});
@@ -92,12 +89,12 @@ public:
       if (layout && ivar.offset == reference.position && (*layout)->size != 0)
         return pathTo(reference, layouts_, **layout, object + ivar.offset, swift::propertyName(ivar.name));
     }
-    return IvarReader::nameOf(object, reference);
+    return ObjectReader::nameOf(object, reference);
   }
 
   RetainCount retainCount(uint64_t pointer, const Isa& isa) const override {
     if (!swift::isCountedBySwift(runtime().process(), runtime().abi(), cls().address()))
-      return IvarReader::retainCount(pointer, isa);
+      return ObjectReader::retainCount(pointer, isa);
     return swiftRetainCount(runtime(), runtime().abi().strip(pointer));
   }
 
@@ -231,14 +228,14 @@ private:
   const swift::Node& type_;
 };
 
-class ErrorReader final : public IvarReader {
+class ErrorReader final : public ObjectReader {
 public:
-  using IvarReader::IvarReader;
+  using ObjectReader::ObjectReader;
 
   bool hasContents() const override { return true; }
 
   Fields fields(Address error) const override {
-    Fields fields = IvarReader::fields(error);
+    Fields fields = ObjectReader::fields(error);
     const auto held = valueIn(error);
     fields.rows.push_back(
         held ? fieldAt(runtime(), "value", *held->layout, error, static_cast<uint32_t>(held->address - error))
@@ -247,7 +244,7 @@ public:
   }
 
   Result<void> addHoldings(Address error, uint64_t limit, Holdings& holdings) const override {
-    const Result<void> inherited = IvarReader::addHoldings(error, limit, holdings);
+    const Result<void> inherited = ObjectReader::addHoldings(error, limit, holdings);
     const swift::PlacedValue held = TRY(valueIn(error));
     holdings.explained.push_back({error, held.address + held.layout->size - error});
     SwiftHoldings found(runtime().memo<swift::Layouts>(), holdings);
@@ -257,7 +254,7 @@ public:
 
   std::string nameOf(Address error, const Reference& reference) const override {
     const auto held = valueIn(error);
-    if (!held || reference.position != held->address - error) return IvarReader::nameOf(error, reference);
+    if (!held || reference.position != held->address - error) return ObjectReader::nameOf(error, reference);
     return pathTo(reference, runtime().memo<swift::Layouts>(), *held->layout, held->address, "value");
   }
 
