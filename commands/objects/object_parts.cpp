@@ -43,11 +43,6 @@ std::string partsText(const TypedValue& value, std::string_view separator = ", "
   return fmt::to_string(fmt::join(parts, separator));
 }
 
-std::string closureText(const TypedValue& value) {
-  const std::string name = value.description.empty() ? "closure at " + Address(value.bits).text() : value.description;
-  return value.parts.empty() ? name : fmt::format("{} [{}]", name, partsText(value));
-}
-
 std::string bareText(const TypedValue& value) {
   switch (value.kind) {
   case Held::Opaque:
@@ -68,7 +63,7 @@ std::string bareText(const TypedValue& value) {
   case Held::Union: return "{" + partsText(value, " | ") + "}";
   case Held::Text: return fmt::format("\"{}\"{}", value.description, value.isCut ? "…" : "");
   case Held::Case: return value.parts.empty() ? value.description : value.description + "(" + partsText(value) + ")";
-  case Held::Closure: return closureText(value);
+  case Held::Closure: return value.description + (value.parts.empty() ? "" : " [" + partsText(value) + "]");
   case Held::Pair: return partsText(value, ": ");
   case Held::Collection:
     if (!value.isCut) return "[" + partsText(value) + "]";

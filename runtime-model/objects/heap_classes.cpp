@@ -6,7 +6,7 @@
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/tables/retain_count.h"
 #include "runtime-model/objects/readers/shape.h"
-#include "runtime-model/reflection/descriptor.h"
+#include "runtime-model/swift/counts.h"
 
 namespace objc_isa {
 namespace {
@@ -24,15 +24,10 @@ uint64_t numericQuanta(const Class& cls) {
   return quanta;
 }
 
-bool isCountedBySwift(const Class& cls) {
-  const Runtime& runtime = cls.runtime();
-  return runtime.abi().wordSize == 8 && swift::isCountedBySwift(runtime.process(), runtime.abi(), cls.address());
-}
-
 void addHeapClass(const Class& cls, ClassRef ref, HeapClasses& all) {
   const Runtime& runtime = cls.runtime();
   const uint64_t size = alignUp(std::min(cls.ro().instanceSize, kLargestInstance), runtime.abi().wordSize);
-  const bool isSwifts = isCountedBySwift(cls);
+  const bool isSwifts = swift::hasCountWord(cls);
   const bool allowsRaw = mayHaveRawIsa(cls);
   all.classes.push_back({ref, cls.superclass(), static_cast<uint32_t>(size), allowsRaw,
                          allowsRaw && !isSwifts ? numericQuanta(cls) : 0, isSwifts});
@@ -47,7 +42,7 @@ void addHeapClass(const Class& cls, ClassRef ref, HeapClasses& all) {
 
 }  // namespace
 
-bool mayHaveRawIsa(const Class& cls) { return allowsRawIsa(cls) || isCountedBySwift(cls); }
+bool mayHaveRawIsa(const Class& cls) { return allowsRawIsa(cls) || swift::hasCountWord(cls); }
 
 HeapClasses HeapClasses::of(const Runtime& runtime) {
   const IsaLayout& layout = runtime.abi().isa;

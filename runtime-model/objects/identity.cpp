@@ -132,8 +132,7 @@ void identifyInMemory(const Runtime& runtime, Identity& identity, uint64_t isaWo
   }
   if (cls && !cls->isMeta()) {
     identity.kind = ObjectKind::Instance;
-    if (mayBeSwifts && cls->isSwift() && swift::isCountedBySwift(runtime.process(), runtime.abi(), cls->address()))
-      judgeBySwiftCounts(runtime, identity, describe(identity));
+    if (!isa.nonpointer && swift::hasCountWord(*cls)) judgeBySwiftCounts(runtime, identity, describe(identity));
     if (isa.defect != nullptr) {
       verdict(identity, ObjectKind::Invalid,
               fmt::format("its isa leads to {}, but {}", cls->ref().label(), isa.defect));

@@ -1,6 +1,7 @@
 #include "runtime-model/swift/counts.h"
 
 #include "decoder/objc/tagged.h"
+#include "runtime-model/reflection/descriptor.h"
 
 namespace objc_isa::swift {
 namespace {
@@ -9,6 +10,13 @@ constexpr const char* kCounts = "the object's counts";
 constexpr const char* kSideTable = "a Swift side table";
 
 }  // namespace
+
+// Before Swift's ABI was stable, libobjc used that bit of `bits` for something else.
+bool hasCountWord(const Class& cls) {
+  const Runtime& runtime = cls.runtime();
+  return runtime.abi().wordSize == 8 && cls.isSwift() &&
+         isCountedBySwift(runtime.process(), runtime.abi(), cls.address());
+}
 
 Result<Counts> countsOf(const Runtime& runtime, Address object) {
   return countsIn(runtime.process(), runtime.abi(), object, {TRY(runtime.word(object + 8, kCounts))});

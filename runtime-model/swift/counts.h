@@ -5,6 +5,7 @@
 //   side table:  the object, a spare word, counts as above, u32 weak count
 #pragma once
 
+#include "runtime-model/objc/class.h"
 #include "runtime-model/swift/layout.h"
 
 namespace objc_isa::swift {
@@ -33,6 +34,9 @@ struct Counts {
   bool isImmortal = false;
   bool isUnknownToObjc = false;  // It has never had an associated object, nor one of libobjc's weak references.
 };
+
+// Whether its instances have such a word. NSObject's descendants have none, and it is not read in a 32-bit process.
+bool hasCountWord(const Class& cls);
 
 // Corrupt where no object could have such counts.
 Result<Counts> countsIn(const Memory& memory, const Abi& abi, Address object, CountWord bits);

@@ -116,6 +116,7 @@ std::string closureName(const Runtime& runtime, Address code) {
   constexpr std::string_view kForwarder = "partial apply for ";
   const Symbol symbol = runtime.symbols().containing(code);
   const std::string name = symbol.start == code ? readableSymbol(symbol.name) : "";
+  if (name.empty()) return "closure at " + (symbol.place().empty() ? code.text() : symbol.place());
   return name.substr(name.starts_with(kForwarder) ? kForwarder.size() : 0);
 }
 

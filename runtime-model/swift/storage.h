@@ -45,7 +45,7 @@ private:
   Result<Captures> last_ = Captures();
 };
 
-// "closure #1 in Feed.load()", without the forwarder that unpacks its context. Empty if there is no symbol.
+// "closure #1 in Feed.load()", without the forwarder that unpacks its context. With no symbol, "closure at" its place.
 std::string closureName(const Runtime& runtime, Address code);
 
 // The items of an array, a set or a dictionary. Unused slots keep stale values.

@@ -194,6 +194,7 @@ class Heap(SwiftCase):
         shown = text(self.core(), "cycles", "Scenario.Node")
         self.assertIn("3 retain cycles of 2 shapes", shown)
         self.assertRegex(shown, r"closure at .* \+ 4 in SwiftApp")
+        self.assertIn(self.fields(node)["action"]["description"], shown)
 
     def test_what_does_not_own_makes_no_cycle(self):
         weak, unowned, number, stale, dead = (self.process.node() for _ in range(5))

@@ -2,7 +2,6 @@
 
 #include "runtime-model/reflection/metadata.h"
 #include "runtime-model/swift/counts.h"
-#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 namespace {
@@ -54,12 +53,8 @@ void SwiftHoldings::defer(Address slot, uint64_t word, const swift::Layout* boxe
 void SwiftHoldings::walkClosure(Address address, Bytes bytes) {
   const Runtime& runtime = layouts_.runtime();
   const Address code = runtime.abi().strip(load<uint64_t>(bytes));
-  if (names_ != nullptr) {
-    const std::string name = swift::closureName(runtime, code);
-    const std::string place = name.empty() ? runtime.symbols().containing(code).place() : "";
-    if (!name.starts_with("thunk for "))
-      extendPath(" → ", name.empty() ? "closure at " + (place.empty() ? code.text() : place) : name);
-  }
+  const std::string name = names_ != nullptr ? swift::closureName(runtime, code) : "";
+  if (!name.starts_with("thunk for ")) extendPath(" → ", name);
   const Address outer = std::exchange(as_.closure, code);
   defer(address + 8, load<uint64_t>(bytes, 8), nullptr);
   as_.closure = outer;

@@ -93,8 +93,7 @@ public:
   }
 
   RetainCount retainCount(uint64_t pointer, const Isa& isa) const override {
-    if (!swift::isCountedBySwift(runtime().process(), runtime().abi(), cls().address()))
-      return ObjectReader::retainCount(pointer, isa);
+    if (!swift::hasCountWord(cls())) return ObjectReader::retainCount(pointer, isa);
     return swiftRetainCount(runtime(), runtime().abi().strip(pointer));
   }
 
