@@ -3,6 +3,7 @@
 import atexit
 import os
 import shutil
+import struct
 import subprocess
 import tempfile
 from functools import cache
@@ -49,6 +50,19 @@ def link(arch, style, output, *words):
     target = ["-arch", arch, "-platform_version", platform, version, version]
     tool(LINKER, *target, *STYLES[style], "-o", output, *words)
     return output
+
+
+def universal(*paths, wide=False):
+    """A fat header, then each slice at a multiple of 16 KiB."""
+    magic, entry = (0xCAFEBABF, ">2I2QI4x") if wide else (0xCAFEBABE, ">5I")
+    header, body = struct.pack(">2I", magic, len(paths)), b""
+    for path in paths:
+        contents = path.read_bytes()
+        header += struct.pack(
+            entry, *struct.unpack_from("<2I", contents, 4), 0x4000 + len(body), len(contents), 14
+        )
+        body += contents + bytes(-len(contents) % 0x4000)
+    return header.ljust(0x4000, b"\0") + body
 
 
 @cache

@@ -6,22 +6,10 @@ import re
 import shutil
 import struct
 
-from support.binaries import FORMS, build, compiled, link, tool
+from support.binaries import FORMS, build, compiled, link, tool, universal
 from support.case import Case
 from support.llvm import llvm_tool
 from support.product import MAIN, ask, run, snapshot, text
-
-
-def universal(*paths):
-    """A fat header, then each slice at a multiple of 16 KiB."""
-    header, body = struct.pack(">2I", 0xCAFEBABE, len(paths)), b""
-    for path in paths:
-        contents = path.read_bytes()
-        header += struct.pack(
-            ">5I", *struct.unpack_from("<2I", contents, 4), 0x4000 + len(body), len(contents), 14
-        )
-        body += contents + bytes(-len(contents) % 0x4000)
-    return header.ljust(0x4000, b"\0") + body
 
 
 def names(answer, key="classes"):

@@ -1,5 +1,6 @@
 """Cores that lack memory, and the files that fill them in."""
 
+import os
 import shutil
 
 from support.case import Case
@@ -40,13 +41,20 @@ class PartialCores(Case):
         self.assert_predicts_every_send(MODIFIED, self.alone(MODIFIED), "--images", nested.parent)
 
     def test_files_are_found_in_device_support(self):
-        root = self.folder / "home/Library/Developer/Xcode/iOS DeviceSupport/iPhone17,1 26.1/Symbols"
-        caches = root / "System/Library/Caches/com.apple.dyld"
-        caches.mkdir(parents=True)
-        for path in CACHE_FILES:
-            shutil.copy(path, caches)
-        answer = ask(self.alone(MODIFIED), "class", "Quiet", env={"HOME": str(self.folder / "home")})
-        self.assertEqual(answer["address"], MODIFIED.classes["Quiet"]["address"])
+        for index, (place, is_found) in enumerate(
+            (
+                ("iOS DeviceSupport/iPhone17,1 26.1/Symbols", True),
+                ("watchOS DeviceSupport/Watch7,5 26.1/arm64e/Symbols", True),
+                ("DerivedData/App/Symbols", False),
+            )
+        ):
+            home = self.folder / str(index)
+            caches = home / "Library/Developer/Xcode" / place / "System/Library/Caches/com.apple.dyld"
+            caches.mkdir(parents=True)
+            for path in CACHE_FILES:
+                shutil.copy(path, caches)
+            answer = ask(self.alone(MODIFIED), "class", "Quiet", env=os.environ | {"HOME": str(home)})
+            self.assertEqual(answer.get("address") == MODIFIED.classes["Quiet"]["address"], is_found, place)
 
     def test_a_file_with_another_uuid_is_never_used(self):
         core = self.alone(MODIFIED)
