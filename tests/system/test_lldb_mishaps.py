@@ -95,6 +95,11 @@ class Mishaps(Case):
         (hole,) = answers(attached(FailingStub(lambda *_: False, knows_regions=False), self.load, nowhere))
         self.assertEqual(hole["kind"], "unknown")
 
+    def test_a_capture_counts_the_pages_that_it_could_not_read(self):
+        command = f"objc-isa capture {self.folder}/saved.core --json"
+        (got,) = answers(attached(FailingStub(in_sons_page), self.load, command))
+        self.assertGreater(got["unreadable_bytes"], 0)
+
     def test_a_scan_reads_only_dirty_pages_and_says_so(self):
         stub = DeviceStub(Core(S))
         (got,) = answers(attached(stub, self.load, "objc-isa heap --limit 0 --json"))

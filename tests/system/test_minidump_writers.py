@@ -51,6 +51,26 @@ class Writers(Case):
         self.assertEqual(answer["cause"], "corrupt-pool")
         self.assertNotIn("signature", str(answer))
 
+    def test_an_exception_in_a_thread_that_is_not_listed(self):
+        answer = self.explain(patch(minidump(FREED), EXCEPTION, 0, b"\xff"))
+        self.assertEqual((answer["thread"], answer["cause"]), (3, "freed-object"))
+
+    def test_ios_on_intel_is_a_simulator(self):
+        intel = recorded("951.1-x86_64-iossim-crash-freed-scribbled")
+        for platform, variant in ((0x8101, "x86_64"), (0x8102, "x86_64-simulator")):
+            self.explain(minidump(intel, platform=platform))
+            self.assertEqual(ask(self.folder / "crash.dmp", "info")["variant"], variant)
+
+    def test_only_a_pdb70_record_has_a_uuid(self):
+        self.explain(minidump(FREED).replace(b"RSDS", b"NB10"))
+        self.assertIsNone(ask(self.folder / "crash.dmp", "crash", "--images", FREED.folder)["selector"])
+
+    def test_a_cut_stream_is_noted(self):
+        dump = bytearray(minidump(FREED))
+        self.assertNotIn("cut short", str(self.explain(dump)["notes"]))
+        struct.pack_into("<I", dump, entry_of(dump, CRASHPAD_INFO) + 4, 1 << 20)
+        self.assert_noted(self.explain(dump), "cut short")
+
     def test_powerpc_is_refused(self):
         self.assertIn(
             "no Objective-C 2 runtime", self.explain(patch(minidump(FREED), SYSTEM, 0, b"\3"))["error"]

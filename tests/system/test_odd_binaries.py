@@ -5,19 +5,23 @@ import struct
 
 from support.binaries import SOURCES, build, clang, link, tool, universal
 from support.case import Case
-from support.core import load_commands, segments
+from support.core import LC_IGNORED, load_commands, segments
 from support.llvm import llvm_tool
 from support.product import ask, ask_all, snapshot
 
 MADE = build("arm64", "chained")
 CACHED = snapshot("951.1-arm64e-ios-sharedcache-modified")
-LC_DYLD_CHAINED_FIXUPS, MH_DYLIB_IN_CACHE = 0x80000034, 1 << 31
+LC_DYLD_INFO_ONLY, LC_DYLD_CHAINED_FIXUPS, MH_DYLIB_IN_CACHE = 0x80000022, 0x80000034, 1 << 31
 
 
 def patched(data, at, layout, *values):
     data = bytearray(data)
     struct.pack_into(layout, data, at, *values)
     return data
+
+
+def fixups_command(image):
+    return next(at for kind, at in load_commands(image) if kind == LC_DYLD_CHAINED_FIXUPS)
 
 
 class OddBinaries(Case):
@@ -40,19 +44,43 @@ class OddBinaries(Case):
             ("for PowerPC", struct.pack(">7I", 0xFEEDFACE, 18, 0, 2, 0, 0, 0)),
             ("may be truncated", universal(MADE.library)[:4096]),
             ("extracted from a shared cache", patched(library, 24, "<I", MH_DYLIB_IN_CACHE)),
-            ("damaged load commands", damaged),
+            ("damaged load commands, and no Objective-C", damaged),
+            ("no __TEXT segment", patched(app, text + 8, "6s", b"__NEXT")),
+            ("ends inside its load commands", app[:200]),
+            ("neither fixup opcodes nor chained", patched(app, fixups_command(app), "<I", LC_IGNORED)),
         ):
             self.assertIn(phrase, ask(self.write(contents), "classes")["error"])
 
     def test_pointers_of_an_unknown_format_are_unreadable_and_no_fault_of_the_classes(self):
         image = bytearray(MADE.library.read_bytes())
-        command = next(at for kind, at in load_commands(image) if kind == LC_DYLD_CHAINED_FIXUPS)
-        fixups = struct.unpack_from("<I", image, command + 8)[0]
+        fixups = struct.unpack_from("<I", image, fixups_command(image) + 8)[0]
         starts = fixups + struct.unpack_from("<I", image, fixups + 4)[0]
         data = [name for _, name, *_ in segments(image)].index("__DATA")
         offset = struct.unpack_from("<I", image, starts + 4 + 4 * data)[0]
         answer = ask(self.write(patched(image, starts + offset + 6, "<H", 99)), "verify")
         self.assertEqual((answer["problems"], answer["incomplete"]), ([], 2))
+
+    def test_what_is_left_is_read_with_a_warning(self):
+        whole = MADE.library.read_bytes()
+        *_, (_, last) = load_commands(whole)
+        for contents, phrase in ((whole[:-8], "truncated"), (patched(whole, last + 4, "<I", 0), "damaged")):
+            answer = ask(self.write(contents), "class", "Animal")
+            self.assertEqual(answer["name"], "Animal")
+            self.assert_noted(answer, phrase)
+        self.assertEqual(ask(self.write(whole), "class", "Twin", "--images", MADE.libobjc)["notes"], [])
+
+    def test_data_whose_fixups_are_lost_is_not_read_as_it_stands(self):
+        opcodes = build("arm64", "opcodes").library.read_bytes()
+        info = next(at for kind, at in load_commands(opcodes) if kind == LC_DYLD_INFO_ONLY)
+        chained = MADE.library.read_bytes()
+        for contents in (
+            patched(opcodes, info + 8, "<I", 1 << 30),
+            patched(opcodes, info + 16, "<I", 0),  # The magic is no bind opcode.
+            patched(chained, fixups_command(chained) + 8, "<I", 1 << 30),
+        ):
+            answer = ask(self.write(contents), "classes")
+            self.assertEqual(answer["classes"], [])
+            self.assert_noted(answer, "cut off or damaged")
 
     def test_zero_fill_reads_as_zeros(self):
         (self.folder / "file.m").write_text(f'#import "{SOURCES}/Zoo.m"\nchar zeros[1 << 17];')

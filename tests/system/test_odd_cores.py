@@ -53,11 +53,13 @@ class Headers(Case):
     def test_a_32_bit_arm_has_classes_but_no_registers(self):
         core = with_field(WATCH, 4, 12, 12)  # armv7k, whose isa is arm64_32's.
         core.write(image_address(WATCH, "libobjc.A.dylib"), bytes(4))
-        commands = [["class", "Son"], ["dispatch"], ["capture", str(self.folder / "saved.core")]]
-        son, send, capture = ask_all(self.save(core), commands)
+        son, capture = ask_all(self.save(core), [["class", "Son"], ["capture", str(self.folder / "saved")]])
         self.assertEqual(son["address"], WATCH.classes["Son"]["address"])
-        self.assertIn("no registers", send["error"])
         self.assertIn("cannot hold the threads", capture["error"])
+        # A debugger has a pc for it, as this core does.
+        core = Core(WATCH)
+        core.write(image_address(WATCH, "libobjc.A.dylib") + 4, struct.pack("<2I", 12, 12))
+        self.assertIn("no registers", ask(self.save(core), "dispatch")["error"])
 
 
 class Images(Case):
@@ -119,6 +121,12 @@ class Captures(Case):
         # The first lacks its images' headers too.
         for index, core in enumerate((shutil.copy(MODIFIED.core, self.folder), cut, whole)):
             self.assertEqual(ask(self.capture(core, f"{index}.core"), "object", NOWHERE)["kind"], "unknown")
+
+    def test_its_header_names_the_cpu_as_the_cores_did(self):
+        for s in (S, WATCH, snapshot("680-x86_64-macos"), snapshot("779.1-arm64-ios")):
+            got, want = (path.read_bytes() for path in (self.capture(s.core, s.name), s.core))
+            self.assertEqual(got[:11], want[:11], s.name)
+            self.assertEqual(b"addrable bits" in got, s is S)
 
     def test_a_newer_format_still_has_its_memory(self):
         saved = self.capture(S.core)

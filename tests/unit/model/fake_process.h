@@ -115,6 +115,7 @@ public:
   std::optional<size_t> selectedThread;
   std::optional<unsigned> addressableBits;
   Saved saved = Saved::Everything;
+  bool isRemote = false;
   std::vector<std::pair<Word, Word>> namedClasses;  // Name and class, in gdb_objc_realized_classes.
 
   std::vector<Segment*> segments();

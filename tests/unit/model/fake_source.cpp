@@ -20,6 +20,7 @@ public:
     info_.cpu = cpu_;
     if (process.saved == fake::Saved::ModifiedPages) info_.coverage = Coverage::ModifiedPages;
     if (process.saved == fake::Saved::Fragments) info_.coverage = Coverage::Fragments;
+    info_.isRemote = process.isRemote;
     info_.addressableBits = process.addressableBits;
     info_.threadCount = process.threads.size();
     info_.selectedThread = process.selectedThread;

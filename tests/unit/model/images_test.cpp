@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "fake_process.h"
@@ -16,6 +17,10 @@ protected:
   // Gives the option that supplies it.
   std::string supply(Image image) const {
     image.link(false);
+    return supplyLinked(image);
+  }
+
+  std::string supplyLinked(const Image& image) const {
     image.save(file_);
     return " --images " + file_.string();
   }
@@ -73,6 +78,71 @@ TEST_F(ImageFiles, AnImportThatCannotBeBoundIsUnknownAndItsNeighboursAreNot) {
   process.app.data.isSaved = false;
   process.expect("object " + hex(data) + images, "kind=unknown");
   process.expect("object " + hex(data + 8) + images, "kind=invalid; reason~zero");
+}
+
+// A core of the modified pages that lacks the app's data, whose first word ends a chain.
+struct CleanData : Process {
+  CleanData() {
+    app.chainedFixups = oneChain();
+    put(app.data.start, 0);
+    saved = Saved::ModifiedPages;
+    app.data.isSaved = false;
+    app.data.used = 0x4000;
+  }
+};
+
+// At an offset from where the load commands have `mark`.
+void patchCommand(Image& image, std::string_view mark, size_t offset, const std::vector<uint32_t>& words) {
+  const auto found =
+      std::ranges::search(image.text.bytes, mark, {}, [](uint8_t byte) { return static_cast<char>(byte); });
+  std::memcpy(found.data() + offset, words.data(), 4 * words.size());
+}
+
+TEST_F(ImageFiles, DataIsUnknownWhereItsFixupsAreLost) {
+  static constexpr std::string_view kFixups("\x34\0\0\x80", 4);
+  const std::vector<void (*)(Image&)> damages{
+      // A bind to the tenth import of one.
+      [](Image& file) {
+        file.data.bytes[0] = 9;
+        file.data.bytes[7] = 0x80;
+      },
+      [](Image& file) { patchCommand(file, kFixups, 8, {1U << 30}); },
+      // LC_DYLD_INFO_ONLY instead, with the Mach-O magic for rebase opcodes.
+      [](Image& file) {
+        patchCommand(file, kFixups, 0, {0x80000022, 48, 0, 4});
+        ++file.text.bytes[21];  // sizeofcmds
+      },
+  };
+  CleanData process;
+  const std::string ask = "object " + hex(process.app.data.start + 0x3000);
+  process.expect(ask + supply(process.app), "kind=invalid; reason~zero");
+  for (const auto damage : damages) {
+    Image file = process.app;
+    file.link(false);
+    damage(file);
+    process.expect(ask + supplyLinked(file), "kind=unknown");
+  }
+}
+
+TEST_F(ImageFiles, PastTheFilesPartOfASegmentAreZeros) {
+  CleanData process;
+  const Word word = process.app.data.add({0x1234});
+  Image file = process.app;
+  file.link(false);
+  patchCommand(file, "__DATA", 40, {0x4000});
+  process.expect("object " + hex(word) + supplyLinked(file), "kind=invalid; reason~zero");
+}
+
+// Realizing a class fixes up its method list and slides its ivars, so the file's are stale.
+TEST_F(ImageFiles, ARealizedClassShowsThatAPageWasWrittenTo) {
+  for (const bool hasMethods : {true, false}) {
+    CleanData process;
+    const Class cls = process.addClass("Made", nullptr, State::MadeAtRunTime, 24);
+    hasMethods ? process.setMethods(cls, "Made", {"work"}) : process.setIvars(cls, {{"age", "q", 16}});
+    process.expect("class Made" + supply(process.app), "complete=true");
+    hasMethods ? process.put<uint32_t>(process.get(cls.ro + 32), 24) : process.put<uint32_t>(cls.ro + 4, 24);
+    process.expect("class Made" + supply(process.app), "complete=false; notes~wrote to");
+  }
 }
 
 }  // namespace

@@ -16,7 +16,8 @@ struct OldCache : Process {
     put(sharedCache.start + 0x108, 0x20000000);
 
     const Class unlisted = addClass("Cached", &root, State::Unregistered);
-    cls = libobjc.data.add({get(unlisted.address), root.address, 0, 0, unlisted.ro});
+    const Word ro = libobjc.data.add({get(unlisted.ro), 16, 0, get(unlisted.ro + 24), 0, 0, 0, 0, 0});
+    cls = libobjc.data.add({get(unlisted.address), root.address, 0, 0, ro});
     opt = libobjc.text.allocate(48);
     libobjc.sections["__objc_opt_ro"] = {opt, 48};
     put<uint32_t>(opt, version);
@@ -71,6 +72,38 @@ TEST(OldCaches, DuplicatesFollowTheEntriesAndTheirCount) {
     cache.put(cache.table + 1090, cache.entry(cache.cls, 0));
     cache.expect("class Cached", "duplicates=absent; address=" + hex(cache.cls));
   }
+}
+
+// category_t: name, class, instance methods, and three more lists.
+TEST(OldCaches, TheirCategoriesAreAttachedOnlyAsAClassIsRealized) {
+  OldCache cache(13);
+  const Word methods = cache.addMethodList("Extra", {"work"});
+  cache.libobjc.categories = {cache.libobjc.data.add({cache.app.text.addText("Extra"), cache.cls, methods, 0, 0, 0})};
+  cache.expect("class " + hex(cache.cls), "complete=true; methods/0/selector=work");
+}
+
+TEST(OldCaches, WithoutTheListOfImagesCategoriesMayBeMissing) {
+  OldCache cache(16);
+  cache.expect("class " + hex(cache.cls), "complete=true");
+  cache.put<uint32_t>(cache.headers + 4, 1U << 30);
+  cache.expect("class " + hex(cache.cls), "complete=false");
+}
+
+// The flags of a small method list whose names are offsets from the selector that is an exploding head.
+TEST(OldCaches, TheSelectorBaseIsFoundByItsName) {
+  OldCache cache(15);
+  const Word base = cache.libobjc.text.addText("\U0001F92F");
+  const Word name = cache.libobjc.text.addText("work");
+  cache.put<uint32_t>(cache.table + 1058, static_cast<uint32_t>(base - cache.table));
+  cache.put<uint32_t>(cache.opt + 8, static_cast<uint32_t>(cache.table - cache.opt));
+  cache.put(cache.get(cache.cls + 32) + 32, cache.libobjc.text.add({0xc000000f | (Word{1} << 32), name - base, 0}));
+  cache.expect("class " + hex(cache.cls), "methods/0/selector=work");
+}
+
+TEST(OldCaches, AnEmptySlotIsNoTestOfTheHash) {
+  OldCache cache(16);
+  cache.put<uint32_t>(cache.table + 1058, 0);
+  cache.expect("doctor", "evidence~subject:shared cache's tables value: standing:assumed");
 }
 
 }  // namespace
