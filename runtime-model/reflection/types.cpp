@@ -87,10 +87,9 @@ Type Types::readMangling(Address address) {
   Bytes bytes = process_.readSome(address);
   while (!manglingLength(bytes) && bytes.size() < kMaxManglingLength)
     bytes = TRY(process_.bytes(address, bytes.size() + 16, kType));
-  const auto length = manglingLength(bytes);
-  if (!length) return made(nullptr, address);
+  const std::string_view mangling = asText(bytes.first(manglingLength(bytes).value_or(0)));
   std::optional<Fault> fault;
-  const Node* type = demangleType(forest_, asText(bytes.first(*length)), [&](SymbolicReference reference) {
+  const Node* type = demangleType(forest_, mangling, [&](SymbolicReference reference) {
     const Type resolved = resolve(address.offsetBy(reference.offset), reference.kind);
     if (!resolved) fault = resolved.failure();
     return resolved.valueOr(nullptr);

@@ -8,12 +8,13 @@ from .product import ask, ask_all
 from .swift import FOLDER, FRESH, SwiftProcess, words
 
 SOURCE = Path(__file__).parents[2] / "fixtures" / "swift" / "Shapes.swift"
+LIBRARY, SLIDE = FOLDER / "libShapes.dylib", 0x1_0140_0000
 
 
 class ShapesProcess(SwiftProcess):
     def __init__(self):
         super().__init__()
-        self.load(FOLDER / "libShapes.dylib", 0x1_0140_0000)
+        self.load(LIBRARY, SLIDE)
 
     def number(self, address, size=8):
         return int.from_bytes(self.read(address, size), "little")

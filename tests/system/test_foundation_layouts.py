@@ -151,7 +151,8 @@ class Foundation(Case):
         self.assertEqual(self.held(timer), [(info, "unknown")])
         self.call_the_library_foundation()
         self.assertEqual(self.held(timer), [(NODE, "strong")])
-        self.assertEqual(self.show(timer)["description"], "sends fire:")
+        got = self.show(timer)
+        self.assertEqual((got["description"], got["contents"][0]["name"]), ("sends fire:", "target"))
 
     def test_a_running_dispatch_source_keeps_its_handler(self):
         handler = self.put(isa_of(S, "cycle_b"), 0, 0, 0)
@@ -193,12 +194,37 @@ class Foundation(Case):
             ("__NSCFArray", words(1 << 32 | 7, 0, 0, 0, 0)),
             ("__NSSetI", words(1 << 58 | 1, IN_AN_IMAGE, S.address("Father"), 0)),
             ("__NSDictionaryI", words(1 << 58 | 1, KEY, NODE, NODE, IN_AN_IMAGE, 0, 0)),
+            ("NSConstantArray", words(2, self.put(KEY, 0))),
+            ("__NSCFSet", words(0) + struct.pack("<HHIHB5xQQ", 0, 0, 4, 0, 1, 0, self.put(KEY, 0, 0))),
+            ("__NSCFNumber", words(0x1686, 1)),
             ("NSConcreteData", words(1 << 50, KEY)),
             ("NSURL", words(0, 0, KEY, 0, 0, 0)),
         ):
             got = self.show(self.make(name, body))
             self.assertEqual((got.get("contents"), got.get("description")), (None, None), name)
             self.assert_noted(got, "not laid out as expected")
+
+    def test_half_of_a_layout_that_fails_holds_nothing_strongly(self):
+        array = self.make("NSConstantArray", words(2, self.put(NODE, 0)))
+        self.core.write_word(NODE + 8 * NEXT, array)
+        self.assertEqual(ask(self.save(self.core), "cycles", array)["count"], 0)
+
+    def test_a_cf_array_may_have_no_deque_yet(self):
+        self.assertEqual(self.held(self.make("__NSCFArray", words(1 << 32 | 6, 0, 0, 0, 0))), [])
+
+    def test_a_stale_half_of_a_pair_hides_no_leak(self):
+        key, value = (self.put(isa_of(S, "cycle_b"), 0, 0, 0) for _ in range(2))
+        slots = self.put(KEY, key, 0, NODE, 0, value)
+        table = self.make("__NSDictionaryM", words(slots, (1 << 26 | 1) << 32))
+        self.assertLessEqual({key, value}, self.root_and_find_leaks(table))
+
+    def test_a_map_table_holds_a_key_whose_value_is_nil(self):
+        key = self.put(isa_of(S, "cycle_b"), 0, 0, 0)
+        ivars = ["capacity", "a", "b", "c", "count", "d", "keys", "values"]
+        table = self.make(
+            "NSConcreteMapTable", words(3, 1, self.put(0, key, 0), self.put(0, 0, 0)), "Person", ivars
+        )
+        self.assertNotIn(key, self.root_and_find_leaks(table))
 
     def test_a_dispatch_source_whose_handler_is_no_continuation(self):
         record = self.put(1, 0, 0, 0, 0, self.put(KEY, 0, 0, 0, 1, NODE), 0, 0)
@@ -231,6 +257,7 @@ class Foundation(Case):
     def test_core_foundations_count_is_not_read_where_a_type_keeps_its_own(self):
         for info, count in ((3 << 32, 3), (3 << 32 | 1 << 23, None), (0, None)):
             self.assertEqual(self.show(self.make("__NSCFType", words(info)))["retain_count"], count)
+        self.assertEqual(self.show(self.make("__NSArray0", words(3 << 32)))["retain_count"], 1)
 
     def test_the_holder_of_a_weak_variable_is_named(self):
         shown, refs = ask_all(S.core, [["object", S.objects["cycle_a"]], ["refs", S.objects["cycle_a"]]])
@@ -244,3 +271,4 @@ class Foundation(Case):
         self.core.bytes = self.core.bytes.replace(b"\0b12\0", b"\0b10\0")
         values = {i["name"]: i["value"] for i in self.show(person["address"])["ivars"] if "value" in i}
         self.assertIsNone(values["bitC"])
+        self.assert_noted(self.show(person["address"]), "bit-fields are unknown")

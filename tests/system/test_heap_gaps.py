@@ -30,6 +30,13 @@ class Gaps(Case):
         got = ask(self.save(core), "heap")
         self.assertEqual(got["basis"], "scan")
         self.assert_noted(got, "blocks are not in the target")
+        self.assert_noted(got, f"{1 << 20} bytes")
+
+    def test_a_block_in_use_that_starts_with_zero_is_not_called_freed(self):
+        core = ZoneCore(X)
+        core.write_word(LARGE, 0)
+        got = ask(self.save(core), "object", LARGE)
+        self.assertEqual((got["kind"], "freed" in got["reason"]), ("invalid", False))
 
     def test_a_core_of_modified_pages_may_lack_records(self):
         core = ZoneCore(X)
@@ -39,6 +46,7 @@ class Gaps(Case):
         got = ask(self.save(core), "heap")
         self.assertEqual(got["basis"], "scan")
         self.assert_noted(got, "may lack some of malloc's records")
+        self.assert_noted(got, "classes may be missed")
 
     def test_only_the_first_damage_is_spelled_out(self):
         core = ZoneCore(X)

@@ -4,7 +4,7 @@ import re
 import struct
 
 from support.swift import FRESH, small_string, words
-from support.swift_shapes import SOURCE, ShapesCase
+from support.swift_shapes import LIBRARY, SLIDE, SOURCE, ShapesCase
 
 
 def shown(value):
@@ -25,6 +25,15 @@ class Compiled(ShapesCase):
             {member["name"]: shown(member) for member in self.fields(box)[""]["members"]},
             {name: source.replace(".", "") for name, source in written},
         )
+
+    def test_each_enum_is_the_same_without_the_masks_that_newer_compilers_leave_out(self):
+        self.process.write(SLIDE + LIBRARY.read_bytes().index(b"__swift5_mpenum"), b"__hidden")
+        self.test_each_enum_is_shown_as_its_source_wrote_it()
+
+    def test_a_struct_from_c_lends_an_optional_only_the_values_that_its_record_counts(self):
+        toggle = self.process.mangling(self.process.symbols["_$sSo6ToggleVMn"], "Sg")
+        self.process.write(self.process.symbols["_$sSo6ToggleVMB"] + 16, bytes(4))
+        self.assertEqual(shown(self.fields(self.process.capturing([toggle], b"\0\1"))[""]), "nil")
 
     def test_built_in_types(self):
         item = self.process.new_shape("Item")
@@ -75,6 +84,7 @@ class Compiled(ShapesCase):
         rows = (
             (["SiXMt"], 0),
             (["SiXMT"], 8),
+            ([self.process.symbols["_$ss5NeverOMn"]], 0),
             ([self.process.shape("Item", "CMn"), "m"], 8),
             (["BO"], 8),
             (["yyXB"], 8),
@@ -92,6 +102,13 @@ class Compiled(ShapesCase):
         ]
         for (parts, size), got in zip(rows, self.show_all(contexts), strict=True):
             self.assertEqual([ivar["offset"] for ivar in got["ivars"]], [16, 16 + size], parts)
+
+    def test_an_apps_own_type_may_have_a_standard_name(self):
+        own = self.process.struct_of(self.process.mangling("Sb"), name="Int")
+        self.process.set_link(own + 4, self.process.descriptor(0, 0, "App"))
+        self.assertEqual(
+            shown(self.fields(self.process.capturing([self.process.mangling(own)], b"\1"))[""]), [1]
+        )
 
     def test_a_generic_enum_of_a_size_unknown_when_compiled_has_its_tag_after_it(self):
         either = self.process.mangling(self.process.shape("Either", "OMn"), "yS2bG")
@@ -111,9 +128,9 @@ class Compiled(ShapesCase):
             ("G0R0_", instance, 513),
             ("G1R0_", instance, None),
             ("R1", instance, None),
-            ("S0", small, None),
+            ("G0S0_", instance, None),
             ("B", small, None),
-            ("G0" * 40 + "R0", instance, None),
+            ("M" + "0" * 70, small, None),
         )
         for source, first, want in rows:
             bindings = int(source[0] == "B")

@@ -1,8 +1,10 @@
 """What Swift's objects show and hold in rarer states. Flags follow RefCount.h and StringObject.swift."""
 
 import struct
+from array import array
 
-from support.swift import FRESH, HEAP, small_string, words
+from support.product import text
+from support.swift import DEINITED, FRESH, HEAP, small_string, words
 from support.swift_shapes import ShapesCase
 
 IMMORTAL = 1 << 63 | 0xFFFFFFFF
@@ -28,6 +30,10 @@ class Counts(ShapesCase):
         self.assertEqual((got["kind"], got["retain_count"]), ("instance", None))
         self.assert_noted(got, "counts are unknown")
 
+    def test_a_deinited_object_still_shows_its_fields(self):
+        user = self.process.new("User", counts=DEINITED | 2, name=small_string("Alice"))
+        self.assertIn("Alice", text(self.core(), "object", hex(user)))
+
     def test_an_unowned_reference_to_an_nsobject_is_a_weak_variable_in_a_block(self):
         target = self.process.allocate(words(self.process.symbols["_OBJC_CLASS_$_NSObject"]))
         alive, gone = (
@@ -49,6 +55,29 @@ class Values(ShapesCase):
         texts = self.process.new("Texts", slice=words(9 << 16, 12 << 16) + small_string("abc"))
         self.assertIn("outside its string", self.fields(texts)["slice"]["reason"])
 
+    def test_a_dictionary_shows_the_pairs_in_its_used_buckets(self):
+        held = self.process.node()
+        (pair,) = self.fields(self.process.node(table=self.process.dictionary("b", held, 0)))["table"][
+            "members"
+        ]
+        self.assertEqual((pair["members"][0]["description"], pair["members"][1]["value"]), ("b", hex(held)))
+
+    def test_an_empty_collection_needs_no_type_for_its_items(self):
+        got = self.fields(self.process.capturing(["SayxG"], words(self.process.empty_collection)))[""]
+        self.assertEqual((got["count"], got["members"]), (0, []))
+
+    def test_nil_is_zero_for_each_kind_of_reference(self):
+        got = self.fields(self.process.node())
+        self.assertEqual([got[name]["value"] for name in ("next", "parent", "owner")], ["0x0"] * 3)
+
+    def test_a_field_of_an_unknown_type_shows_its_bytes_and_may_hold_anything(self):
+        held = self.process.node()
+        self.process.retype("Node", 0, self.process.mangling("Sim"))
+        holder = self.process.node(next=held)
+        self.assertEqual(self.fields(holder)["next"]["bytes"], words(held).hex())
+        self.assertEqual([(by, ownership) for by, _, ownership in self.holders(held)], [(holder, "unknown")])
+        self.assert_noted(self.ask("refs", hex(held)), "may or may not be stored")
+
     def test_a_long_array_shows_its_start(self):
         got = self.fields(self.process.node(children=self.process.array(*[self.process.node()] * 20)))[
             "children"
@@ -65,7 +94,7 @@ class Values(ShapesCase):
 
     def test_an_array_that_does_not_name_its_elements(self):
         got = self.fields(self.process.capturing(["Sa"], words(self.process.array(0))))[""]
-        self.assertIn("not recorded", got["members"][0]["reason"])
+        self.assertIn("elements of a type", got["members"][0]["reason"])
 
     def endless_list(self):
         box = self.process.allocate(words(0, FRESH, 0, 0))
@@ -125,6 +154,12 @@ class Holders(ShapesCase):
         process.write(table, words(cls, FRESH, 1, 1, 0, 0, table + 72, table + 80, 1))
         self.assertEqual(self.holders(held), [(table, "[-7]", "strong")])
 
+    def test_a_number_beside_a_reference_hides_no_leak(self):
+        lost = self.process.node()
+        buffer = self.process.array(self.process.node(slot=words(lost, 0)))
+        self.process.write(self.process.symbols["_$s8Scenario10keptCyclesSayyXlGvp"], buffer)
+        self.assertIn(hex(lost), [each["address"] for each in self.ask("leaks", "--limit", "0")["leaks"]])
+
     def test_a_pointer_in_a_buffer_is_a_mere_word(self):
         process = self.process
         held, cls = process.node(), process.buffer_class("_ContiguousArrayStorage", process.symbols["_$sSVN"])
@@ -155,6 +190,15 @@ class Holders(ShapesCase):
         self.assertEqual([each["ownership"] for each in got["references"]], ["unknown"])
         self.assert_noted(got, "none of its cases")
 
+    def test_a_list_of_over_a_million_boxes_is_not_walked_to_its_end(self):
+        process, count = self.process, 2**20 + 1
+        cls = process.buffer_class("_ContiguousArrayStorage", process.declared("Chain", "ON"))
+        first, boxes = process.allocate(b""), array("Q", [0, FRESH, 0, 0]) * count
+        boxes[3::4] = array("Q", range(first + 32, first + 32 * count + 1, 32))
+        process.allocate(boxes.tobytes() + bytes(32))
+        got = self.ask("object", hex(process.allocate(words(cls, FRESH, 1, 2, first))))
+        self.assert_noted(got, "limit on boxes")
+
     def test_a_value_nested_past_the_limit_is_not_walked(self):
         process = self.process
         inner = process.mangling(process.declared("Node", "CMn"))
@@ -170,11 +214,11 @@ class Holders(ShapesCase):
 class Blocks(ShapesCase):
     """A closure that is passed to Objective-C is wrapped in a block of 48 bytes with no layout."""
 
-    def block(self, closure):
+    def block(self, closure, size=48):
         self.process.add_root_class("__NSMallocBlock__")
         cls, descriptor = (
             self.process.symbols["_OBJC_CLASS_$___NSMallocBlock__"],
-            self.process.constant(words(0, 48)),
+            self.process.constant(words(0, size)),
         )
         return self.ask("object", hex(self.process.allocate(words(cls, 0x43000002, 0, descriptor) + closure)))
 
@@ -187,9 +231,13 @@ class Blocks(ShapesCase):
         )
 
     def test_a_block_that_only_looks_like_one_is_not_read(self):
-        self.assert_noted(
-            self.block(self.process.closure(self.process.constant(bytes(16)))), "does not describe"
-        )
+        held, uncounted = self.process.node(), self.process.constant(bytes(16))
+        for captures, size in (
+            (self.process.closure(uncounted), 48),
+            (self.process.closure(held), 56),
+            (words(self.process.declared("Node", "CN"), held), 48),
+        ):
+            self.assert_noted(self.block(captures, size), "does not describe")
 
     def test_why_a_context_cannot_be_read_is_given(self):
         process = self.process

@@ -118,6 +118,10 @@ class BuiltAtRunTime(ShapesCase):
         process.write(built + 32, process.class_ro(0, 16, 16, process.text("_TtC8Scenario5Draft")) | 2)
         self.assertEqual(self.ask("class", "Scenario.Draft")["address"], hex(built))
 
+    def test_an_unbuilt_class_is_known_by_the_stub_that_the_compiler_made(self):
+        for name in ("UnusedView", "AvatarView"):
+            self.assertEqual(self.ask("class", name)["address"], hex(self.process.declared(name, "CMs")))
+
     def test_a_type_that_another_image_declares_is_no_damage(self):
         before, file = self.ask("classes")["notes"], APP.read_bytes()
         (first,) = struct.unpack_from("<Q", file, file.index(b"__swift5_types") + 32)

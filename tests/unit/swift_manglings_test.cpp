@@ -119,7 +119,7 @@ TEST(SwiftManglings, ABrokenTypeIsRefused) {
                                "3App7BigFishV_AA0Z0Vt",
                                "3App9FishV",
                                "3App4FishLLV",
-                               "s4FishLLV",
+                               "3App4FishL_LLV",
                                "3App4FishLV",
                                "003FooV",
                                "S!",
