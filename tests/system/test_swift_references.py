@@ -109,6 +109,11 @@ class Values(ShapesCase):
         node = self.endless_list()
         self.assertEqual(self.holders(node), [(node, "chain.link.0", "strong")])
 
+    def test_a_context_that_captures_itself_is_shown_to_a_depth(self):
+        context = self.process.capturing(["yyc"], bytes(16))
+        self.process.write(context + 16, self.process.closure(context))
+        self.assertIn("…", str(self.fields(context)))
+
     def test_a_record_of_thousands_of_parts_is_cut(self):
         row = self.process.mangling(self.process.struct_of(*[self.process.mangling("Sb")] * 2000))
         got = self.fields(self.process.capturing([row], bytes(2000)))[""]
