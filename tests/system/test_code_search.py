@@ -92,6 +92,21 @@ class Words(Case):
     def test_an_images_first_byte_is_its_header(self):
         self.assertIn("Mach-O header", text(S.core, "object", S.truth["runtime"]["images"][0]["address"]))
 
+    def test_each_structure_of_a_class(self):
+        core, person = Core(S), S.classes["Person"]
+        ro, rw = int(person["ro"], 16), int(person["rw"], 16)
+        places = {
+            "objc_class": int(person["address"], 16) + 24,
+            "class_ro_t": ro + 8,
+            "class_rw_t": rw + 8,
+            "method list": (core.word(ro + 32) & 0x7FFFFFFFFFFF) + 8,
+            "ivar list": core.word(ro + 48) + 8,
+        }
+        for name, answer in zip(
+            places, ask_all(S.core, [["object", hex(at)] for at in places.values()]), strict=True
+        ):
+            self.assertEqual([answer.get("name"), answer.get("class")], [name, "Person"])
+
     def test_the_middle_of_a_selector_is_only_text(self):
         for s in (S, CACHED):
             answer = ask(s.core, "object", int(send_to(s, "son", "speak")["selector_address"], 16) + 2)

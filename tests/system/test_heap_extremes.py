@@ -4,8 +4,10 @@ import struct
 
 from support.case import Case
 from support.core import Core
+from support.graphs import graphs
 from support.heaps import NEXT, heap_end, isa_of, linked_nodes, save_with_heap
 from support.product import MAIN, ask, ask_all, snapshot
+from support.shapes import deep
 from support.zones import ZoneCore, objects, recorded
 
 from .test_malloc import address
@@ -32,6 +34,41 @@ class Holders(Case):
         core.write_word(address(holder), 0)
         link = self.holder_of(core, address(holder), target)
         self.assertEqual([link["kind"], link["holder"]], ["buffer", holder["address"]])
+
+    def test_an_objects_pointer_into_itself_holds_nothing(self):
+        core, tail = Core(S), int(S.objects["weak_loop_tail"], 16)
+        for word, count in ((tail + 16, 0), (tail, 1)):
+            core.write_word(tail + 8 * NEXT, word)
+            slots = [r["slot"] for r in ask(self.save(core), "refs", tail)["references"]]
+            self.assertEqual(slots.count(hex(tail + 8 * NEXT)), count)
+
+    def test_each_step_of_a_path_or_cycle_names_a_word_that_leads_there(self):
+        for g in graphs():
+            core = Core(g)
+            commands = [
+                ["cycles", "--limit", "0"],
+                *(["refs", o["address"]] for o in g.truth["objects"][::4]),
+            ]
+            cycles, *refs = ask_all(g.core, commands)
+            steps = [e for c in cycles["cycles"] for e in c["edges"]] + [s for r in refs for s in r["path"]]
+            ivars = [step for step in steps if step["kind"] == "ivar"]
+            self.assertGreater(len(ivars), 10)
+            for step in ivars:
+                self.assertEqual(
+                    hex(core.word(int(step["slot"], 16)) - step.get("offset", 0)), step["target"]
+                )
+
+    def test_any_word_of_a_buffer_keeps_an_object(self):
+        core = ZoneCore(M)
+        holder, (lost, *_) = (
+            objects(M, freed=False, **{"class": "Size1024"})[0],
+            ask(M.core, "leaks")["leaks"],
+        )
+        core.write_word(address(holder), 0)
+        core.write_word(address(holder) + 512, address(lost))
+        core.set_registers(rbx=address(holder))
+        leaks = ask(self.save(core), "leaks", "--limit", "0")["leaks"]
+        self.assertNotIn(lost["address"], [leak["address"] for leak in leaks])
 
     def test_an_instance_outside_the_heap_is_on_no_cycle(self):
         core, tail = Core(S), int(S.objects["weak_loop_tail"], 16)
@@ -72,3 +109,15 @@ class Gaps(Case):
         answer = ask(self.save(core), "pools", "--images", S.folder)
         self.assertEqual([answer["complete"], answer["damaged_pages"]], [False, []])
         self.assert_noted(answer, "missing")
+
+
+class Swizzles(Case):
+    def test_an_added_method_overrides_the_one_in_the_list_below_it(self):
+        shape = deep(1)
+        (selector,) = shape.selectors(1)
+        earlier, first_imp = shape.method_list([selector]), shape.imp
+        shape.imp += 4
+        shape.set_lists(shape.cls, [shape.method_list([selector]), earlier])
+        methods = ask(shape.save(self.folder / "added.core"), "swizzles", "Made0")["methods"]
+        added = {m["imp"]: m.get("original_imp") for m in methods if m["kind"] == "added"}
+        self.assertEqual(added, {hex(first_imp): None, hex(shape.imp): hex(first_imp)})

@@ -3,6 +3,7 @@
 The offsets are those of libmalloc's magazine_zone.h, nanov2_zone.h, xzone_malloc.h and pgm_malloc.c.
 """
 
+import re
 import struct
 
 from support.case import Case
@@ -202,6 +203,11 @@ class Wrappers(RecordsCase):
         count = zone_of(QUARANTINED, "quarantine") + 16664
         self.assert_estimates(QUARANTINED, [(count, "Q", 1 << 40, "impossible count")])
 
+    def test_the_pages_between_guarded_blocks_are_the_zones_own(self):
+        page = ZoneCore(GUARDED).word(zone_of(GUARDED, "pgm") + 248)
+        block = ask(GUARDED.core, "object", page + 2 * PAGE + 64)["allocation"]
+        self.assertEqual([block["state"], block["start"]], ["free", hex(page + 2 * PAGE)])
+
     def test_records_that_list_too_much_hide_no_instance(self):
         core, zone, slots = ZoneCore(GUARDED), zone_of(GUARDED, "pgm"), 1 << 17
         core.put(zone + 208, "I", slots)
@@ -214,6 +220,14 @@ class Wrappers(RecordsCase):
 
 
 class ListOfZones(RecordsCase):
+    def test_doctor_checks_the_chunks(self):
+        core, block = ZoneCore(X), address(objects(X, place="free-list")[0])
+        core.write_word(block + 8, 0x7F1)
+        for path, broken in ((X.core, 0), (self.save(core), 1)):
+            sound, checked = map(int, re.search(r"(\d+) of (\d+) chunks", str(ask(path, "doctor"))).groups())
+            self.assertGreater(sound, 50)
+            self.assertEqual(checked - sound, broken)
+
     def test_an_impossible_count(self):
         count = variable(NANO, "malloc_num_zones")
         self.assert_estimates(NANO, [(count, "I", value, "impossible count") for value in (0, 1 << 20)])
