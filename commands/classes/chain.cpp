@@ -38,6 +38,23 @@ void writeJson(JsonWriter& json, const Process& process, const Identity& object,
   if (chain.external != nullptr) json.field("continues_in", chain.external->label());
 }
 
+void writeChainVerdict(TextWriter& text, const Chain& chain) {
+  const Verification& verification = chain.verification;
+  if (!verification.problems.empty())
+    return text.line(Style::Bad, "✗ The chain has {}.", counted(verification.problems.size(), "problem"));
+  if (verification.change) return text.line(Style::Caution, "The chain may be half changed.");
+  if (chain.awaited) {
+    return text.line(Style::Strong, "The chain stops short until Swift first uses the class, and links it to {}.",
+                     chain.awaited->name.empty() ? "its superclass" : chain.awaited->label());
+  }
+  if (verification.incomplete != 0) return text.line(Style::Strong, "The part of the chain that can be read is whole.");
+  if (chain.external == nullptr) return text.line(Style::Strong, "✓ The chain is whole.");
+  if (!chain.rows.empty())
+    return text.line(Style::Strong, "✓ The chain is whole as far as {}.", chain.external->label());
+  text.line(Style::Caution, "Unknown: the chain starts in {}: supply that with --images",
+            chain.external->libraryName());
+}
+
 OrError<Status> drawPicture(const Invocation& call, std::optional<Address> instance, const Chain& chain) {
   for (const Problem& problem : chain.verification.causesFirst())
     call.reply.note(fmt::format("{}: {}", problem.cls.label(), problem.message));
@@ -62,19 +79,12 @@ OrError<Status> runChain(const Invocation& call) {
     writeJson(call.reply.json(), runtime.process(), object, chain);
   } else {
     TextWriter& text = call.reply.text();
-    drawChain(text, instance, chain);
-    text.endLine();
-    const bool isWhole = verification.problems.empty() && !verification.change;
-    if (isWhole && chain.awaited) {
-      const std::string name = chain.awaited->name.empty() ? "its superclass" : chain.awaited->label();
-      text.line(Style::Strong, "The chain stops here until Swift first uses the class, and links it to {}.", name);
-    } else if (isWhole && chain.external != nullptr && verification.incomplete == 0) {
-      text.line(Style::Strong, "✓ The chain is whole as far as {}.", chain.external->label());
-    } else if (isWhole) {
-      text.line(
-          Style::Strong, "{}",
-          verification.incomplete == 0 ? "✓ The chain is whole." : "The part of the chain that can be read is whole.");
+    writeChainVerdict(text, chain);
+    if (!chain.rows.empty()) {
+      text.endLine();
+      drawChain(text, instance, chain);
     }
+    if (!verification.problems.empty() || verification.change) text.endLine();
   }
   writeProblems(call.reply, runtime, verification);
   return Status::Answered;
@@ -87,7 +97,7 @@ constexpr std::array kChainParameters{
 
 }  // namespace
 
-const Command kChainCommand{"chain", "Draw and check the isa and superclass links up to the root metaclass",
-                            "chain Son", kChainParameters, runChain};
+const Command kChainCommand{"chain", "Draw and check the isa and superclass links up to the root", "chain Son",
+                            kChainParameters, runChain};
 
 }  // namespace objc_isa

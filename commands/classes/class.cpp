@@ -175,7 +175,9 @@ void writeText(TextWriter& text, const ClassView& view) {
     return address.text();
   };
   facts.add({"metaclass", link(cls.isa())});
-  facts.add({"superclass", link(view.superclass.address)});
+  const std::string superclass = link(view.superclass.address);
+  const bool isNamed = superclass.starts_with("0x") && !view.superclass.name.empty();
+  facts.add({"superclass", isNamed ? fmt::format("{}  {}", superclass, view.superclass.label()) : superclass});
   if (!cls.awaitsSwift())
     facts.add(
         {"instance size", fmt::format("{}{} bytes", layout.unsettled ? "as compiled, " : "", layout.instanceSize)});
@@ -288,7 +290,7 @@ constexpr std::array kClassParameters{
 
 }  // namespace
 
-const Command kClassCommand{"class", "Show a class as the runtime sees it, or will once it is realized", "class Son",
+const Command kClassCommand{"class", "Show a class as the runtime sees it, or will once realized", "class Son",
                             kClassParameters, runClass};
 
 }  // namespace objc_isa

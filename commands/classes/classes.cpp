@@ -15,6 +15,8 @@ constexpr uint32_t kDeepestIndent = 32;
 constexpr size_t kNameColumn = 16;
 constexpr size_t kImageColumn = 58;
 
+bool isKnownRoot(std::string_view name) { return name == "NSObject" || name == "_TtCs12_SwiftObject"; }
+
 std::string_view remarkOn(const ClassRow& row) {
   switch (row.state) {
   case ClassRow::State::Realized: return "";
@@ -75,9 +77,9 @@ Graph treeGraph(const std::vector<ClassRow>& rows) {
 void noteGapsBelow(Reply& reply, const Process& process, const Descent& descent) {
   const auto gap = std::ranges::find_if(descent.gaps(), [&](const Fault& fault) {
     const ExternalSymbol* external = process.externalAt(fault.address);
-    return external == nullptr || external->name != "NSObject";  // That is known to be a root.
+    return external == nullptr || !isKnownRoot(external->name);
   });
-  if (gap != descent.gaps().end()) reply.note("some subclasses may be missing: " + process.explain(*gap));
+  if (gap != descent.gaps().end()) reply.standingNote("some subclasses may be missing: " + process.explain(*gap));
 }
 
 OrError<std::vector<ClassRow>> chosenClasses(const Invocation& call, const Runtime& runtime, bool isTree) {
@@ -107,13 +109,14 @@ OrError<Status> runClasses(const Invocation& call) {
 
   const std::vector<Fault>& faults = runtime.classes().all().faults;
   if (!faults.empty()) {
-    call.reply.note(fmt::format("some classes may be missing, since {} cannot be read; the first: {}",
-                                counted(faults.size(), "table"), runtime.process().explain(faults.front())));
+    call.reply.standingNote(fmt::format("some classes may be missing, since {} cannot be read; the first: {}",
+                                        counted(faults.size(), "table"), runtime.process().explain(faults.front())));
   }
   if (const auto unreadable = std::ranges::find(rows, ClassRow::State::Unreadable, &ClassRow::state);
       unreadable != rows.end()) {
     const auto cls = Class::read(runtime, unreadable->listed.address);
-    if (!cls) call.reply.note("some classes are unreadable; the first: " + runtime.process().explain(cls.failure()));
+    if (!cls)
+      call.reply.standingNote("some classes are unreadable; the first: " + runtime.process().explain(cls.failure()));
   }
 
   const size_t total = rows.size();

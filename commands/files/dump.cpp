@@ -80,7 +80,8 @@ public:
   }
 
   void toText() {
-    HeaderWriter writer(reply_.text(), process_, [](Interface::Kind, std::string_view) { return ""; }, offsets());
+    TextWriter text = reply_.text().unfolded();
+    HeaderWriter writer(text, process_, [](Interface::Kind, std::string_view) { return ""; }, offsets());
     for (const Interface::Kind kind : kDumpOrder)
       each(kind, [&](const Interface& interface) { writer.write(interface); });
   }

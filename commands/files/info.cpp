@@ -88,7 +88,6 @@ OrError<Status> runInfo(const Invocation& call) {
 
 }  // namespace
 
-const Command kInfoCommand{
-    "info", "Say which runtime this is, on what evidence, and what the target lacks", "info", {}, runInfo};
+const Command kInfoCommand{"info", "Say which runtime this is, why, and what the target lacks", "info", {}, runInfo};
 
 }  // namespace objc_isa

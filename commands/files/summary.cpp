@@ -12,7 +12,7 @@ namespace objc_isa {
 namespace {
 
 constexpr size_t kImagesShown = 12;
-constexpr size_t kLibrariesToALine = 3;
+constexpr size_t kLibrariesNamed = 4;
 
 void writeCounts(JsonWriter& json, const ImageInventory& counts) {
   json.count("class_count", counts.classes);
@@ -50,15 +50,17 @@ void writeSummary(TextWriter& text, const Process& process, const Inventory& inv
     images.add({fmt::format("and {} more, which --json lists", inventory.images.size() - kImagesShown)});
   images.writeSection(text, "Images");
 
-  std::vector<std::string_view> missing;
-  missing.reserve(source.missingLibraries.size());
-  for (const std::string_view library : source.missingLibraries) missing.emplace_back(lastPart(library));
-  Table linked;
-  for (size_t first = 0; first < missing.size(); first += kLibrariesToALine) {
-    const auto some = std::span(missing).subspan(first, std::min(kLibrariesToALine, missing.size() - first));
-    linked.addRow(some);
-  }
-  linked.writeSection(text, "Linked but not here; --images follows classes into them");
+  if (source.missingLibraries.empty()) return;
+  // Those that a superclass is likely to be in come first.
+  std::vector<std::string_view> missing(source.missingLibraries.size());
+  std::ranges::transform(source.missingLibraries, missing.begin(), lastPart);
+  std::ranges::stable_partition(missing, [](std::string_view name) {
+    return name == "Foundation" || name == "UIKit" || name == "AppKit" || name.starts_with("libobjc");
+  });
+  const size_t more = missing.size() - std::min(missing.size(), kLibrariesNamed);
+  missing.resize(missing.size() - more);
+  text.heading("Linked but not here; --images follows classes into them");
+  text.line("  {}{}", joinNames(missing), more == 0 ? "" : fmt::format(" and {} more, which --json lists", more));
 }
 
 // Nothing unless the target is a crash report, or a process that crashed.

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <unordered_set>
 
 #include "commands/output/text_writer.h"
 #include "runtime-model/process/process.h"
@@ -22,6 +24,8 @@ public:
   virtual bool hasOwnTarget() const { return false; }
   // What `set` keeps from one command to the next. Null in a shell.
   virtual std::vector<std::string>* usualImages() { return nullptr; }
+  // The standing notes that the user has read, about the target of that path or else the host's own.
+  virtual std::unordered_set<std::string>& notesSaid(const std::string& target) { return notesSaid_[target]; }
   virtual std::filesystem::path programPath() const { return {}; }
   virtual Debugger* debugger() { return nullptr; }
   virtual OrError<std::unique_ptr<Process>> openOwnTarget(const FileOptions& /*options*/) {
@@ -39,6 +43,9 @@ public:
   virtual void writeError(std::string_view message) = 0;
   // For `batch`: the next piece of standard input, waiting if need be. Empty at its end.
   virtual std::string_view readInput() { return {}; }
+
+private:
+  std::map<std::string, std::unordered_set<std::string>> notesSaid_;
 };
 
 }  // namespace objc_isa

@@ -51,7 +51,7 @@ Status Interpreter::execute(std::vector<std::string> words, SharedOptions option
   if (!parsed) return fail(parsed.failure(), options.format);
   if (const auto* help = std::get_if<CommandLine::Help>(&*parsed)) {
     if (options.format == Format::Text) {
-      buffer_.append(help->text);
+      text_.page(help->text);
       return Status::Answered;
     }
     Reply reply(Format::Json, text_, *json_);
@@ -113,7 +113,8 @@ Status Interpreter::answer(const CommandLine::Call& call, const SharedOptions& o
     }
     return fail(error, options.format);
   }
-  reply.noteAll(session_.caveats());
+  reply.standingNotes(session_.caveats());
+  reply.sayOnce(host_.notesSaid(options.target.path));
   reply.finish();
   return *status;
 }

@@ -25,12 +25,14 @@ OrError<std::function<bool(const HeapBlock&)>> blockFilter(const Invocation& cal
   return Filter([isWanted](const HeapBlock& block) { return isWanted[block.cls]; });
 }
 
-void writeShapesText(TextWriter& text, const RetainCycles& found) {
-  text.line(Style::Strong, "{}{} among {}", counted(found.count, "retain cycle"),
+void writeShapesText(TextWriter& text, const RetainCycles& found, const std::optional<std::string>& through) {
+  text.line(Style::Strong, "{}{}{} among {}",
+            found.count == 0 ? "No retain cycle" : counted(found.count, "retain cycle"),
             found.shapeCount == found.count ? "" : fmt::format(" of {}", counted(found.shapeCount, "shape")),
-            counted(found.objects, "object"));
-  for (const CycleShape& shape : found.shapes)
-    cycleTable(shape.example).writeSection(text, fmt::format("{} × {}", shape.count, shape.description));
+            through ? " through " + *through : "", counted(found.objects, "object"));
+  const auto headings = distinctHeadings(found.shapes, [](const CycleShape& shape) { return stepsOf(shape.example); });
+  for (size_t index = 0; const CycleShape& shape : found.shapes)
+    cycleTable(shape.example).writeSection(text, fmt::format("{} × {}", shape.count, headings[index++]));
 }
 
 OrError<Status> runCycles(const Invocation& call) {
@@ -40,7 +42,7 @@ OrError<Status> runCycles(const Invocation& call) {
   const bool isFolded = isPicture || !call.reply.isJson();
   const RetainCycles found =
       findRetainCycles(heap, {followingOption(call), TRY(blockFilter(call, heap)), limit, isFolded});
-  call.reply.noteAll(found.notes);
+  call.reply.standingNotes(found.notes);
   if ((isFolded ? found.shapeCount : found.count) > limit) call.reply.noteLimit(limit, isFolded ? "shapes" : "cycles");
   std::vector<HeapLink> drawn;
   for (const CycleShape& shape : found.shapes) {
@@ -52,7 +54,7 @@ OrError<Status> runCycles(const Invocation& call) {
 
   if (isPicture) return deliverPicture(call, graphOfLinks(drawn, "…"), toColumnSvg);
   if (isFolded) {
-    writeShapesText(call.reply.text(), found);
+    writeShapesText(call.reply.text(), found, call.arguments["CLASS|POINTER"]);
     return Status::Answered;
   }
   JsonWriter& json = call.reply.json();

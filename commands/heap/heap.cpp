@@ -94,12 +94,15 @@ void writeCensusJson(JsonWriter& json, const Process& process, const CensusRepor
 void writeCensusText(TextWriter& text, const CensusReport& report) {
   const CensusRow& total = report.total;
   const std::string classes = counted(report.classCount, "class", "classes");
-  if (report.isDiff) {
-    text.line(Style::Strong, "{} changed, by {:+} instances and {:+} bytes", classes, total.countChange,
-              total.bytesChange);
+  const std::string_view doubt = report.survey.isExact ? "" : " (an estimate)";
+  if (report.classCount == 0) {
+    text.line(Style::Strong, "{}{}", report.isDiff ? "No class changed" : "No instances", doubt);
+  } else if (report.isDiff) {
+    text.line(Style::Strong, "{} changed, by {:+} instances and {:+} bytes{}", classes, total.countChange,
+              total.bytesChange, doubt);
   } else {
-    text.line(Style::Strong, "{} of {}, in {}", counted(total.count, "instance"), classes,
-              counted(total.bytes, "byte"));
+    text.line(Style::Strong, "{} of {}, in {}{}", counted(total.count, "instance"), classes,
+              counted(total.bytes, "byte"), doubt);
   }
   Table table;
   table.add({"count", "bytes", report.isDiff ? "now" : "", "class"}, Style::Faint);
@@ -120,10 +123,11 @@ void writeCensusText(TextWriter& text, const CensusReport& report) {
 }
 
 void noteBasis(Reply& reply, const Heap& heap, const Census& census) {
-  reply.noteAll(notesOnCount(heap));
-  if (census.dead != 0) reply.note(fmt::format("left out: {} marked as deallocating", census.dead));
+  reply.standingNotes(notesOnCount(heap));
+  if (census.dead != 0) reply.standingNote(fmt::format("left out: {} marked as deallocating", census.dead));
   if (census.raw != 0 && !heap.survey()->isExact) {
-    reply.note(fmt::format("{} have a raw isa, which a stray class pointer or a freed object can imitate", census.raw));
+    reply.standingNote(
+        fmt::format("{} have a raw isa, which a stray class pointer or a freed object can imitate", census.raw));
   }
 }
 

@@ -43,7 +43,7 @@ OrError<Status> runInstances(const Invocation& call) {
     if (isExact) return wanted.addresses.contains(cls.superclass) && isKvoSubclass(cls.ref.name);
     return descent.includes(cls.superclass);
   });
-  call.reply.noteAll(notesOnCount(heap));
+  call.reply.standingNotes(notesOnCount(heap));
   const bool isExactCount = !heap.survey() || heap.survey()->isExact;
   if (!isExactCount &&
       std::ranges::any_of(instances, [](const HeapBlock& each) { return each.kind == HeapBlock::Kind::Raw; }))
@@ -63,7 +63,8 @@ OrError<Status> runInstances(const Invocation& call) {
   }
   TextWriter& text = call.reply.text();
   const std::string_view below = wanted.addresses.size() == 1 ? " and its subclasses" : " and their subclasses";
-  text.line(Style::Strong, "{} of {}{}", counted(count, "instance"), wanted.label, isExact ? "" : below);
+  text.line(Style::Strong, "{} of {}{}{}", counted(count, "instance"), wanted.label, isExact ? "" : below,
+            isExactCount ? "" : " (an estimate)");
   for (const HeapBlock& each : instances) text.line("  {}  {}", each.address, summarize(runtime, each.address.value()));
   return Status::Answered;
 }

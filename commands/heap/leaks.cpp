@@ -30,16 +30,16 @@ void writeLeaksJson(JsonWriter& json, const Leaks& leaks) {
   });
 }
 
-void writeLeakGroup(TextWriter& text, const LeakGroup& group) {
+void writeLeakGroup(TextWriter& text, const LeakGroup& group, std::string_view heading) {
   constexpr size_t kMostClassesNamed = 5;
   Table table;
   if (group.cycle) table = cycleTable(*group.cycle);
   if (!group.cycle) {
-    table.add({group.example.text(), group.isPointedTo ? "held only from what it holds, by words of unknown ownership"
-                                                       : "nothing holds it: look for a retain that has no release"});
+    table.add({group.example.text(),
+               group.isPointedTo ? "held only from what it holds, by words of unknown ownership" : "nothing holds it"});
   }
-  table.writeSection(text, fmt::format("{} bytes: {} × {}", group.bytes, group.owners, group.description));
-  if (group.instances == group.owners) return;
+  table.writeSection(text, fmt::format("{} bytes: {} × {}", group.bytes, group.owners, heading));
+  if (group.instances == group.owners * (group.cycle ? group.cycle->length : 1)) return;
   std::vector<std::string> classes;
   for (const auto& [name, count] : std::span(group.classes).first(std::min(group.classes.size(), kMostClassesNamed)))
     classes.push_back(fmt::format("{} {}", count, name));
@@ -51,7 +51,7 @@ OrError<Status> runLeaks(const Invocation& call) {
   const uint64_t limit = call.arguments.limit();
   const Heap heap(*TRY(runtimeWithHeap(call.session)));
   const Leaks leaks = TRY(findLeaks(heap, limit));
-  call.reply.noteAll(leaks.notes);
+  call.reply.standingNotes(leaks.notes);
   if (call.reply.isJson()) {
     if (leaks.count > limit) call.reply.noteLimit(limit, "leaks");
     writeLeaksJson(call.reply.json(), leaks);
@@ -65,7 +65,14 @@ OrError<Status> runLeaks(const Invocation& call) {
     text.line(Style::Strong, "{} of {} {} leaked, keeping {} bytes", leaks.count, counted(leaks.objects, "object"),
               leaks.isCertain ? "have" : "may have", leaks.bytes);
   }
-  for (const LeakGroup& group : leaks.groups) writeLeakGroup(text, group);
+  const auto headings = distinctHeadings(leaks.groups, [](const LeakGroup& group) {
+    return group.cycle ? stepsOf(*group.cycle) : "such as " + group.example.text();
+  });
+  for (size_t index = 0; const LeakGroup& group : leaks.groups) writeLeakGroup(text, group, headings[index++]);
+  if (std::ranges::any_of(leaks.groups, [](const LeakGroup& group) { return !group.cycle && !group.isPointedTo; })) {
+    text.endLine();
+    text.line("Next: where nothing holds an object, look for a retain that has no release");
+  }
   return Status::Answered;
 }
 

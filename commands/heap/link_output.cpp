@@ -1,5 +1,7 @@
 #include "commands/heap/link_output.h"
 
+#include <fmt/ranges.h>
+
 #include <unordered_set>
 
 #include "commands/output/common.h"
@@ -74,9 +76,17 @@ Table linkTable(std::span<const HeapLink> links) {
 Table cycleTable(const RetainCycle& cycle) {
   Table table = linkTable(cycle.edges);
   const size_t others = cycle.entangled - cycle.length;
-  const std::string further = others == 0 ? "" : fmt::format("in further cycles with {} more", others);
-  table.add({cycle.edges.size() == cycle.length ? "back to the first" : "…", further}, Style::Faint);
+  const std::string further = others == 0 ? "" : fmt::format("; in further cycles with {} more", others);
+  table.add({(cycle.edges.size() == cycle.length ? "back to the first" : "…") + further}, Style::Faint);
   return table;
+}
+
+std::string stepsOf(const RetainCycle& cycle) {
+  constexpr size_t kMostNamed = 6;
+  std::vector<std::string_view> names;
+  for (const HeapLink& edge : std::span(cycle.edges).first(std::min(cycle.edges.size(), kMostNamed)))
+    names.push_back(edge.name);
+  return fmt::format("by {}{}", fmt::join(names, ", "), names.size() < cycle.length ? ", …" : "");
 }
 
 Graph graphOfLinks(std::span<const HeapLink> links, std::string_view subject) {

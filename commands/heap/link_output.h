@@ -1,6 +1,8 @@
 // What `refs`, `cycles` and `leaks` have in common.
 #pragma once
 
+#include <unordered_map>
+
 #include "commands/pictures/deliver.h"
 #include "runtime-model/analysis/heap/retain_cycles.h"
 
@@ -18,6 +20,21 @@ void writeLinks(JsonWriter& json, std::string_view key, std::span<const HeapLink
 void writeCycle(JsonWriter& json, const RetainCycle& cycle);
 Table linkTable(std::span<const HeapLink> links);
 Table cycleTable(const RetainCycle& cycle);
+// "by next, owner"
+std::string stepsOf(const RetainCycle& cycle);
+
+// Each group's description. Where two are the same, `detailOf` tells them apart.
+template <class Group, class Detail>
+std::vector<std::string> distinctHeadings(const std::vector<Group>& groups, Detail detailOf) {
+  std::unordered_map<std::string_view, size_t> uses;
+  for (const Group& group : groups) ++uses[group.description];
+  std::vector<std::string> headings;
+  headings.reserve(groups.size());
+  for (const Group& group : groups)
+    headings.push_back(group.description + (uses[group.description] == 1 ? "" : ", " + detailOf(group)));
+  return headings;
+}
+
 // Each holder and each reference is drawn once, and only a strong reference has a solid line. `subject` names the
 // targets that hold nothing.
 Graph graphOfLinks(std::span<const HeapLink> links, std::string_view subject);

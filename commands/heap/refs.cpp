@@ -29,6 +29,7 @@ OrError<Status> runRefs(const Invocation& call) {
                             call.arguments.limit()};
 
   Referrers found = findReferrers(Heap(runtime), object, query);
+  call.reply.standingNotes(found.limits);
   call.reply.noteAll(found.notes);
   const size_t count = found.links.size();
   call.reply.shorten(found.links, query.limit, "references");
@@ -54,7 +55,8 @@ OrError<Status> runRefs(const Invocation& call) {
     return Status::Answered;
   }
   TextWriter& text = call.reply.text();
-  text.line(Style::Strong, "{} to {}, which is {}", counted(count, "reference"), object.address, describe(object));
+  text.line(Style::Strong, "{} to {}, which is {}{}", counted(count, "reference"), object.address, describe(object),
+            object.reason.empty() ? "" : ": " + object.reason);
   linkTable(found.links).write(text);
   if (query.wantsPath) writePathText(text, found, object.address);
   if (found.cycle) cycleTable(*found.cycle).writeSection(text, "It is in a retain cycle");

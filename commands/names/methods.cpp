@@ -11,9 +11,8 @@ OrError<Status> runMethods(const Invocation& call) {
   const MethodPattern pattern = TRY(MethodPattern::parse(call.arguments.required("PATTERN")));
   const Runtime& runtime = *TRY(call.session.runtime());
   const FoundMethods found = findMethods(runtime, pattern, call.arguments.limit());
-  if (found.fault) call.reply.note("there may be more, since " + runtime.process().explain(*found.fault));
-  if (found.count > found.methods.size())
-    call.reply.note(fmt::format("these are the first {}; --limit 0 lists them all", found.methods.size()));
+  if (found.fault) call.reply.standingNote("there may be more, since " + runtime.process().explain(*found.fault));
+  if (found.count > found.methods.size()) call.reply.noteLimit(found.methods.size(), "methods");
 
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();
@@ -33,7 +32,7 @@ OrError<Status> runMethods(const Invocation& call) {
                  method.image != nullptr ? method.image->name() : "in no image"});
     }
     table.write(call.reply.text());
-    call.reply.text().line(Style::Faint, "{}", counted(found.count, "method"));
+    call.reply.text().line(Style::Faint, "{}{}", found.fault ? "at least " : "", counted(found.count, "method"));
   }
   return found.count != 0 ? Status::Answered : Status::Negative;
 }

@@ -21,7 +21,7 @@ OrError<std::vector<const Image*>> imagesToSearch(const Invocation& call, const 
   if (images.empty()) return Error::notFound("no image is named like {}", pattern.value_or(""));
   const auto isCached = [&](const Image* image) { return process.inSharedCache(image->address()); };
   if (!pattern && !std::ranges::all_of(images, isCached) && std::erase_if(images, isCached) != 0)
-    call.reply.note("the system's libraries were not searched; --image names one, or '*' for all");
+    call.reply.standingNote("the system's libraries were not searched; --image names one, or '*' for all");
   return images;
 }
 
@@ -48,8 +48,7 @@ OrError<Status> runSenders(const Invocation& call) {
     }
   }
   if (unread > 1) call.reply.note(fmt::format("{} could not be searched either", counted(unread - 1, "other image")));
-  if (count > rows.size())
-    call.reply.note(fmt::format("these are the first {}; --limit 0 lists them all", rows.size()));
+  if (count > rows.size()) call.reply.noteLimit(rows.size(), "senders");
   if (isUsuallyInlined(selector))
     call.reply.note(
         fmt::format("compilers turn many sends of {} into calls to the runtime, which are not listed", selector));

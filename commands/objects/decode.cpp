@@ -156,7 +156,7 @@ constexpr std::array kDecodeParameters{
 
 }  // namespace
 
-const Command kDecodeCommand{"decode", "Explain the bits of an isa word or a tagged pointer; needs no target",
+const Command kDecodeCommand{"decode", "Explain the bits of an isa or a tagged pointer, with no target",
                              "decode 0x011d800100008365 --variant x86_64", kDecodeParameters, runDecode};
 
 }  // namespace objc_isa

@@ -78,8 +78,7 @@ constexpr std::array kKindParameters{
 
 }  // namespace
 
-const Command kKindCommand{"kind",
-                           "Answer isKindOfClass:, isMemberOfClass:, class and object_getClass, with the reason",
+const Command kKindCommand{"kind", "Answer isKindOfClass:, isMemberOfClass: and class, and say why",
                            "kind 0x6000012058a0 Father", kKindParameters, runKind};
 
 }  // namespace objc_isa

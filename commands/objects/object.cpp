@@ -15,6 +15,9 @@ bool hasMeaningfulIsa(const Identity& object) {
          object.kind == ObjectKind::Context;
 }
 
+constexpr std::string_view kOwnRetainNote = "its class has its own retain or release";
+bool isOwnRetainNote(std::string_view note) { return note.starts_with(kOwnRetainNote); }
+
 bool isBadPointer(const Identity& object) {
   return object.kind == ObjectKind::Invalid || object.kind == ObjectKind::Freed;
 }
@@ -26,6 +29,7 @@ void addNotes(Reply& reply, const ObjectView& view) {
   if (object.kind == ObjectKind::Context) reply.noteAll(view.notes);
   if (object.kind != ObjectKind::Instance || !object.isa || !object.cls) return;
   reply.noteAll(view.notes);
+  reply.omitNoteFromText(kOwnRetainNote);
   if (!object.cls->isRealized() && !object.cls->isSwift())
     reply.note("its class is not realized: this is a constant object, or just a pointer to the class");
 }
@@ -93,7 +97,12 @@ void writeJson(JsonWriter& json, const ObjectView& view, const std::optional<Wor
 }
 
 void addIsaRows(Table& table, const Isa& isa, const RetainCount& count) {
-  if (count.count) table.add({"retain count", fmt::format("{}{}", count.isExact ? "" : "at least ", *count.count)});
+  if (count.count) {
+    const std::string_view doubt = std::ranges::any_of(count.notes, isOwnRetainNote)
+                                       ? " in the runtime; its class has its own retain or release"
+                                       : "";
+    table.add({"retain count", fmt::format("{}{}{}", count.isExact ? "" : "at least ", *count.count, doubt)});
+  }
   if (count.unowned > 0U) table.add({"unowned count", fmt::to_string(*count.unowned)});
   if (count.weak > 0U) table.add({"weak count", fmt::to_string(*count.weak)});
   std::vector<std::string_view> flags;
@@ -153,6 +162,11 @@ OrError<Status> runObject(const Invocation& call) {
     Table table;
     addAllocationRow(table, views.front());
     table.write(call.reply.text());
+    // A selector or a stack slot is no object, whatever else is unknown of it.
+    const bool mayBeObject = meaning->what == WordMeaning::What::Global ||
+                             meaning->what == WordMeaning::What::Interior || meaning->what == WordMeaning::What::Buffer;
+    if (const Identity& object = views.front().identity; mayBeObject && object.kind == ObjectKind::Unknown)
+      call.reply.text().line(Style::Caution, "Whether it is an object is unknown: {}", object.reason);
     return Status::Answered;
   }
   if (!meaning && !runtime.process().hasRun() && views.front().identity.kind == ObjectKind::Invalid)

@@ -15,6 +15,16 @@ namespace {
 
 constexpr size_t kArrowWidth = 6;
 constexpr size_t kAddressWidth = 14;
+constexpr std::string_view kLegend = "╌▶ isa  ─▶ superclass";
+
+std::string cutTo(std::string name, size_t widest) {
+  if (displayWidth(name) <= widest) return name;
+  name.resize(std::min(name.size(), 4 * widest));
+  // It ends in ASCII, so as not to end in a part of a letter.
+  while (displayWidth(name) >= widest || (!name.empty() && static_cast<unsigned char>(name.back()) >= 0x80))
+    name.pop_back();
+  return name + "…";
+}
 
 // One line, written from left to right.
 class Pen {
@@ -41,23 +51,35 @@ private:
 class Diagram {
 public:
   Diagram(TextWriter& text, std::optional<Address> instance, const Chain& chain)
-      : text_(text), instance_(instance), chain_(chain) {
-    size_t classWidth = kAddressWidth;
-    size_t metaclassWidth = kAddressWidth;
-    for (const Chain::Row& row : chain.rows) {
-      classWidth = std::max(classWidth, displayWidth(row.cls.label()));
-      if (row.metaclass) metaclassWidth = std::max(metaclassWidth, displayWidth(row.metaclass->label()));
-    }
+      : text_(text.unfolded()), screenWidth_(text.width()), instance_(instance), chain_(chain) {
     classColumn_ = instance ? fmt::formatted_size("{}", *instance) + kArrowWidth : 0;
-    metaclassColumn_ = classColumn_ + classWidth + kArrowWidth;
-    railColumn_ = metaclassColumn_ + metaclassWidth + kArrowWidth - 2;
+    placeColumns();
+    if (screenWidth_ == 0 || railColumn_ < screenWidth_) return;
+    const size_t others = classColumn_ + kAddressWidth + (2 * kArrowWidth) - 1;
+    widestName_ = std::max(screenWidth_, others + kAddressWidth) - others;
+    placeColumns();
+  }
+
+  // The names that had to be cut, in full.
+  Table cutNames() const {
+    Table table;
+    for (const Chain::Row& row : chain_.rows) {
+      if (labelOf(row.cls) != row.cls.label()) table.add({row.cls.cls.address.text(), row.cls.label()});
+      if (row.metaclass && !isOwnMetaclass(row) && metaclassLabel(row) != row.metaclass->label())
+        table.add({row.metaclass->cls.address.text(), row.metaclass->label()});
+    }
+    return table;
   }
 
   void draw() {
     Pen heading(text_);
     if (instance_) heading.put("instance", Style::Faint);
     heading.fillTo(classColumn_).put("class", Style::Faint).fillTo(metaclassColumn_).put("metaclass", Style::Faint);
-    heading.fillTo(railColumn_ + 3).put("╌▶ isa  ─▶ superclass", Style::Faint).end();
+    const size_t room = screenWidth_ == 0 ? SIZE_MAX : screenWidth_;
+    const size_t legendColumn = std::min(railColumn_ + 3, room - displayWidth(kLegend));
+    if (legendColumn > metaclassColumn_ + std::size("metaclass"))
+      heading.fillTo(legendColumn).put(kLegend, Style::Faint);
+    heading.end();
     for (const Chain::Row& row : chain_.rows) {
       drawNames(row);
       drawAddresses(row);
@@ -73,6 +95,25 @@ public:
 private:
   static bool isRoot(const Chain::Row& row) { return row.cls.links && !row.cls.links->superclass; }
   static bool hasMetaclassLinks(const Chain::Row& row) { return row.metaclass && row.metaclass->links; }
+
+  static bool isOwnMetaclass(const Chain::Row& row) { return row.metaclass->label() == row.cls.label() + " (meta)"; }
+
+  std::string labelOf(const ChainNode& node) const { return cutTo(node.label(), widestName_); }
+  std::string metaclassLabel(const Chain::Row& row) const {
+    if (widestName_ == SIZE_MAX) return row.metaclass->label();
+    return isOwnMetaclass(row) ? "(meta)" : cutTo(row.metaclass->label(), kAddressWidth);
+  }
+
+  void placeColumns() {
+    size_t classWidth = kAddressWidth;
+    size_t metaclassWidth = kAddressWidth;
+    for (const Chain::Row& row : chain_.rows) {
+      classWidth = std::max(classWidth, displayWidth(labelOf(row.cls)));
+      if (row.metaclass) metaclassWidth = std::max(metaclassWidth, displayWidth(metaclassLabel(row)));
+    }
+    metaclassColumn_ = classColumn_ + classWidth + kArrowWidth;
+    railColumn_ = metaclassColumn_ + metaclassWidth + kArrowWidth - 2;
+  }
 
   bool isBroken(const std::optional<ChainNode>& node, Link link) const {
     return node && chain_.isBroken(node->cls.address, link);
@@ -91,10 +132,10 @@ private:
     Pen pen(text_);
     if (instance_ && &row == chain_.rows.data())
       pen.put(fmt::format("{} ", *instance_)).fillTo(classColumn_ - 2, "╌").put("▶");
-    pen.fillTo(classColumn_).put(row.cls.label(), styleOf(row.cls));
+    pen.fillTo(classColumn_).put(labelOf(row.cls), styleOf(row.cls));
     if (!row.metaclass) return endWithRail(pen);
     pen.put(" ").fillTo(metaclassColumn_ - 2, "╌").link("▶", isBroken(row.cls, Link::Isa)).put(" ");
-    pen.put(row.metaclass->label(), styleOf(*row.metaclass));
+    pen.put(metaclassLabel(row), styleOf(*row.metaclass));
     if (!hasMetaclassLinks(row)) return endWithRail(pen);
 
     const bool isaIsBroken = isBroken(row.metaclass, Link::Isa);
@@ -127,12 +168,11 @@ private:
     drawLine("▼", true);
     if (&row != &chain_.rows.back() || !chain_.beyond) return;
     Pen pen(text_);
-    if (chain_.external == nullptr) return pen.fillTo(classColumn_).put(chain_.beyond->label(), Style::Bad).end();
     pen.fillTo(classColumn_)
-        .put(chain_.beyond->label())
-        .fillTo(metaclassColumn_)
-        .put(fmt::format("in {}", chain_.external->libraryName()))
-        .end();
+        .put(cutTo(chain_.beyond->label(), widestName_), chain_.external == nullptr ? Style::Bad : Style::Plain);
+    if (chain_.external != nullptr)
+      pen.put(" ").fillTo(metaclassColumn_).put(fmt::format("in {}", chain_.external->libraryName()));
+    pen.end();
   }
 
   void drawRootLinks(const Chain::Row& row) {
@@ -150,7 +190,9 @@ private:
     Pen(text_).fillTo(classColumn_).put("nil").end();
   }
 
-  TextWriter& text_;
+  TextWriter text_;
+  size_t screenWidth_;
+  size_t widestName_ = SIZE_MAX;  // Less where the whole drawing would not fit the screen.
   std::optional<Address> instance_;
   const Chain& chain_;
   size_t classColumn_ = 0;
@@ -162,7 +204,9 @@ private:
 }  // namespace
 
 void drawChain(TextWriter& text, std::optional<Address> instance, const Chain& chain) {
-  Diagram(text, instance, chain).draw();
+  Diagram diagram(text, instance, chain);
+  diagram.draw();
+  diagram.cutNames().writeSection(text, "In full");
 }
 
 }  // namespace objc_isa

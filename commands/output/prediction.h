@@ -14,6 +14,6 @@ std::string landingName(const PredictionView& view);
 std::optional<std::string> whyNoMethod(const Prediction& prediction);
 
 void writePredictionJson(JsonWriter& json, const PredictionView& view);
-void writePredictionText(TextWriter& text, const PredictionView& view);
+void writePredictionText(TextWriter& text, const PredictionView& view, bool hasRun);
 
 }  // namespace objc_isa

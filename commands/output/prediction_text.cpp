@@ -34,8 +34,7 @@ void writeVerdict(TextWriter& text, const PredictionView& view) {
     text.write("Runs " + landingName(view), Style::Strong);
     return text.line(" at {}", whereIs(*view.winner));
   case Outcome::Resolver:
-    return text.line(Style::Strong,
-                     "No method yet: a resolver will be asked, and if it adds none the message is forwarded");
+    return text.line(Style::Strong, "No method yet: a resolver may add one, or else the message is forwarded");
   case Outcome::Forward:
     return text.line(
         Style::Strong,
@@ -110,17 +109,23 @@ const ClassRef& classOf(const std::variant<CacheStep, ListStep>& step) {
   return std::visit([](const auto& each) -> const ClassRef& { return each.cls; }, step);
 }
 
-void writeTrace(TextWriter& text, const PredictionView& view) {
+bool isEmptyCache(const std::variant<CacheStep, ListStep>& step) {
+  const auto* probe = std::get_if<CacheStep>(&step);
+  return probe != nullptr && !probe->fault && probe->cache && probe->cache->capacity() == 0;
+}
+
+void writeTrace(TextWriter& text, const PredictionView& view, bool hasRun) {
   const Prediction& prediction = view.prediction;
   if (prediction.trace.empty()) return;
   text.heading("Look-up");
-  for (size_t index = 0; index < prediction.trace.size(); ++index) {
+  for (size_t index = 0, number = 0; index < prediction.trace.size(); ++index) {
     const auto& step = prediction.trace[index];
     if (index > 0 && classOf(prediction.trace[index - 1]).isMeta && !classOf(step).isMeta) {
       text.line(Style::Faint,
                 "     the root metaclass's superclass is the root class, so its instance methods come next");
     }
-    text.write(fmt::format("{:3}. ", index + 1));
+    if (!hasRun && isEmptyCache(step)) continue;
+    text.write(fmt::format("{:3}. ", ++number));
     std::visit([&](const auto& each) { writeStep(text, view, each); }, step);
   }
   if (prediction.cacheHit == false && prediction.slot && prediction.slotClass) {
@@ -142,7 +147,7 @@ std::optional<std::string> whyNoMethod(const Prediction& prediction) {
   return prediction.outcome == Outcome::Forward ? "the message is forwarded" : prediction.reason;
 }
 
-void writePredictionText(TextWriter& text, const PredictionView& view) {
+void writePredictionText(TextWriter& text, const PredictionView& view, bool hasRun) {
   writeVerdict(text, view);
   if (view.waitsFor && view.waitsFor->thread) {
     text.line(Style::Caution, "But first it blocks, until thread {} returns from +[{} initialize]",
@@ -153,7 +158,7 @@ void writePredictionText(TextWriter& text, const PredictionView& view) {
               view.overruled ? fmt::format("{} at {}", view.overruled->name, view.overruled->imp) : "no such method");
   }
   writeSend(text, view.send, view.prediction);
-  writeTrace(text, view);
+  writeTrace(text, view, hasRun);
   writeMethods(text, "Runs first", view.runsFirst);
   if (view.forwarders) writeMethods(text, "Forwarding asks", *view.forwarders);
   writeMethods(text, "Shadows", view.shadowed);

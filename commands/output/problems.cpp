@@ -47,7 +47,12 @@ void writeClassWords(TextWriter& text, const Runtime& runtime, const Problem& pr
 
 void writeProblems(Reply& reply, const Runtime& runtime, const Verification& verification) {
   const Process& process = runtime.process();
-  reply.noteAll(verification.unchecked);
+  // A missing page takes many classes with it, so the text gives each reason for its first address only.
+  std::unordered_set<std::string_view> reasons;
+  for (const std::string_view note : verification.unchecked) {
+    const std::string_view reason = note.substr(std::min(note.find(' ', note.find("0x")), note.size()));
+    if (reply.isJson() || reason.empty() || reasons.insert(reason).second) reply.standingNote(std::string(note));
+  }
   if (const auto& change = verification.change) {
     reply.isJson()
         ? reply.json().field("mid_change", *change)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "commands/output/json_writer.h"
@@ -31,6 +32,26 @@ public:
     for (const std::string& text : texts) note(text);
   }
 
+  // One that holds for the whole target, which a person needs to read only once.
+  void standingNote(std::string text) {
+    standing_.push_back(text);
+    note(std::move(text));
+  }
+  void standingNotes(const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) standingNote(text);
+  }
+  // Takes out of the text the standing notes that are in `said`, and adds the others to that.
+  void sayOnce(std::unordered_set<std::string>& said) {
+    if (isJson() || notePrefix_.empty()) return;
+    std::erase_if(notes_, [&](const std::string& note) {
+      return std::ranges::count(standing_, note) != 0 && !said.insert(note).second;
+    });
+  }
+  // For a note that the text says in its proper place, or that goes without saying there.
+  void omitNoteFromText(std::string_view start) {
+    if (!isJson()) std::erase_if(notes_, [&](const std::string& note) { return note.starts_with(start); });
+  }
+
   void noteLimit(uint64_t limit, std::string_view what) {
     note(fmt::format("only the first {} {} are listed; --limit 0 lists them all", limit, what));
   }
@@ -50,9 +71,7 @@ public:
   void document(std::string_view contents) {
     if (isJson()) return json().field("document", contents);
     notePrefix_ = {};
-    for (size_t end = 0; (end = contents.find('\n')) != std::string_view::npos; contents.remove_prefix(end + 1)) {
-      text_.line("{}", contents.substr(0, end));
-    }
+    text_.unfolded().page(contents);
   }
 
   // For a command with many inputs, each of which gets a JSON object and a line of its own.
@@ -66,8 +85,9 @@ public:
   void finish() {
     if (hasEndedLine_ && !isOpen_) return;
     if (!isJson()) {
+      TextWriter text = notePrefix_.starts_with("//") ? text_.unfolded() : text_;
       for (const std::string& note : notes_) {
-        if (!notePrefix_.empty()) text_.line(Style::Caution, "{}{}", notePrefix_, note);
+        if (!notePrefix_.empty()) text.line(Style::Caution, "{}{}", notePrefix_, note);
       }
       return;
     }
@@ -83,7 +103,7 @@ private:
   std::string_view notePrefix_ = "note: ";
   bool isOpen_ = false;
   bool hasEndedLine_ = false;
-  std::vector<std::string> notes_;
+  std::vector<std::string> notes_, standing_;
 };
 
 }  // namespace objc_isa

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <utility>
 
 #include "commands/output/escape.h"
@@ -11,42 +12,105 @@ namespace {
 
 // One long cell should not push every other row's next column off the screen.
 constexpr size_t kWidestColumn = 64;
-constexpr size_t kNarrowestFold = 24;
+constexpr size_t kColumnGap = 2;
+// An address always fits, with its margin.
+constexpr size_t kNarrowestScreen = 32;
+constexpr size_t kLeastMargin = 4;
 
-// Breaks between words only, so that an address or a name can still be copied.
-void writeFolded(TextWriter& text, std::string_view line, size_t lastColumn, Style style) {
-  const size_t indent = lastColumn + kNarrowestFold <= text.width() ? lastColumn : 6;
-  for (size_t margin = 0; !line.empty(); margin = indent) {
-    size_t end = line.size();
-    const size_t firstWordEnd = line.find(' ', line.find_first_not_of(' '));
-    // A column takes at most four bytes, so this much tells whether the rest fits.
-    const std::string_view head = line.substr(0, 4 * (text.width() + 1));
-    if (text.width() > margin && displayWidth(head) > text.width() - margin && firstWordEnd != std::string_view::npos) {
-      end = std::max(firstWordEnd,
-                     line.find_last_not_of(' ', line.rfind(' ', std::max(firstWordEnd, text.width() - margin))) + 1);
-    }
-    if (margin != 0) text.write(std::string(margin, ' '));
-    text.write(line.substr(0, end), style);
-    text.endLine();
-    line.remove_prefix(std::min(line.find_first_not_of(' ', end), line.size()));
+// As far as the first space that is outside a name such as -[Son speak], Box<A, B> or main + 8.
+std::string_view firstName(std::string_view text) {
+  size_t end = 0;
+  for (size_t depth = 0;
+       end < text.size() && (text[end] != ' ' || depth != 0 || text.substr(end).starts_with(" + "));) {
+    const char letter = text[end];
+    if ((letter == '<' || letter == '[' || letter == '(') && end != 0) ++depth;
+    if (depth != 0 && (letter == ']' || letter == ')' || (letter == '>' && text[end - 1] != '-'))) --depth;
+    end += letter == ' ' && depth == 0 ? 3 : 1;
   }
+  return text.substr(0, end);
+}
+
+// The longest start of `text` that should stay on one line, and can.
+std::string_view firstPiece(std::string_view text, size_t widest) {
+  // A column takes at most four bytes, so this much tells.
+  const std::string_view head = text.substr(0, 4 * (widest + 1));
+  const std::string_view word = head.substr(0, head.find(' '));
+  for (const std::string_view piece : {firstName(head), word}) {
+    if (displayWidth(piece) <= widest) return piece;
+  }
+  // The terminal will fold a path in a way that can be copied.
+  if (word.find('/') != std::string_view::npos) return text.substr(0, text.find(' '));
+  size_t end = std::min(word.find_first_of("<(:."), widest - 1) + 1;
+  while (end > 1 && (word[end] & 0xc0) == 0x80) --end;
+  return word.substr(0, end);
 }
 
 }  // namespace
 
-void TextWriter::write(std::string_view text, Style style) {
+TextWriter::TextWriter(Buffer& buffer, Screen screen)
+    : buffer_(buffer), screen_{screen.colour, screen.width == 0 ? 0 : std::max(screen.width, kNarrowestScreen)} {}
+
+void TextWriter::beginStyle(Style style) {
   constexpr std::array<std::string_view, 5> kCodes{"", "\x1b[1m", "\x1b[2m", "\x1b[1;31m", "\x1b[33m"};
-  const bool isStyled = screen_.colour == Colour::On && style != Style::Plain;
-  if (isStyled) buffer_.append(kCodes.at(static_cast<size_t>(style)));
-  if (isPrintableAscii(text)) {
+  if (screen_.colour == Colour::On) buffer_.append(kCodes.at(static_cast<size_t>(style)));
+}
+
+void TextWriter::endStyle(Style style) {
+  if (screen_.colour == Colour::On && style != Style::Plain) buffer_.append("\x1b[0m");
+}
+
+void TextWriter::put(std::string_view text, size_t width) {
+  fmt::memory_buffer& bytes = buffer_.bytes();
+  bytes.resize(bytes.size() + gap_);
+  std::fill_n(bytes.end() - gap_, gap_, ' ');
+  bytes.append(text);
+  column_ += std::exchange(gap_, 0) + width;
+}
+
+// `spare` columns are left after the last word, for the punctuation that may start the next text.
+void TextWriter::fold(std::string_view text, size_t spare) {
+  while (true) {
+    const size_t spaces = std::min(text.find_first_not_of(' '), text.size());
+    gap_ += spaces;
+    text.remove_prefix(spaces);
+    if (text.empty()) return;
+    if (margin_ == 0) margin_ = gap_ + 2;
+    const std::string_view piece = firstPiece(text, width() - kLeastMargin - spare);
+    text.remove_prefix(piece.size());
+    const size_t needed = displayWidth(piece) + (text.empty() ? spare : 0);
+    if (column_ + gap_ + needed > width()) {
+      if (std::exchange(column_, 0) != 0) buffer_.append("\n");
+      gap_ = needed < width() ? std::min(margin_, width() - needed) : kLeastMargin;
+    }
+    put(piece, displayWidth(piece));
+  }
+}
+
+void TextWriter::cell(std::string_view text, size_t width, size_t start) {
+  const bool isPushed = column_ != 0 && column_ + kColumnGap > start;
+  gap_ = isPushed ? kColumnGap : start - column_;
+  if (screen_.width == 0 || column_ + gap_ + width <= screen_.width) return put(text, width);
+  // Rather than start out of its column, it goes down to it.
+  if (isPushed) gap_ = screen_.width;
+  margin_ = std::max(start, kLeastMargin);
+  fold(text, 0);
+}
+
+void TextWriter::write(std::string_view text, Style style, bool endsLine) {
+  beginStyle(style);
+  if (width() != 0) {
+    fold(escaped(text), endsLine ? 0 : 1);
+  } else if (isPrintableAscii(text)) {
     buffer_.append(text);
   } else {
     buffer_.append(escaped(text));
   }
-  if (isStyled) buffer_.append("\x1b[0m");
+  endStyle(style);
+  if (endsLine) endLine();
 }
 
 void TextWriter::endLine() {
+  column_ = gap_ = margin_ = 0;
   buffer_.append("\n");
   buffer_.flushIfFull();
 }
@@ -67,43 +131,85 @@ void TextWriter::lines(std::string_view text, std::span<const size_t> ends) {
 
 void TextWriter::heading(std::string_view title) {
   endLine();
-  write(title, Style::Strong);
-  endLine();
+  write(title, Style::Strong, true);
+}
+
+void TextWriter::page(std::string_view text) {
+  for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1))
+    write(text.substr(0, end), Style::Plain, true);
+}
+
+std::string folded(std::string_view line, size_t width) {
+  std::string result;
+  Buffer buffer([&](std::string_view piece) { result += piece; });
+  TextWriter(buffer, {Colour::Off, width}).line("{}", line);
+  buffer.flush();
+  result.pop_back();
+  return result;
 }
 
 size_t displayWidth(std::string_view text) {
   if (isPrintableAscii(text)) return text.size();
-  return static_cast<size_t>(std::ranges::count_if(escaped(text), [](char byte) { return (byte & 0xc0) != 0x80; }));
+  // fmt knows which letters take two columns, and shows it by how much it pads.
+  const std::string safe = escaped(text);
+  return (2 * safe.size()) - fmt::formatted_size("{:{}}", safe, safe.size());
 }
 
-void Table::addRow(std::span<const std::string_view> cells, Style style) {
+void Table::add(std::initializer_list<std::string_view> cells, Style style) {
   rows_.emplace_back(cells.size(), style);
-  widths_.resize(std::max(widths_.size(), cells.size()));
-  size_t column = 0;
-  for (const std::string_view cell : cells) {
-    const size_t width = displayWidth(cell);
-    text_ += cell;
-    cells_.push_back({cell.size(), width});
-    if (width <= kWidestColumn && column + 1 < cells.size()) widths_[column] = std::max(widths_[column], width);
+  if (widths_.size() < cells.size()) widths_.resize(cells.size());
+  for (size_t column = 0; const std::string_view cell : cells) {
+    const size_t start = text_.size();
+    const bool isPlain = isPrintableAscii(cell);
+    isPlain ? text_ += cell : text_ += escaped(cell);
+    const size_t width = isPlain ? cell.size() : displayWidth(cell);
+    cells_.push_back({static_cast<uint32_t>(text_.size() - start), static_cast<uint32_t>(width)});
+    widths_[column] = std::max(widths_[column], width);
     ++column;
   }
 }
 
-void Table::write(TextWriter& text) const {
-  std::string line;
-  auto cell = cells_.begin();
-  size_t offset = 0;
-  for (const auto& [count, style] : rows_) {
-    line = "  ";
-    size_t lastColumn = 0;
-    for (size_t column = 0; column < count; ++column, ++cell) {
-      if (cell->width != 0 && text.width() != 0) lastColumn = displayWidth(line);
-      line.append(text_, std::exchange(offset, offset + cell->size), cell->size);
-      if (const size_t width = std::max(cell->width, widths_[column]); width != 0)
-        line.append(width - cell->width + 2, ' ');
+// Each is that of its widest cell, of those that are no wider than `widest` and have another after them.
+std::vector<size_t> Table::columnWidths(size_t widest) const {
+  std::vector<size_t> widths(widths_.size());
+  for (auto cell = cells_.begin(); const auto& [count, style] : rows_) {
+    size_t last = count;
+    while (last != 0 && cell[static_cast<ptrdiff_t>(--last)].width == 0) {
     }
-    line.erase(line.find_last_not_of(' ') + 1);
-    line.empty() ? text.endLine() : writeFolded(text, line, lastColumn, style);
+    for (size_t column = 0; column < count; ++column, ++cell) {
+      if (column < last && cell->width <= widest) widths[column] = std::max<size_t>(widths[column], cell->width);
+    }
+  }
+  return widths;
+}
+
+std::vector<size_t> Table::columnStarts(size_t screenWidth) const {
+  size_t widest = kWidestColumn;
+  const auto add = [&](size_t start, size_t width) {
+    return width == 0 ? start : start + std::min(width, widest) + kColumnGap;
+  };
+  std::vector<size_t> widths = columnWidths(widest);
+  while (screenWidth != 0 && widest > 1) {
+    widths.back() = widths_.back();
+    if (std::accumulate(widths.begin(), widths.end(), indent_, add) <= screenWidth + kColumnGap) break;
+    if (std::ranges::count(widths.begin(), widths.end() - 1, widest--) != 0) widths = columnWidths(widest);
+  }
+  std::vector<size_t> starts{indent_};
+  for (const size_t width : widths) starts.push_back(add(starts.back(), width));
+  return starts;
+}
+
+void Table::write(TextWriter& text) const {
+  if (rows_.empty()) return;
+  const std::vector<size_t> starts = columnStarts(text.width());
+  const char* next = text_.data();
+  for (auto cell = cells_.begin(); const auto& [count, style] : rows_) {
+    text.beginStyle(style);
+    for (size_t column = 0; column < count; ++column, next += cell++->size) {
+      if (cell->size != 0) text.cell({next, cell->size}, cell->width, starts[column]);
+    }
+    text.endStyle(style);
+    text.endLine();
   }
 }
 

@@ -59,9 +59,12 @@ OrError<Status> runDispatch(const Invocation& call) {
   }
   const PredictionView view = viewSend(call, runtime, stopped.send);
   const Prediction& prediction = view.prediction;
+  const bool hasRun = runtime.process().hasRun();
   call.reply.noteAll(prediction.notes);
+  if (!hasRun) call.reply.omitNoteFromText("the class is not initialized");
   if (call.reply.isJson() && prediction.outcome == Outcome::Unknown) call.reply.note(prediction.reason);
-  call.reply.isJson() ? writePredictionJson(call.reply.json(), view) : writePredictionText(call.reply.text(), view);
+  call.reply.isJson() ? writePredictionJson(call.reply.json(), view)
+                      : writePredictionText(call.reply.text(), view, hasRun);
   const bool hasNoMethod = prediction.outcome == Outcome::Resolver || prediction.outcome == Outcome::Forward;
   if (const auto& cls = stopped.send.receiver.cls; hasNoMethod && cls && !call.isInBatch) {
     if (const auto why = whyHiddenFromObjc(*cls, stopped.send.selector)) call.reply.note(*why);

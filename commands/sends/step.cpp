@@ -48,7 +48,7 @@ OrError<Status> runStep(const Invocation& call) {
 
 }  // namespace
 
-const Command kStepCommand{"step", "In LLDB, run to the predicted method and say whether the prediction held", "step",
+const Command kStepCommand{"step", "In LLDB, run to the predicted method and check the prediction", "step",
                            kSendParameters, runStep};
 
 }  // namespace objc_isa

@@ -51,16 +51,14 @@ void writeSwizzlesJson(JsonWriter& json, const Swizzles& swizzles, bool hasObjec
   });
 }
 
-std::string changedMethods(const Swizzles& swizzles) {
-  std::string count = counted(swizzles.methods.size(), "changed method");
-  if (swizzles.isComplete) return count;
-  return swizzles.methods.empty() ? "An unknown number of changed methods" : "At least " + count;
-}
-
-void writeSwizzlesHeading(TextWriter& text, const Swizzles& swizzles, bool hasObjects) {
-  if (!hasObjects) return text.line(Style::Strong, "{}", changedMethods(swizzles));
-  text.line(Style::Strong, "{} and {}", changedMethods(swizzles),
-            counted(swizzles.objects.size(), "object with a swapped class", "objects with swapped classes"));
+void writeSwizzlesHeading(TextWriter& text, const Swizzles& swizzles) {
+  std::string heading = (swizzles.isComplete ? "" : "At least ") + counted(swizzles.methods.size(), "changed method");
+  if (swizzles.methods.empty())
+    heading = swizzles.isComplete ? "No changed methods" : "No change in the methods that could be checked";
+  if (!swizzles.objects.empty())
+    heading +=
+        ", and " + counted(swizzles.objects.size(), "object with a swapped class", "objects with swapped classes");
+  text.line(Style::Strong, "{}", heading);
 }
 
 void writeSwizzlesText(TextWriter& text, const Swizzles& swizzles) {
@@ -92,8 +90,8 @@ OrError<Status> runSwizzles(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const auto& selector = call.arguments["--selector"];
   Swizzles swizzles = findSwizzles(runtime, classPattern(call), selector ? matcherFor(*selector) : NameFilter());
-  call.reply.noteAll(swizzles.notes);
-  if (!call.reply.isJson()) writeSwizzlesHeading(call.reply.text(), swizzles, !selector);
+  call.reply.standingNotes(swizzles.notes);
+  if (!call.reply.isJson()) writeSwizzlesHeading(call.reply.text(), swizzles);
   call.reply.shorten(swizzles.methods, call.arguments.limit(), "methods");
   call.reply.shorten(swizzles.objects, call.arguments.limit(), "objects");
   call.reply.isJson() ? writeSwizzlesJson(call.reply.json(), swizzles, !selector)

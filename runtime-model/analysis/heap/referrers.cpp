@@ -100,7 +100,7 @@ void notePath(Referrers& found) {
   if (found.path.empty()) return;
   switch (found.path.front().kind) {
   case HeapLink::Kind::Global:
-    found.notes.emplace_back("a global's ownership is not recorded: one that is not weak is taken to be strong");
+    found.limits.emplace_back("a global's ownership is not recorded: one that is not weak is taken to be strong");
     break;
   case HeapLink::Kind::Stack:
   case HeapLink::Kind::Register:
@@ -121,13 +121,12 @@ Referrers findReferrers(const Heap& heap, const Identity& object, const Referrer
   const Range extent = extentOf(heap.runtime, object);
   Referrers found;
   found.label = labelOf(object);
-  std::vector<std::string> notes;
-  found.links = findPointingWords(references, roots, extent, notes);
+  found.links = findPointingWords(references, roots, extent, found.notes);
   if (query.wantsPath) PathSearch(references, roots, extent.start, query, found).run();
 
-  found.notes = references.gaps();
-  found.notes.insert(found.notes.end(), notes.begin(), notes.end());
-  if (heap.map().cachedGlobals) found.notes.emplace_back("on a device, the list leaves out the shared cache's globals");
+  found.limits = references.gaps();
+  if (heap.map().cachedGlobals)
+    found.limits.emplace_back("on a device, the list leaves out the shared cache's globals");
   notePath(found);
   return found;
 }

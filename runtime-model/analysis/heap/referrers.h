@@ -16,6 +16,7 @@ struct Referrers {
   size_t pathLength = 0;
   bool isPathStrong = true;
   std::optional<RetainCycle> cycle;  // The shortest through it.
+  std::vector<std::string> limits;   // Of any search of this target.
   std::vector<std::string> notes;
 };
 
