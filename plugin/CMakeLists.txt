@@ -11,7 +11,7 @@ endif()
 
 # Not linked to liblldb: the LLDB that loads it supplies every SB call, so one binary serves them all.
 # They are bound at load. An LLDB that lacks one then refuses the plugin, where it would die at the first use.
-add_library(objc-isa-plugin SHARED lldb_debugger.cpp lldb_variables.cpp plugin.cpp)
+add_library(objc-isa-plugin SHARED lldb_console.cpp lldb_debugger.cpp lldb_variables.cpp plugin.cpp)
 set_target_properties(objc-isa-plugin PROPERTIES OUTPUT_NAME objc-isa)
 target_link_libraries(objc-isa-plugin PRIVATE objc-isa-commands lldb-sdk ${CMAKE_DL_LIBS})
 if(APPLE)

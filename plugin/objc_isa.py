@@ -10,6 +10,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -113,8 +114,9 @@ def should_stop(frame: lldb.SBFrame, identity: int, arguments: Sequence[str], nu
 class Process:
     """The questions of runtime-model/process/sources/debugger.h, with every argument as text."""
 
-    def __init__(self, debugger: lldb.SBDebugger) -> None:
-        self._debugger = debugger
+    def __init__(self, debugger: lldb.SBDebugger, typed: lldb.SBCommandReturnObject | None = None) -> None:
+        """`typed` is the result of a command that came from the prompt, as opposed to a script or an IDE."""
+        self._debugger, self._typed = debugger, typed
         self._target = debugger.GetSelectedTarget()
         self._process = self._target.GetProcess()
         self._has_resumed = False
@@ -242,6 +244,16 @@ class Process:
     def is_interrupted(self) -> Fields:
         return [int(self._debugger.InterruptRequested())]
 
+    def is_only_printed(self) -> Fields:
+        """The steps of lldb_console.cpp, which gives the reasons."""
+        debugger, output = self._debugger, self._debugger.GetOutputFile()
+        if self._typed is None or debugger.GetSetting("interpreter.save-transcript").GetBooleanValue():
+            return [0]
+        copy = lldb.SBCommandReturnObject(self._typed)
+        copy.SetImmediateOutputFile(output)
+        output.Flush()
+        return [int(copy.GetOutput(True) is None)]
+
     def show_status(self, text: str) -> Fields:
         self._debugger.GetErrorFile().Write(text.encode())
         self._debugger.GetErrorFile().Flush()
@@ -259,10 +271,10 @@ class Tool:
         program = next(
             (str(path) for path in beside if path.exists()), shutil.which("objc-isa") or "objc-isa"
         )
-        # In a session of its own, so that Ctrl-C reaches only LLDB.
+        # In a session of its own, so that Ctrl-C reaches only LLDB. Long answers go straight to our output.
         pipe = subprocess.PIPE
         return subprocess.Popen(
-            [program, "--serve-debugger"], stdin=pipe, stdout=pipe, start_new_session=True
+            [program, "--serve-debugger"], stdin=pipe, stdout=pipe, stderr=1, start_new_session=True
         )
 
     def _exchange(self, verb: str, fields: Fields) -> tuple[str, list[str]]:
@@ -277,8 +289,7 @@ class Tool:
             raise OSError("the objc-isa tool ended")
         return words[0], [child.stdout.read(int(length)).decode(errors="replace") for length in words[1:]]
 
-    def request(self, debugger: lldb.SBDebugger, verb: str, fields: Fields = ()) -> list[str]:
-        process = Process(debugger)
+    def request(self, process: Process, verb: str, fields: Fields = ()) -> list[str]:
         try:
             verb, arguments = self._exchange(verb, fields)
             while verb != "done":
@@ -322,7 +333,10 @@ class RawCommand:
             screen = debugger.GetOutputFileHandle()
             is_terminal = bool(screen) and os.isatty(screen.fileno())
             console = [int(is_terminal), int(debugger.GetUseColor()), debugger.GetTerminalWidth()]
-            output, error = TOOL.request(debugger, "run", [*console, self.name, *self.words(line)])
+            # A script that calls is on the stack, and for any other caller LLDB does not lend its input.
+            is_typed = sys._getframe().f_back is None and sys.stdin is not sys.__stdin__
+            process = Process(debugger, result if is_typed and screen and screen.fileno() == 1 else None)
+            output, error = TOOL.request(process, "run", [*console, self.name, *self.words(line)])
         except KeyboardInterrupt:
             output, error = "", "interrupted"
         except (OSError, ValueError) as failure:
@@ -375,7 +389,7 @@ class ParsedCommand(RawCommand):
         self, words: list[str], index: int, cursor: int
     ) -> dict[str, object] | None:
         word = words[index][:cursor] if index < len(words) else ""
-        values = TOOL.request(self._debugger, "complete", [self.name, *words[:index], word])
+        values = TOOL.request(Process(self._debugger), "complete", [self.name, *words[:index], word])
         return {"values": values} if values else None
 
 
@@ -384,7 +398,7 @@ def __lldb_init_module(debugger: lldb.SBDebugger, _: object) -> None:
     interpreter.HandleCommand("help command script add", ignored)
     can_parse = "--parsed" in ignored.GetOutput()
 
-    summary, jobs, *rest = TOOL.request(debugger, "describe")
+    summary, jobs, *rest = TOOL.request(Process(debugger), "describe")
     debugger.HandleCommand(
         f'command container add --overwrite --help "{summary}" --long-help "{jobs}" objc-isa'
     )

@@ -1,21 +1,15 @@
 // Registers the command table with LLDB.
 #include <lldb/API/SBCommandInterpreter.h>
 #include <lldb/API/SBCommandReturnObject.h>
-#include <unistd.h>
 
 #include "commands/debugger/debugger_host.h"
 #include "commands/framework/command_table.h"
 #include "commands/framework/help.h"
+#include "lldb_console.h"
 #include "lldb_debugger.h"
 
 namespace objc_isa {
 namespace {
-
-Console consoleOf(lldb::SBDebugger& debugger) {
-  std::FILE* output = debugger.GetOutputFileHandle();
-  return consoleFor(output != nullptr && isatty(fileno(output)) != 0, debugger.GetUseColor(),
-                    debugger.GetTerminalWidth());
-}
 
 class Subcommand final : public lldb::SBCommandPluginInterface {
 public:
@@ -25,7 +19,7 @@ public:
     std::vector<std::string> words{name_};
     for (; arguments != nullptr && *arguments != nullptr; ++arguments) words.emplace_back(*arguments);
     LldbDebugger lldb(debugger);
-    const DebuggerAnswer answer = runInDebugger(lldb, *memo_, consoleOf(debugger), words);
+    const DebuggerAnswer answer = runInDebugger(lldb, *memo_, consoleOf(debugger, result), words);
     lldb.announceStop();
     if (!answer.output.empty()) result.PutCString(answer.output.c_str());
     result.SetStatus(lldb::eReturnStatusSuccessFinishResult);

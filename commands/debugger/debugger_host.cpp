@@ -2,10 +2,14 @@
 
 #include "commands/debugger/variables.h"
 #include "commands/framework/interpreter.h"
+#include "commands/framework/progress_meter.h"
 #include "decoder/arch/registers.h"
 
 namespace objc_isa {
 namespace {
+
+// A first piece of this size is most likely one of many.
+constexpr size_t kLongOutput = size_t{1} << 16;
 
 // LLDB splits a pasted <UIView: 0x104e08f30; layer = <CALayer: 0x600000c>> at its spaces.
 std::vector<std::string> withDescriptionsJoined(const std::vector<std::string>& words) {
@@ -25,17 +29,32 @@ public:
   DebuggerHost(Debugger* debugger, DebuggerMemo& memo, Console console)
       : debugger_(debugger),
         memo_(memo),
-        screen_(console.screen),
+        console_(std::move(console)),
         state_(debugger != nullptr ? debugger->state() : DebuggerState{}),
-        meter_(console.display, [debugger](std::string_view text) { debugger->showStatus(text); }) {}
+        meter_(console_.isTerminal ? ProgressMeter::Display::Terminal : ProgressMeter::Display::Log,
+               [debugger](std::string_view text) { debugger->showStatus(text); }) {}
 
   bool isShell() const override { return false; }
   bool hasOwnTarget() const override { return state_.process != DebuggerState::Process::None; }
   std::vector<std::string>* usualImages() override { return &memo_.usualImages; }
   Debugger* debugger() override { return debugger_; }
-  Screen screen() const override { return screen_; }
-  void writeOutput(std::string_view text) override { answer_.output += text; }
   void writeError(std::string_view message) override { answer_.error = message; }
+
+  Screen screen() const override {
+    return console_.isTerminal ? Screen{console_.usesColour ? Colour::On : Colour::Off, console_.width} : Screen();
+  }
+
+  void writeOutput(std::string_view text) override {
+    if (file_ == nullptr && answer_.output.empty() && text.size() >= kLongOutput) file_ = console_.resultFile();
+    if (file_ == nullptr) {
+      answer_.output += text;
+      return;
+    }
+    pollForInterrupt();
+    meter_.clear();
+    if (std::fwrite(text.data(), 1, text.size(), file_) != text.size() || std::fflush(file_) != 0)
+      throw std::runtime_error("cannot write the output");
+  }
 
   // A core is read directly where it can be: LLDB does not say what a partial one lacks, or fill its gaps.
   OrError<std::unique_ptr<Process>> openOwnTarget(const FileOptions& options) override {
@@ -71,12 +90,9 @@ public:
   }
 
   void progress(std::string_view task, uint64_t done, uint64_t total) override {
-    // Asking may be a trip down a pipe.
-    const auto now = std::chrono::steady_clock::now();
-    if (now < nextPoll_) return;
-    nextPoll_ = now + std::chrono::milliseconds(10);
-    if (debugger_->isInterrupted()) throw Interrupted();
-    meter_.update(task, done, total);
+    pollForInterrupt();
+    // Completion has nowhere to show it.
+    if (console_.resultFile) meter_.update(task, done, total);
   }
 
   DebuggerAnswer run(const std::vector<std::string>& words) {
@@ -90,6 +106,14 @@ public:
   }
 
 private:
+  // Asking may be a trip down a pipe.
+  void pollForInterrupt() {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < nextPoll_) return;
+    nextPoll_ = now + std::chrono::milliseconds(10);
+    if (debugger_->isInterrupted()) throw Interrupted();
+  }
+
   // The slice that LLDB chose, unless it has another name for that.
   OrError<std::unique_ptr<Process>> openBinary(const FileOptions& options) {
     FileOptions chosen = options;
@@ -101,7 +125,8 @@ private:
 
   Debugger* debugger_;
   DebuggerMemo& memo_;
-  Screen screen_;
+  Console console_;
+  std::FILE* file_ = nullptr;
   DebuggerState state_;
   ProgressMeter meter_;
   std::chrono::steady_clock::time_point nextPoll_;
@@ -110,12 +135,7 @@ private:
 
 }  // namespace
 
-Console consoleFor(bool isTerminal, bool usesColour, size_t width) {
-  if (!isTerminal) return {{}, ProgressMeter::Display::Log};
-  return {{usesColour ? Colour::On : Colour::Off, width}, ProgressMeter::Display::Terminal};
-}
-
-DebuggerAnswer runInDebugger(Debugger& debugger, DebuggerMemo& memo, Console console,
+DebuggerAnswer runInDebugger(Debugger& debugger, DebuggerMemo& memo, const Console& console,
                              const std::vector<std::string>& words) {
   try {
     return DebuggerHost(&debugger, memo, console).run(words);

@@ -117,6 +117,9 @@ public:
   bool isInterrupted() override { return ask("is_interrupted", {}, 1)[0] == "1"; }
   void showStatus(std::string_view text) override { ask("show_status", {std::string(text)}); }
 
+  // objc_isa.py gives the tool LLDB's standard output for its standard error.
+  std::FILE* resultFile() { return ask("is_only_printed", {}, 1)[0] == "1" ? stderr : nullptr; }
+
 private:
   Fields ask(std::string verb, Fields fields = {}, size_t expected = 0) {
     channel_.send({std::move(verb), std::move(fields)});
@@ -146,7 +149,7 @@ Fields describe() {
   return fields;
 }
 
-Fields serve(const Message& request, Debugger& debugger, DebuggerMemo& memo) {
+Fields serve(const Message& request, PipeDebugger& debugger, DebuggerMemo& memo) {
   const Fields& fields = request.fields;
   if (request.verb == "describe") return describe();
   if (request.verb == "complete" && !fields.empty()) {
@@ -155,7 +158,7 @@ Fields serve(const Message& request, Debugger& debugger, DebuggerMemo& memo) {
     return words;
   }
   if (request.verb != "run" || fields.size() < 3) return {"", "objc_isa.py and objc-isa are from different releases"};
-  const Console console = consoleFor(fields[0] == "1", fields[1] == "1", numberIn(fields[2]));
+  const Console console{fields[0] == "1", fields[1] == "1", numberIn(fields[2]), [&] { return debugger.resultFile(); }};
   DebuggerAnswer answer = runInDebugger(debugger, memo, console, {fields.begin() + 3, fields.end()});
   return {std::move(answer.output), std::move(answer.error)};
 }
