@@ -86,7 +86,8 @@ int main(int argc, char** argv) {
       return 0;
     }
     objc_isa::Interpreter interpreter(shell);
-    return static_cast<int>(interpreter.run({argv + 1, argv + argc}));
+    // Unlike a return, this does not free the target piece by piece.
+    std::exit(static_cast<int>(interpreter.run({argv + 1, argv + argc})));  // NOLINT(concurrency-mt-unsafe)
   } catch (const std::exception& error) {
     std::fprintf(stderr, "objc-isa: %s\n", error.what());  // NOLINT(cert-err33-c): there is nowhere else to report to.
     return static_cast<int>(objc_isa::Status::BadInput);

@@ -1,9 +1,11 @@
 // What a compiler would refuse to see twice: a class's name, and an ivar's in a subclass.
+// Names are known by their 64-bit hashes. A collision would only rename a class or comment out an ivar.
 #pragma once
 
 #include <string_view>
-#include <unordered_map>
 #include <vector>
+
+#include "decoder/support/word_map.h"
 
 namespace objc_isa {
 
@@ -16,17 +18,18 @@ public:
 
 private:
   struct Named {
-    size_t lastIvar = 0;
-    unsigned count = 0;
+    uint32_t lastIvar = 0;
+    uint32_t ivarBits = 0;  // One for each ivar, its own or inherited, which spares most of them the walk.
   };
   struct LinkedIvar {
-    std::string_view name;
-    size_t previous = 0;  // In its class, or else the last of the superclass. 0 ends the chain.
+    size_t name = 0;
+    uint32_t previous = 0;  // In its class, or else the last of the superclass. 0 ends the chain.
   };
 
-  std::unordered_map<std::string_view, Named> classes_;
+  WordMap<Named> classes_;
+  WordMap<unsigned> repeats_;
   std::vector<LinkedIvar> ivars_{{}};
-  Named* current_ = nullptr;
+  Named* current_ = nullptr;  // Null in a class whose name is taken.
 };
 
 }  // namespace objc_isa

@@ -1,5 +1,8 @@
 #include "commands/files/header_writer.h"
 
+#include <bit>
+#include <set>
+
 #include "commands/files/source_names.h"
 #include "commands/output/common.h"
 #include "decoder/swift/swift_name.h"
@@ -32,39 +35,46 @@ std::vector<Type> declarable(std::vector<Type> types) {
   return types;
 }
 
-// The compiler does not mark a protocol's optional properties, but it lists their getters as optional.
-std::array<std::vector<const Property*>, 2> requiredAndOptional(const std::vector<Property>& properties,
-                                                                const std::vector<ListedMethod>& optionalMethods) {
-  std::set<std::string_view> optional;
-  for (const ListedMethod& row : optionalMethods) optional.insert(row.method.selector.value_or(""));
-  std::array<std::vector<const Property*>, 2> parts;
-  for (const Property& each : properties)
-    parts.at(optional.empty() ? 0 : optional.count(accessorsOf(each.name, each.attributes).getter)).push_back(&each);
-  return parts;
+std::optional<std::pair<std::string, std::string>> halvesOf(const std::optional<std::string>& declaration) {
+  if (!declaration) return std::nullopt;
+  const size_t place = declaration->find(kNamePlace);
+  return std::pair(declaration->substr(0, place), declaration->substr(place + 1));
+}
+
+// The ivar's name is no part of a declaration, and without it most properties have the same few attributes.
+std::string_view withoutIvar(std::string_view attributes) {
+  const size_t ivar = attributes.find(",V");
+  const bool isLast = ivar != std::string_view::npos && isIdentifier(attributes.substr(ivar + 2));
+  return isLast ? attributes.substr(0, ivar) : attributes;
+}
+
+uint64_t selectorBit(std::string_view selector) {
+  return selector.empty() ? 0 : uint64_t{1} << (((selector.size() * 5) + selector.front() + selector.back()) % 64);
 }
 
 }  // namespace
 
 // After a backslash, even as a trigraph or before spaces, a comment would swallow the next line.
 void HeaderWriter::endLine() {
-  if (body_.ends_with('\\') || body_.ends_with(' ') || body_.ends_with("?/")) body_ += '.';
+  if (body_.back() != ';' && (body_.ends_with('\\') || body_.ends_with(' ') || body_.ends_with("?/"))) body_ += '.';
   lineEnds_.push_back(body_.size());
   body_ += ' ';
 }
 
 void HeaderWriter::startFile() {
   ++file_;
+  importedLibrary_ = {};
   needs_.startFile();
 }
 
 template <class Spelling, class Spell>
-const Spelling& HeaderWriter::spelled(Spellings<Spelling>& known, std::string_view encoding, Spell spell) {
-  auto entry = known.find(encoding.data());
-  if (entry == known.end()) entry = known.emplace(encoding.data(), spell()).first;
-  if (std::exchange(entry->second.neededIn, file_) != file_) {
-    for (const Type& type : entry->second.types) needs_.requireType(type);
+const Spelling& HeaderWriter::spelled(Spellings<Spelling>& known, uint64_t key, Spell spell) {
+  const auto* found = known.find(key);
+  Spelled<Spelling>& entry = found != nullptr ? **found : *known.add(key, std::make_unique<Spelled<Spelling>>(spell()));
+  if (std::exchange(entry.neededIn, file_) != file_) {
+    for (const Type& type : entry.types) needs_.requireType(type);
   }
-  return entry->second.spelling;
+  return entry.spelling;
 }
 
 void HeaderWriter::requireBase(const Interface& interface) {
@@ -76,8 +86,11 @@ void HeaderWriter::requireBase(const Interface& interface) {
   }
   std::string_view library = interface.external != nullptr ? interface.external->library : "";
   if (interface.baseImage != nullptr) library = interface.baseImage->path();
+  if (!library.empty() && library == importedLibrary_) return;
   std::string line = sdkImport(library);
-  line.empty() ? needs_.requireStandIn(identifierFor(interface.base.name)) : needs_.require(std::move(line));
+  if (line.empty()) return needs_.requireStandIn(identifierFor(interface.base.name));
+  needs_.require(std::move(line));
+  importedLibrary_ = library;
 }
 
 void HeaderWriter::requireProtocols(const Interface& interface) {
@@ -123,13 +136,10 @@ void HeaderWriter::addHeading(const Interface& interface) {
 }
 
 void HeaderWriter::addEncodedIvar(const Ivar& ivar) {
-  const Halves& halves = spelled(variables_, ivar.type, [&] {
-    Spelled<Halves> variable{declarable(listOf(parseType(ivar.type))), std::nullopt};
-    if (const auto text = variable.types.empty() ? std::nullopt : declareVariable(ivar.type, kNamePlace)) {
-      const size_t place = text->find(kNamePlace);
-      variable.spelling = {text->substr(0, place), text->substr(place + 1)};
-    }
-    return variable;
+  const Halves& halves = spelled(variables_, std::bit_cast<uintptr_t>(ivar.type.data()), [&] {
+    std::vector<Type> types = declarable(listOf(parseType(ivar.type)));
+    Halves spelling = halvesOf(types.empty() ? std::nullopt : declareVariable(ivar.type, kNamePlace));
+    return Spelled<Halves>{std::move(types), std::move(spelling)};
   });
   const bool isPadding = ivar.name.empty() && ivar.type.starts_with('b');
   if (halves && (isPadding || (isIdentifier(ivar.name) && classes_.addIvar(ivar.name)))) {
@@ -160,35 +170,48 @@ void HeaderWriter::addIvars(const std::vector<Ivar>& ivars) {
   endLine();
 }
 
-void HeaderWriter::addProperties(const std::vector<const Property*>& properties, PropertyOwner owner) {
-  auto& declaredAccessors = accessors_.at(static_cast<size_t>(owner));
-  for (const Property* each : properties) {
-    const Property& property = *each;
-    const bool isDeclarable = spelled(properties_, property.attributes, [&] {
-      std::vector<Type> types = declarable(listOf(parseType(propertyEncoding(property.attributes))));
-      const bool hasType = !types.empty();
-      return Spelled<bool>{std::move(types), hasType};
-    });
-    Accessors accessors = accessorsOf(property.name, property.attributes);
-    const auto declared = isDeclarable && isIdentifier(property.name) && isSelectorName(accessors.getter) &&
-                                  isSelectorName(accessors.setter)
-                              ? declareProperty(property.name, property.attributes, owner)
-                              : std::nullopt;
-    if (declared) {
-      declaredAccessors.insert(std::move(accessors.getter));
-      if (!accessors.isReadOnly) declaredAccessors.insert(std::move(accessors.setter));
-    }
-    body_ += declared ? *declared + ";" : "// " + propertyDeclaration(property, owner == PropertyOwner::Class);
-    endLine();
+void HeaderWriter::addProperty(const Property& property, Side& side) {
+  const std::string_view attributes = withoutIvar(property.attributes);
+  const Halves& halves = spelled(side.properties, std::hash<std::string_view>()(attributes), [&] {
+    std::vector<Type> types = declarable(listOf(parseType(propertyEncoding(attributes))));
+    const Accessors named = accessorsOf("name", attributes);
+    const bool isDeclarable = !types.empty() && isSelectorName(named.getter) && isSelectorName(named.setter);
+    return Spelled<Halves>{std::move(types),
+                           halvesOf(isDeclarable ? declareProperty(kNamePlace, attributes, side.owner) : std::nullopt)};
+  });
+  if (halves && isIdentifier(property.name)) {
+    body_.append(halves->first).append(property.name).append(halves->second) += ';';
+    Accessors accessors = accessorsOf(property.name, attributes);
+    side.accessorBits |= selectorBit(side.accessors.emplace_back(std::move(accessors.getter)));
+    if (!accessors.isReadOnly)
+      side.accessorBits |= selectorBit(side.accessors.emplace_back(std::move(accessors.setter)));
+  } else {
+    body_ += "// " + propertyDeclaration(property, side.owner == PropertyOwner::Class);
   }
+  endLine();
 }
 
-void HeaderWriter::addMethods(const std::vector<ListedMethod>& methods, PropertyOwner owner) {
-  const char sign = owner == PropertyOwner::Class ? '+' : '-';
+// The compiler does not mark a protocol's optional properties, but it lists their getters as optional.
+void HeaderWriter::addProperties(const std::vector<Property>& properties, Side& side,
+                                 const std::vector<ListedMethod>& optionalMethods, bool areOptional) {
+  std::set<std::string_view> optional;
+  for (const ListedMethod& row : optionalMethods) optional.insert(row.method.selector.value_or(""));
+  for (const Property& each : properties) {
+    const bool isOptional = !optional.empty() && optional.contains(accessorsOf(each.name, each.attributes).getter);
+    if (isOptional == areOptional) addProperty(each, side);
+  }
+  std::ranges::sort(side.accessors);
+}
+
+void HeaderWriter::addMethods(const std::vector<ListedMethod>& methods, const Side& side) {
+  const char sign = side.owner == PropertyOwner::Class ? '+' : '-';
   for (const auto& [method, list] : methods) {
-    if (accessors_.at(static_cast<size_t>(owner)).contains(method.selector.value_or(""))) continue;
+    const std::string_view selector = method.selector.value_or("");
+    if ((side.accessorBits & selectorBit(selector)) != 0 &&
+        std::binary_search(side.accessors.begin(), side.accessors.end(), selector))
+      continue;
     const std::string_view types = method.types.value_or("");
-    const Signature& signature = spelled(signatures_, types, [&] {
+    const Signature& signature = spelled(signatures_, std::bit_cast<uintptr_t>(types.data()), [&] {
       std::vector<Type> parsed = declarable(parseSignature(types).value_or(std::vector<Type>()));
       Signature spelling(parsed);
       return Spelled<Signature>{std::move(parsed), std::move(spelling)};
@@ -197,7 +220,7 @@ void HeaderWriter::addMethods(const std::vector<ListedMethod>& methods, Property
     body_ += sign;
     body_ += ' ';
     // The compiler's own methods, such as .cxx_destruct, cannot be written in source.
-    if (method.selector && isSelectorName(*method.selector) && signature.declare(*method.selector, body_)) {
+    if (isSelectorName(selector) && signature.declare(selector, body_)) {
       body_ += ';';
     } else {
       body_.replace(start, 2, "// " + methodDeclaration(sign, method));
@@ -207,20 +230,21 @@ void HeaderWriter::addMethods(const std::vector<ListedMethod>& methods, Property
 }
 
 void HeaderWriter::addMembers(const Interface& interface) {
-  const auto classProperties = requiredAndOptional(interface.classProperties, interface.optionalClassMethods);
-  const auto properties = requiredAndOptional(interface.properties, interface.optionalMethods);
-  const auto addPart = [&](size_t part, const auto& classMethods, const auto& methods) {
-    addProperties(classProperties.at(part), PropertyOwner::Class);
-    addProperties(properties.at(part), PropertyOwner::Instance);
-    addMethods(classMethods, PropertyOwner::Class);
-    addMethods(methods, PropertyOwner::Instance);
+  const auto addPart = [&](bool isOptional, const auto& classMethods, const auto& methods) {
+    addProperties(interface.classProperties, classSide_, interface.optionalClassMethods, isOptional);
+    addProperties(interface.properties, instanceSide_, interface.optionalMethods, isOptional);
+    addMethods(classMethods, classSide_);
+    addMethods(methods, instanceSide_);
   };
-  accessors_ = {};
-  addPart(0, interface.classMethods, interface.methods);
+  for (Side* side : {&classSide_, &instanceSide_}) {
+    side->accessors.clear();
+    side->accessorBits = 0;
+  }
+  addPart(false, interface.classMethods, interface.methods);
   if (interface.optionalMethods.empty() && interface.optionalClassMethods.empty()) return;
   body_ += "@optional";
   endLine();
-  addPart(1, interface.optionalClassMethods, interface.optionalMethods);
+  addPart(true, interface.optionalClassMethods, interface.optionalMethods);
 }
 
 void HeaderWriter::write(const Interface& interface) {

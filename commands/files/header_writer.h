@@ -1,9 +1,7 @@
 // Interfaces as Objective-C that a compiler accepts. What cannot be declared is kept as a comment.
 #pragma once
 
-#include <array>
-#include <set>
-#include <unordered_map>
+#include <memory>
 
 #include "commands/files/declared_classes.h"
 #include "commands/files/header_needs.h"
@@ -26,28 +24,38 @@ public:
   void write(const Interface& interface);
 
 private:
-  // An image stores each encoding once, so its address stands for it.
   template <class Spelling>
   struct Spelled {
     std::vector<Type> types;
     Spelling spelling;
     uint64_t neededIn = 0;  // The last file to which its needs were written.
   };
+  // An image stores each encoding once, so its address stands for it. Attributes go by their hash.
   template <class Spelling>
-  using Spellings = std::unordered_map<const char*, Spelled<Spelling>>;
+  using Spellings = WordMap<std::unique_ptr<Spelled<Spelling>>>;
 
   // A declaration, parted where the name goes.
   using Halves = std::optional<std::pair<std::string, std::string>>;
 
+  // What an interface has declared so far for its instances, or for the class.
+  struct Side {
+    PropertyOwner owner;
+    Spellings<Halves> properties = Spellings<Halves>();
+    std::vector<std::string> accessors{};  // Sorted.
+    uint64_t accessorBits = 0;             // One for each of those, which rules most selectors out.
+  };
+
   template <class Spelling, class Spell>
-  const Spelling& spelled(Spellings<Spelling>& known, std::string_view encoding, Spell spell);
+  const Spelling& spelled(Spellings<Spelling>& known, uint64_t key, Spell spell);
   void requireBase(const Interface& interface);
   void requireProtocols(const Interface& interface);
   void addHeading(const Interface& interface);
   void addEncodedIvar(const Ivar& ivar);
   void addIvars(const std::vector<Ivar>& ivars);
-  void addProperties(const std::vector<const Property*>& properties, PropertyOwner owner);
-  void addMethods(const std::vector<ListedMethod>& methods, PropertyOwner owner);
+  void addProperty(const Property& property, Side& side);
+  void addProperties(const std::vector<Property>& properties, Side& side,
+                     const std::vector<ListedMethod>& optionalMethods, bool areOptional);
+  void addMethods(const std::vector<ListedMethod>& methods, const Side& side);
   void addMembers(const Interface& interface);
   void endLine();
 
@@ -57,12 +65,12 @@ private:
   Offsets offsets_;
   HeaderNeeds needs_;
   DeclaredClasses classes_;
-  // The selectors that the interface's properties have declared, for each PropertyOwner.
-  std::array<std::set<std::string, std::less<>>, 2> accessors_;
   uint64_t file_ = 1;
+  std::string_view importedLibrary_;  // The last, which is most often the next too.
   Spellings<Signature> signatures_;
   Spellings<Halves> variables_;
-  Spellings<bool> properties_;
+  Side instanceSide_{PropertyOwner::Instance};
+  Side classSide_{PropertyOwner::Class};
   // The interface waits here while its needs are written.
   std::string body_;
   std::vector<size_t> lineEnds_;

@@ -7,6 +7,7 @@ namespace {
 
 constexpr uint64_t kUnknown = UINT64_MAX;
 constexpr uint32_t kMaxSegmentsPerImage = 256;
+constexpr uint32_t kUsualImages = 4096;
 
 struct ImageInfos {
   uint32_t version, count;
@@ -56,6 +57,7 @@ std::optional<std::vector<ListedImage>> parseImages(Bytes file, Bytes note) {
   const auto entries = sliceArray(file, infos->entriesOffset, infos->count, infos->entrySize);
   if (!entries) return std::nullopt;
   std::vector<ListedImage> images;
+  images.reserve(std::min(infos->count, kUsualImages));
   for (size_t at = 0; at < entries->size(); at += infos->entrySize) {
     const ListedImage image = parseImage(file, load<ImageEntry>(*entries, at));
     if (image.address) images.push_back(image);

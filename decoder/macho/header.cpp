@@ -228,6 +228,8 @@ std::optional<Header> parseHeader(Bytes bytes) {
   Header header;
   static_cast<Prefix&>(header) = *prefix;
   Bytes rest = clamp(clamp(bytes, 0, header.totalSize), header.commandsOffset);
+  // Nearly all of a core's thousands of commands are segments.
+  if (header.kind == FileKind::Core) header.segments.reserve(rest.size() / sizeof(segment_command_64));
   for (uint32_t index = 0; index < header.commandCount; ++index) {
     const auto command = tryLoad<load_command>(rest);
     if (!command || command->cmdsize < sizeof(load_command) || command->cmdsize > rest.size()) {

@@ -143,12 +143,10 @@ bool Signature::declare(std::string_view selector, std::string& text) const {
   const auto put = [&](std::string_view piece) { out += piece.copy(out, piece.size()); };
   put(pieces_.front());
   size_t next = 1;
-  for (size_t colon = 0; (colon = selector.find(':')) != std::string_view::npos; ++next) {
-    put(selector.substr(0, colon + 1));
-    if (next < pieces_.size()) put(pieces_[next]);
-    selector.remove_prefix(colon + 1);
+  for (const char letter : selector) {
+    *out++ = letter;
+    if (letter == ':' && next++ < pieces_.size()) put(pieces_[next - 1]);
   }
-  put(selector);
   if (next != pieces_.size()) text.resize(start);
   return next == pieces_.size();
 }

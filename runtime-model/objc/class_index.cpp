@@ -71,6 +71,7 @@ void ClassIndex::addClassList(const Image& image, Idle idle, ClassListing& listi
     std::erase_if(*addresses, [&](Address address) { return isIdle(runtime_, address); });
     if (!runtime_.process().source().info().isRemote) prefetchRealized(runtime_, *addresses);
   }
+  if (listing.classes.empty()) listing.classes.reserve(addresses->size());
   for (const Address address : *addresses) {
     const auto cls = Class::read(runtime_, address);
     const bool isStub = cls ? cls->address() != address : cls.failure().kind == Fault::Kind::Unsupported;

@@ -16,7 +16,10 @@ constexpr uint32_t kFixedUp = 3;
 constexpr uint32_t kSortedBySel = 2;
 constexpr unsigned kSmallEntrySize = 12;
 
-std::optional<std::string_view> textAt(const Process& process, Address address) {
+// Nearly always it lies in one chunk, and a dump asks a million times.
+inline std::optional<std::string_view> textAt(const Process& process, Address address) {
+  const std::string_view lent = asText(clamp(process.readSome(address), 0, kMaxStringLength));
+  if (const size_t size = lent.find('\0'); size != std::string_view::npos) return lent.substr(0, size);
   const auto text = process.string(address, "");
   return text ? std::optional(*text) : std::nullopt;
 }

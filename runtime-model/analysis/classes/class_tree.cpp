@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "decoder/support/word_map.h"
 #include "decoder/swift/swift_name.h"
 
 namespace objc_isa {
@@ -18,12 +19,11 @@ ClassRow::State stateOf(const Class& cls) {
 }
 
 std::vector<size_t> parentsOf(const std::vector<ClassRow>& rows) {
-  std::unordered_map<Address, size_t> indexes(rows.size());
-  for (size_t index = 0; index < rows.size(); ++index) indexes.emplace(rows[index].listed.address, index);
+  WordMap<size_t> indexes(rows.size());
+  for (size_t index = 0; const ClassRow& row : rows) indexes.add(row.listed.address.value(), index++);
   std::vector<size_t> parents(rows.size(), kNone);
   for (size_t index = 0; index < rows.size(); ++index) {
-    if (const auto parent = indexes.find(rows[index].superclass); parent != indexes.end())
-      parents[index] = parent->second;
+    if (const size_t* parent = indexes.find(rows[index].superclass.value())) parents[index] = *parent;
   }
   return parents;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "decoder/support/word_map.h"
 #include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/protocol.h"
 #include "runtime-model/objc/swift_classes.h"
@@ -30,6 +31,29 @@ void parentsFirst(size_t count, Parents addParents, Visit visit) {
       if (std::exchange(states[index], State::Done) == State::Waiting) visit(index);
     }
   }
+}
+
+struct Superclass {
+  size_t place = 0;  // Past the last class if it is none of them.
+  std::string_view name;
+};
+
+// A loop for each step, so that the CPU can wait for many classes' memory at once.
+std::vector<Superclass> superclassesAmong(const Runtime& runtime, const std::vector<const ListedClass*>& classes) {
+  WordMap<size_t> places(classes.size());
+  for (size_t place = 0; const ListedClass* listed : classes) places.add(listed->address.value(), place++);
+  std::vector<Address> addresses;
+  addresses.reserve(classes.size());
+  for (const ListedClass* listed : classes)
+    addresses.push_back(ObjcClass::read(runtime, listed->address).valueOr({}).superclass);
+  std::vector<Superclass> superclasses;
+  superclasses.reserve(classes.size());
+  for (const Address address : addresses) {
+    const size_t* place = places.find(address.value());
+    superclasses.push_back(place != nullptr ? Superclass{*place, classes[*place]->name}
+                                            : Superclass{classes.size(), ""});
+  }
+  return superclasses;
 }
 
 std::string_view selectorOf(const ListedMethod& row) { return row.method.selector.value_or(""); }
@@ -65,18 +89,13 @@ public:
       if (filter_.image(listed.image) && filter_.name(listed.name)) wanted.push_back(&listed);
     }
     if (filter_.isSorted) sortByReadableName(wanted, [](const ListedClass* listed) { return *listed; });
-    std::vector<std::pair<Address, size_t>> places;
-    places.reserve(wanted.size());
-    for (const ListedClass* listed : wanted) places.emplace_back(listed->address, places.size());
-    std::ranges::sort(places);
+    const std::vector<Superclass> superclasses = superclassesAmong(runtime_, wanted);
     const auto addSuperclass = [&](size_t index, auto add) {
-      const Address superclass = ObjcClass::read(runtime_, wanted[index]->address).valueOr({}).superclass;
-      const auto place = std::ranges::lower_bound(places, std::pair(superclass, size_t{0}));
-      if (place != places.end() && place->first == superclass) add(place->second);
+      if (superclasses[index].place != wanted.size()) add(superclasses[index].place);
     };
     parentsFirst(wanted.size(), addSuperclass, [&](size_t index) {
       start(Interface::Kind::Class, wanted[index]->name, wanted[index]->address, wanted[index]->image);
-      note(readClass());
+      note(readClass(superclasses[index].name));
       finish(wanted.size());
     });
     return listing.faults.empty() ? Result<void>() : listing.faults.front();
@@ -200,11 +219,18 @@ private:
     return layout.ivars.fault ? *layout.ivars.fault : Result<void>();
   }
 
-  Result<void> readClass() {
+  // A superclass that has been visited need not be read again for its name.
+  Result<void> readClass(std::string_view visitedSuperclass) {
+    __builtin_prefetch(visitedSuperclass.data());
     const Class cls = TRY(Class::read(runtime_, current_.address));
     if (const auto name = current_.name.empty() ? cls.name() : current_.name; !name) note(name.failure());
     current_.isRoot = cls.isRoot();
-    setBase(cls.superclass());
+    current_.isBaseVisited = !visitedSuperclass.empty();
+    if (current_.isBaseVisited) {
+      current_.base = {cls.superclass(), visitedSuperclass};
+    } else {
+      setBase(cls.superclass());
+    }
     note(cls.isSwift() ? addSwiftParts(cls) : addIvars(cls, current_.ivars));
     addOwn(cls, &ListWords::protocols, addProtocols, current_.protocols);
     addOwn(cls, &ListWords::properties, addProperties, current_.properties);

@@ -16,7 +16,8 @@ const Image* ImageList::named(std::string_view name) const {
     for (const Image& image : images_) byName.emplace(image.name(), &image);
   });
   if (index != nullptr) return index->contains(name) ? index->at(name) : nullptr;
-  const auto found = std::ranges::find(images_, name, &Image::name);
+  const auto found = std::ranges::find_if(
+      images_, [&](const Image& image) { return image.path().ends_with(name) && image.name() == name; });
   return found == images_.end() ? nullptr : &*found;
 }
 

@@ -22,7 +22,7 @@ class CoreFile final : public Source {
 public:
   CoreFile(MappedFile file, macho::Header header) : file_(std::move(file)), header_(std::move(header)) {
     std::erase_if(header_.segments, [](const macho::Segment& segment) { return segment.range.size == 0; });
-    std::ranges::sort(header_.segments, {}, startOf);
+    if (!std::ranges::is_sorted(header_.segments, {}, startOf)) std::ranges::sort(header_.segments, {}, startOf);
 
     macho::CoreNotes notes = macho::parseCoreNotes(file_.bytes(), header_);
     info_.cpu = header_.cpu;
