@@ -30,7 +30,9 @@ const FileFormat& formatOf(Bytes start) {
 
 OrError<std::unique_ptr<Source>> openSource(const std::filesystem::path& path, const FileOptions& options) {
   const auto file = MappedFile::open(path);
-  return formatOf(file ? file->bytes() : Bytes()).open(path, options);
+  auto source = formatOf(file ? file->bytes() : Bytes()).open(path, options);
+  if (source || !isReportFile(path)) return source;
+  return Error::badInput("{} is a crash report, which holds no memory; `crash` reads it", path.string());
 }
 
 bool isSavedProcess(Bytes start) { return formatOf(start).hasRun; }
