@@ -12,10 +12,7 @@ namespace {
 
 // Past this, a level is shown as a number, so that the output stays linear in the classes.
 constexpr uint32_t kDeepestIndent = 32;
-constexpr size_t kNameColumn = 16;
-constexpr size_t kImageColumn = 58;
-
-bool isKnownRoot(std::string_view name) { return name == "NSObject" || name == "_TtCs12_SwiftObject"; }
+constexpr std::string_view kSwiftRoot = "_TtCs12_SwiftObject";
 
 std::string_view remarkOn(const ClassRow& row) {
   switch (row.state) {
@@ -43,24 +40,21 @@ void writeJson(JsonWriter& json, const Process& process, const std::vector<Class
   });
 }
 
-// Not a Table, which would hold a hundred thousand rows a second time.
 void writeText(TextWriter& text, const Process& process, const std::vector<ClassRow>& rows) {
-  std::string line;
-  const auto padTo = [&](size_t column) { line.append(column - std::min(displayWidth(line), column - 2), ' '); };
+  Table table(0);
   for (const ClassRow& row : rows) {
-    line = row.listed.address.text();
-    padTo(kNameColumn + (size_t{2} * std::min(row.depth, kDeepestIndent)));
-    if (row.depth > kDeepestIndent) line += fmt::format("[{}] ", row.depth);
-    line += row.listed.name.empty() ? "(no name)" : readableName(row.listed.name);
-    padTo(kImageColumn);
-    line += originName(row.listed.image);
-    if (const ExternalSymbol* external = process.externalAt(row.superclass))
-      line += fmt::format(", below {} ({})", readableName(external->name), external->libraryName());
+    std::string name(size_t{2} * std::min(row.depth, kDeepestIndent), ' ');
+    if (row.depth > kDeepestIndent) name += fmt::format("[{}] ", row.depth);
+    name += row.listed.name.empty() ? "(no name)" : readableName(row.listed.name);
+    std::string place(originName(row.listed.image));
+    if (const ExternalSymbol* external = process.externalAt(row.superclass);
+        external != nullptr && external->name != kSwiftRoot)
+      place += ", below " + readableName(external->name);
     const bool goesWithoutSaying = row.state == ClassRow::State::Unrealized && !process.hasRun();
-    if (!remarkOn(row).empty() && !goesWithoutSaying) line.append(", ").append(remarkOn(row));
-    text.write(line);
-    text.endLine();
+    if (!remarkOn(row).empty() && !goesWithoutSaying) place.append(", ").append(remarkOn(row));
+    table.add({row.listed.address.text(), name, place});
   }
+  table.write(text);
 }
 
 Graph treeGraph(const std::vector<ClassRow>& rows) {
@@ -77,7 +71,7 @@ Graph treeGraph(const std::vector<ClassRow>& rows) {
 void noteGapsBelow(Reply& reply, const Process& process, const Descent& descent) {
   const auto gap = std::ranges::find_if(descent.gaps(), [&](const Fault& fault) {
     const ExternalSymbol* external = process.externalAt(fault.address);
-    return external == nullptr || !isKnownRoot(external->name);
+    return external == nullptr || (external->name != "NSObject" && external->name != kSwiftRoot);  // Known roots.
   });
   if (gap != descent.gaps().end()) reply.standingNote("some subclasses may be missing: " + process.explain(*gap));
 }

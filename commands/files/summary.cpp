@@ -54,8 +54,8 @@ void writeSummary(TextWriter& text, const Process& process, const Inventory& inv
   // Those that a superclass is likely to be in come first.
   std::vector<std::string_view> missing(source.missingLibraries.size());
   std::ranges::transform(source.missingLibraries, missing.begin(), lastPart);
-  std::ranges::stable_partition(missing, [](std::string_view name) {
-    return name == "Foundation" || name == "UIKit" || name == "AppKit" || name.starts_with("libobjc");
+  std::ranges::sort(missing, {}, [](std::string_view name) {
+    return std::pair(name != "Foundation" && name != "UIKit" && name != "AppKit" && !name.starts_with("libobjc"), name);
   });
   const size_t more = missing.size() - std::min(missing.size(), kLibrariesNamed);
   missing.resize(missing.size() - more);

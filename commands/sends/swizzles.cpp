@@ -66,7 +66,7 @@ void writeSwizzlesText(TextWriter& text, const Swizzles& swizzles) {
   std::string_view heading;  // The methods come sorted by kind.
   for (const Swizzle& each : swizzles.methods) {
     if (const auto next = wordsFor(each).heading; next != heading)
-      std::exchange(table, {}).writeSection(text, std::exchange(heading, next));
+      std::exchange(table, Table()).writeSection(text, std::exchange(heading, next));
     const Address imp = each.method.method.imp;
     table.add({each.name, "runs",
                (each.code.address == imp ? "" : fmt::format("{}, a block at ", imp)) + describeCode(each.code)});

@@ -23,8 +23,10 @@ void sortByStart(std::vector<Extent>& extents) {
   const auto chunksEnd = std::ranges::remove_if(extents, isOther).begin();
   if (!std::ranges::is_sorted(extents.begin(), chunksEnd, {}, start))
     std::ranges::sort(extents.begin(), chunksEnd, {}, start);
-  std::ranges::copy(others, chunksEnd);
-  std::ranges::inplace_merge(extents, chunksEnd, {}, start);
+  std::vector<Extent> merged;
+  merged.reserve(extents.size());
+  std::ranges::merge(std::span(extents.begin(), chunksEnd), others, std::back_inserter(merged), {}, start, start);
+  extents = std::move(merged);
 }
 
 // Leaves them ascending and disjoint. Of two that overlap, one with blocks wins. If both have, neither is believed.

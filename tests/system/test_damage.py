@@ -59,7 +59,7 @@ class Damage(Case):
         core = Core(S)
         core.write_word(S.address("Son", "metaclass"), S.address("Father", "metaclass"))
         lines = text(self.save(core), "chain", "Son").splitlines()
-        self.assertIn("Son (meta) ╌✗", lines[1])
+        self.assertIn("Son (meta) ╌✗", next(line for line in lines if line.startswith("Son ")))
         self.assertNotIn("✗", next(line for line in lines if line.startswith("Father")))
 
     def test_the_cause_comes_first_with_its_bytes(self):

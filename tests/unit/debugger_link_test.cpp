@@ -13,6 +13,7 @@ public:
   DebuggerState state() override { return stopped; }
   std::vector<DebuggedImage> images() override { return {}; }
   std::optional<KnownPlace> placeOf(Address /*address*/) override { return std::nullopt; }
+  std::optional<Address> findSymbol(Address /*image*/, std::string_view /*name*/) override { return std::nullopt; }
   std::vector<Region> regions() override { return {}; }
   std::optional<Extent> extentAt(Address /*address*/) override { return extent; }
   std::optional<size_t> read(Address /*address*/, std::span<uint8_t> /*into*/) override {

@@ -11,8 +11,7 @@
 #include <future>
 
 #include "runtime-model/process/sources/binary.h"
-#include "runtime-model/process/sources/core_file.h"
-#include "runtime-model/process/sources/file_source.h"
+#include "runtime-model/process/sources/formats.h"
 
 namespace objc_isa {
 namespace {

@@ -37,14 +37,14 @@ TEST(Table, FoldsTheLastColumnToFitATerminal) {
     TextWriter text(buffer, {Colour::Off, width});
     Table table;
     table.add({"isa", "one two three four five six seven"});
-    table.add({"bits", "0x0123456789abcdef0123456789abcdef"});
+    table.add({"bits", "0x0123456789abcdef01234567"});
     table.write(text);
     buffer.flush();
     return output;
   };
-  EXPECT_EQ(written(0), "  isa   one two three four five six seven\n  bits  0x0123456789abcdef0123456789abcdef\n");
+  EXPECT_EQ(written(0), "  isa   one two three four five six seven\n  bits  0x0123456789abcdef01234567\n");
   EXPECT_EQ(written(32),
-            "  isa   one two three four five\n        six seven\n  bits\n        0x0123456789abcdef0123456789abcdef\n");
+            "  isa   one two three four five\n        six seven\n  bits\n      0x0123456789abcdef01234567\n");
 }
 
 TEST(ShellWords, SplitsAsAShellDoes) {

@@ -30,7 +30,7 @@ public:
 
   void addTo(Leaks& leaks, uint64_t limit) {
     std::vector<Folded> folded = fold();
-    std::ranges::stable_sort(folded, std::greater(), [](const Folded& each) { return each.group.bytes; });
+    std::ranges::sort(folded, {}, [](const Folded& each) { return std::pair(~each.group.bytes, each.example); });
     leaks.groupCount = folded.size();
     for (Folded& each : folded) {
       leaks.count += each.group.instances;

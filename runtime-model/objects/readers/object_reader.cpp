@@ -118,7 +118,7 @@ const ObjectReader& readerFor(const Class& cls) {
 }
 
 bool isPlainClass(const Class& cls) {
-  return std::ranges::all_of(kReaderTable, [&](const auto make) { return make == ivarReaderFor || !make(cls); });
+  return std::ranges::none_of(kReaderTable, [&](const auto make) { return make(cls) != nullptr; });
 }
 
 }  // namespace objc_isa
