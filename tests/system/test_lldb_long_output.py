@@ -4,14 +4,12 @@ import subprocess
 import unittest
 
 from support.case import Case
-from support.debugger import both_ways
+from support.debugger import answers, both_ways
 from support.product import CLI, LLDB, MAIN, snapshot
 from system import test_lldb_native as native
 
 S = snapshot(MAIN)
 DUMP = "isa dump --json"
-# LLDB's own printing adds an empty line, which tells the two ways apart.
-PRINTED_BY_LLDB = "\n"
 
 CAPTURER = """
 import lldb
@@ -68,12 +66,12 @@ class LongOutput(Case):
         self.assertEqual(saved.read_text().count(self.text), 1)
 
     @unittest.skipUnless(native.HOST.exists(), "fixture-host runs on x86_64 Linux")
-    def test_a_stop_hook_leaves_it_to_lldb(self):
+    def test_a_stop_hook_shows_it_once(self):
         hook = f"target stop-hook add -o '{DUMP}'"
         target = "--", native.HOST, *native.OnAProcess.host_arguments(self)
-        self.text = subprocess.check_output([CLI, "dump", "--json", "-t", native.S.core], text=True)
         output = self.typed("breakpoint set -n callSite", hook, "run", target=target)
-        self.assertEqual(output.count("ANSWER\n" + PRINTED_BY_LLDB), 1)
+        (answer,) = answers(output)
+        self.assertIn("Son", [each["name"] for each in answer["classes"]])
 
 
 LongOutput, LongOutputInPython = both_ways(LongOutput)
