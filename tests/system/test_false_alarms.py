@@ -212,7 +212,10 @@ class Swizzles(Patched):
         self.assertTrue(self.ask("swizzles", "Swizzle[d]")["complete"])
         libobjc.replace_symbol(self.core, libobjc.REPLACED_IMPS, "gone")
         self.assertFalse(self.ask("swizzles", "Swizzle[d]")["complete"])
-        self.assertRegex(text(self.save(self.core), "swizzles", "Swizzle[d]"), "^No change in the methods that could be checked")
+        self.assertRegex(
+            text(self.save(self.core), "swizzles", "Swizzle[d]"),
+            "^No change in the methods that could be checked",
+        )
         self.assertIsNone(self.ask("dispatch", "-[Swizzled third]")["swizzled"])
 
 
