@@ -4,6 +4,7 @@
 
 #include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/tables/side_tables.h"
+#include "runtime-model/objects/liveness.h"
 #include "runtime-model/objects/observers.h"
 
 namespace objc_isa {
@@ -98,7 +99,8 @@ Address References::codeOf(const HeapBlock& block) {
 std::string References::label(const HeapBlock& block) {
   if (const ObjectReader* reader = readerOf(block)) return reader->label(block.address);
   if (block.kind != HeapBlock::Kind::Buffer) return heap_.classOf(block).ref.label();
-  return heap_.survey() && heap_.survey()->isExact ? fmt::format("{}-byte buffer", block.size()) : "untyped memory";
+  const Allocation known = blockAt(runtime(), block.address, Marks::Ignored);
+  return known.state == Allocation::State::InUse ? fmt::format("{}-byte buffer", known.range.size) : "untyped memory";
 }
 
 HeapLink References::link(const HeapBlock& holder, const Reference& reference, Address target) {
