@@ -205,11 +205,12 @@ private:
     if (!large_) large_ = readLarge();
     if (!*large_) return large_->failure();
     const LargeBlocks& large = **large_;
+    // These come first, since the last extent at an address decides.
+    for (const Range block : large.cached) found.add({.range = block, .form = Extent::Form::Cached, .zone = this});
     reserve(found, large.table);
     for (auto block = std::ranges::upper_bound(large.inUse, found.wanted.start, {}, &Range::end);
          block != large.inUse.end() && block->start < found.wanted.end(); ++block)
       found.add({.range = *block, .form = Extent::Form::OneBlock, .zone = this});
-    for (const Range block : large.cached) found.add({.range = block, .form = Extent::Form::Cached, .zone = this});
     return {};
   }
 
