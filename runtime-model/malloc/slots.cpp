@@ -3,17 +3,9 @@
 #include "decoder/support/bit_field.h"
 
 namespace objc_isa::libmalloc {
-namespace {
-
-Fault impossibleFreeCount(const Extent& chunk) {
-  return Fault::corrupt(chunk.range.start, "malloc's chunk", "has an impossible count of free blocks");
-}
-
-}  // namespace
 
 Result<uint64_t> Slots::follow(const FreeList& list, uint64_t head, uint64_t count) {
   constexpr const char* kBlock = "the free block";
-  if (count > capacity_) return impossibleFreeCount(chunk_);
   std::optional<Address> last;
   const auto broken = [&](const char* problem) {
     return last ? Fault::corrupt(*last, kBlock, problem)
@@ -37,7 +29,8 @@ Result<uint64_t> Slots::follow(const FreeList& list, uint64_t head, uint64_t cou
 }
 
 Result<void> Slots::finish(uint64_t unused) {
-  if (unused > capacity_ || (isFree_ >> (capacity_ - unused)).any()) return impossibleFreeCount(chunk_);
+  if (unused > capacity_ || (isFree_ >> (capacity_ - unused)).any())
+    return Fault::corrupt(chunk_.range.start, "malloc's chunk", "has an impossible count of free blocks");
   const size_t before = blocks_.inUse.size();
   blocks_.inUse.resize(before + capacity_ - unused);
   const Address start = chunk_.range.start;

@@ -50,7 +50,6 @@ MemoryMap::MemoryMap(const Runtime& runtime) {
       }
       start = start + size;
     }
-    if (start == reached) continue;
 
     auto thread = threads.lower_bound(start);
     if (thread == threads.end() || thread->first >= reached) addHeap({start, reached - start}, region);
