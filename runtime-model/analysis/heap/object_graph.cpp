@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "decoder/support/ranges.h"
+#include "runtime-model/swift/counts.h"
 
 namespace objc_isa {
 namespace {
@@ -100,6 +101,10 @@ void ObjectGraph::addStorage(std::vector<HeapBlock>& blocks, std::vector<HeapBlo
     if (!block.isInstance()) continue;
     if (!hasContents[block.cls]) hasContents[block.cls] = references_.hasContents(heap.classOf(block));
     if (!*hasContents[block.cls]) continue;
+    // Swift's weak variables lead to a side table, whose pointer back to the object keeps nothing alive.
+    const bool isSwifts = heap.classOf(block).isCountedBySwift;
+    if (const Address table = isSwifts ? swift::sideTableOf(heap.runtime, block.address) : Address())
+      inert_.push_back(table);
     const Holdings& holdings = references_.of(block, Reading::First);
     if (holdings.isKeptByKernel) keptByKernel_.push_back(block.address);
     sortSlots(holdings, keeping);
