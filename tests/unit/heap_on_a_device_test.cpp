@@ -7,7 +7,9 @@
 #include "decoder/support/ranges.h"
 #include "model/fake_heap.h"
 #include "runtime-model/analysis/heap/leaks.h"
+#include "runtime-model/analysis/heap/pools.h"
 #include "runtime-model/analysis/heap/referrers.h"
+#include "runtime-model/analysis/heap/swizzles.h"
 #include "runtime-model/objc/opened_runtime.h"
 #include "runtime-model/objects/liveness.h"
 #include "runtime-model/objects/object_view.h"
@@ -126,7 +128,7 @@ struct HeapOnADevice : testing::Test {
   std::deque<fake::Segment> added;
   bool isRemote = true;
   PagedDevice* device = nullptr;
-  std::set<std::string> tasks;
+  std::multiset<std::string> tasks;
   std::unique_ptr<OpenedRuntime> opened;
 };
 
@@ -238,11 +240,27 @@ TEST_F(HeapOnADevice, TheSharedCachesDataIsNoHeapEvenOutsideAnImage) {
 TEST_F(HeapOnADevice, TheSearchForAWeakVariablesHolderFollowsNoPlainPointer) {
   process = fake::HeapProcess(fake::Records::None);
   const Word far = addSegment(0x7000000000, kCablePage).start;
-  EXPECT_EQ(nameWeakVariable(attach(), Address(process.heap.add({far, 0}) + 8)), "");
+  EXPECT_EQ(nameWeakVariable(attach(), Address(process.stack.add({far, 0}) + 8)), "");
   EXPECT_FALSE(device->pages.contains(far));
 }
 
 TEST_F(HeapOnADevice, NilNeedsNoSummary) { EXPECT_EQ(summarize(attach(), 0), ""); }
+
+TEST_F(HeapOnADevice, PoolsAreNotSoughtWhereNoHeapIsListed) {
+  process.heap.isWritable = process.stack.isWritable = false;
+  EXPECT_TRUE(findPools(attach()).threads.empty());
+  EXPECT_FALSE(device->pages.contains(process.arena));
+}
+
+TEST_F(HeapOnADevice, SwizzlesReadsNeitherTheHeapNorAnUntouchedClassOfTheCache) {
+  addSharedCache();
+  const Word methods = addSegment(0x7000000000, kCablePage).start;
+  const Word ro = process.libobjc.data.add({0, 8, 0, process.libobjc.text.addText("Cached"), methods, 0, 0, 0, 0});
+  process.libobjc.classes = {process.libobjc.data.add({process.node.meta.address, process.root.address, 0, 0, ro})};
+  EXPECT_TRUE(findSwizzles(attach(), [](std::string_view) { return true; }, {}).methods.empty());
+  EXPECT_FALSE(device->pages.contains(methods));
+  EXPECT_FALSE(tasks.contains("Reading classes"));
+}
 
 bool hasSentence(const std::vector<std::string>& notes, std::string_view part) {
   return std::ranges::any_of(notes, [&](const std::string& note) { return note.find(part) != std::string::npos; });
@@ -272,6 +290,24 @@ TEST_F(HeapOnADevice, EachPhaseOfASearchReportsItsProgress) {
   EXPECT_EQ(findLeaks(Heap(attach()), 10)->count, 1U);
   for (const char* task : {"Reading classes", "Reading collections", "Following references", "Searching references"})
     EXPECT_TRUE(tasks.contains(task)) << task;
+}
+
+TEST_F(HeapOnADevice, ProgressIsNotReportedForEachObject) {
+  const Word tail = process.addNode();
+  Word head = tail;
+  for (int count = 0; count < 100; ++count) {
+    head = process.addNode({.next = head});
+    const Word lost = process.addNode();
+    process.put(lost + 8, lost);
+  }
+  process.put(tail + 8, head);
+  process.addGlobal("list", head);
+  const Runtime& runtime = attach();
+  const Heap heap(runtime);
+  EXPECT_EQ(findLeaks(heap, 10)->count, 100U);
+  EXPECT_EQ(findRetainCycles(heap, {Following::Strong, {}, 1000, true}).count, 101U);
+  EXPECT_EQ(findReferrers(heap, identify(runtime, tail), {}).pathLength, 101U);
+  EXPECT_LT(tasks.count("Searching references"), 50U);
 }
 
 TEST(Digraph, ALongSearchReportsItsProgressNowAndThen) {

@@ -133,6 +133,12 @@ TEST(LostObjects, OwnersOfOneShapeAreAGroupWhoseExampleKeepsMost) {
   process.expect("leaks --limit 1", "count=6; groups/0/count=5; groups/1=absent; leaks/0/class=Node; leaks/1=absent");
 }
 
+TEST(LostObjects, ACollectionsStorageCountsAmongItsBytes) {
+  HeapProcess process;
+  process.addArray(process.addBuffer({process.addNode(), 0}), 1, 2);
+  process.expect("leaks", "count=2; bytes=112");
+}
+
 TEST(LostObjects, ACycleThatIsMerelyHeldOwnsNothing) {
   HeapProcess process;
   const Word ring = process.addNode();
@@ -200,9 +206,11 @@ TEST(LostObjects, InstancesFarLargerThanTheHeapSpendTheLimitOnSlots) {
   const Word array = process.addArray(process.addBuffer({0, 0}), 1, 2);
   process.put(process.get(array + 16), array);
   process.expect("cycles", "count=1; notes!~limit on slots");
+  const Word object = process.addNode();
+  process.addGlobal("shared", process.addNode({.context = object}));
   process.stack.add({process.isa(giant.address), 0});
   process.expect("cycles", "count=0; notes~limit on slots");
-  process.expect("leaks", "certain=false; notes~limit on slots");
+  process.expect("leaks", "certain=false; notes~limit on slots; leaks~address:" + hex(object));
 }
 
 TEST(RetainCycles, OnlyAStrongReferenceToAnObjectsStartClosesOne) {

@@ -69,6 +69,31 @@ TEST(Referrers, ADeallocatingHolderKeepsItsClassButNotItsIvars) {
                  "references/0/label=Node; references/0/name=+8; references/0/ownership=unknown");
 }
 
+// Swift's weak variable points to a side table, which has the object first and its counts at +16.
+Word addWeaklyHeldSwiftObject(HeapProcess& process) {
+  const Class cls = process.addClass("Model", &process.root);
+  process.setBits(cls.address + 32, 2);
+  process.put(cls.address + 40, 2);
+  const Word object = process.addBuffer({cls.address, 0});
+  const Word table = process.addBuffer({object, 0, 3, 2});
+  process.put(object + 8, (Word{3} << 62) | (table >> 3));
+  process.addGlobal("observer", table + 1);
+  return object;
+}
+
+TEST(Referrers, AGlobalThatPointsToSwiftsSideTableIsWeak) {
+  HeapProcess process;
+  process.expect("refs " + hex(addWeaklyHeldSwiftObject(process)), "count=1; references/0/ownership=weak");
+}
+
+TEST(PathFromARoot, NoneRunsThroughSwiftsSideTable) {
+  for (const Records records : {Records::Malloc, Records::None}) {
+    HeapProcess process(records);
+    process.expect("refs " + hex(addWeaklyHeldSwiftObject(process)), "path=[]");
+    process.expect("leaks", "count=1");
+  }
+}
+
 TEST(Referrers, AStackInABlockIsStillAStack) {
   HeapProcess process;
   const Word object = process.addNode();
@@ -165,6 +190,14 @@ TEST(PathFromARoot, WithoutRecordsABufferIsGuessedToEndWhereTheNextStarts) {
                  "path_length=2; path/0/kind=stack; path/1/label=untyped memory; path/1/holder=" + hex(buffer));
   process.addGlobal("buffer", buffer);
   process.expect(command, "path_length=2; path/0/name~buffer; path/1/name=+8");
+}
+
+TEST(PathFromARoot, KnownObjectsArePreferredToAGuessedBuffer) {
+  HeapProcess process(Records::None);
+  const Word object = process.addNode();
+  process.addGlobal("shared", process.addNode({.context = process.addNode({.context = object})}));
+  process.addGlobal("buffer", process.addBuffer({0, object}));
+  process.expect("refs " + hex(object), "path_length=3; path/2/name=context");
 }
 
 TEST(PathFromARoot, AGuessedBufferEndsAtTheNextObject) {
