@@ -71,11 +71,9 @@ void SwiftHoldings::walk(const swift::Layout& layout, Address address, Bytes byt
   if (layout.isPlain) return;
   if (depth_ == kDeepestWalk)
     return giveUp({address, layout.size}, Fault::unsupported(address, "the value", "is nested too deeply"));
-  const size_t pathSize = path_.size();
   ++depth_;
   if (const auto read = tryWalk(layout, address, bytes); !read) giveUp({address, layout.size}, read.failure());
   --depth_;
-  if (names_ != nullptr) path_.resize(pathSize);
 }
 
 Result<void> SwiftHoldings::tryWalk(const swift::Layout& layout, Address address, Bytes bytes) {
