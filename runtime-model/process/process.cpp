@@ -61,7 +61,6 @@ Chunk Process::chunkAt(Address address, uint64_t wanted) const {
 
   if (info.coverage == Coverage::Everything && !isLost(address)) return {};
   const Chunk chunk = chunkFromFiles(address, isAssumedUnwritten(address) ? FilePages::All : FilePages::ReadOnly);
-  if (!chunk.contains(address)) return {};
   // A file's chunk may run on over pages that the source does have.
   const Address page = address.alignedDown(kSmallestPage);
   const Address start = std::max(chunk.start, page);

@@ -118,7 +118,6 @@ SharedCache::Part& SharedCache::partAt(Address address) const {
 
 Chunk SharedCache::chunkAt(Address address, FilePages pages) const {
   const Part& part = partAt(address);
-  if (!part.file) return {};
   for (const macho::CacheMapping& mapping : part.mappings) {
     if (!mapping.range.contains(address - slide_) || (mapping.writable && pages == FilePages::ReadOnly)) continue;
     if (mapping.startsWritable && pages == FilePages::Protected) continue;

@@ -61,7 +61,7 @@ OrError<BinaryFile> openBest(const std::filesystem::path& path, std::string_view
     if (place && (!best || *place < best->first)) best = {*place, slice};
   }
   auto header = best ? macho::parseHeader(best->second) : std::nullopt;
-  if (!best || !header) {
+  if (!header) {
     if (const auto arches = archesOf(file.bytes()); !arches.empty())
       return Error::badInput("{} has no {} slice; --arch can be {}", path.string(), wanted, fmt::join(arches, ", "));
     const Bytes first = slices.empty() || slices.front().empty() ? file.bytes() : slices.front();

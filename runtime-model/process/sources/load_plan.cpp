@@ -106,7 +106,6 @@ private:
   // A cached library's header may be in any of the cache's files.
   std::vector<macho::Dylib> dylibsOf(const PlannedImage& image) {
     if (image.binary) return image.binary->header.dylibs;
-    if (!plan_.cache) return {};
     if (cacheFiles_.empty()) {
       cacheFiles_.push_back(*plan_.cache);
       for (const macho::SubCache& part : plan_.cache->header.subCaches()) {
