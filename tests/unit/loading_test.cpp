@@ -162,12 +162,13 @@ TEST_F(Loading, ZeroFillIsZerosAndNilIsNeverReadable) {
   EXPECT_EQ(why(Binary::kEnd), "it at 0x9000 is outside the file");
 }
 
-TEST_F(Loading, ASegmentBelowTheHeaderIsNoPartOfTheImage) {
+TEST_F(Loading, ALibraryFollowsTheLastSegmentWhateverLiesBelowTheHeader) {
+  app.segments.back().size = 1 << 20;
   app.segments.push_back({"__LOW", uint64_t{0} - 0x8000, 0x4000, 0, 1, {}});
   app.links = {"@rpath/Kit"};
   folder.write("app/Kit", Binary(2).bytes());
   open();
-  EXPECT_EQ(process->images().named("Kit")->address(), Address(app.base + (1 << 20)));
+  EXPECT_EQ(process->images().named("Kit")->address(), Address(app.base + (2 << 20)));
 }
 
 TEST_F(Loading, APageIsFixedUpOnceHoweverItIsRead) {
