@@ -1,6 +1,7 @@
 // What a mapped file holds while it is open, what it gives back, and whose bus errors it takes.
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include <csignal>
 #include <future>
@@ -58,6 +59,12 @@ TEST(MappedFilesDeathTest, ABusErrorOfTheHostsMeetsWhatTheHostHadArranged) {
   EXPECT_EXIT(raiseBusErrorAfter(SIG_DFL), testing::KilledBySignal(SIGBUS), "");
   EXPECT_EXIT(raiseBusErrorAfter(SIG_IGN), testing::ExitedWithCode(0), "");
   EXPECT_EXIT(raiseBusErrorAfter(exitWithSeven), testing::ExitedWithCode(7), "");
+}
+
+TEST(MappedFiles, APipeIsRefusedBeforeOpeningItCanBlock) {
+  const Folder folder;
+  ASSERT_EQ(::mkfifo("pipe", 0600), 0);
+  EXPECT_EQ(MappedFile::open("pipe").failure().message, "cannot open pipe: it is not a regular file");
 }
 
 TEST(MappedFiles, OneThatIsClosedMayChange) {
