@@ -1,5 +1,6 @@
 // LLDB prints a result with two system calls a line, and has no call that says whether it is going to print one.
-// So each other fate of a result is ruled out here, and any doubt leaves the text to LLDB. objc_isa.py does the same.
+// So whoever else may want the result is ruled out here, and any doubt leaves the text to LLDB. objc_isa.py does the
+// same. A file that is sourced silently cannot be told from any other, and its long answers are printed.
 #include "lldb_console.h"
 
 #include <dlfcn.h>
@@ -33,13 +34,18 @@ bool standsAlone(lldb::SBDebugger& debugger, lldb::SBCommandReturnObject copy) {
   return copy.GetOutput(true) == nullptr;
 }
 
+// An LLDB that has no such setting always does.
+bool keepsTranscript(lldb::SBDebugger& debugger) {
+  return debugger.GetSetting("interpreter.save-transcript").GetBooleanValue(true);
+}
+
 }  // namespace
 
 Console consoleOf(lldb::SBDebugger& debugger, const lldb::SBCommandReturnObject& result) {
   std::FILE* output = debugger.GetOutputFileHandle();
   const auto resultFile = [&debugger, &result, output] {
     const bool isOnlyPrinted = output == stdout && isCalledByPrompt() && standsAlone(debugger, result) &&
-                               !debugger.GetSetting("interpreter.save-transcript").GetBooleanValue();
+                               !keepsTranscript(debugger);
     return isOnlyPrinted ? output : nullptr;
   };
   return {output != nullptr && isatty(fileno(output)) != 0, debugger.GetUseColor(), debugger.GetTerminalWidth(),

@@ -247,7 +247,7 @@ class Process:
     def is_only_printed(self) -> Fields:
         """The steps of lldb_console.cpp, which gives the reasons."""
         debugger, output = self._debugger, self._debugger.GetOutputFile()
-        if self._typed is None or debugger.GetSetting("interpreter.save-transcript").GetBooleanValue():
+        if self._typed is None or debugger.GetSetting("interpreter.save-transcript").GetBooleanValue(True):
             return [0]
         copy = lldb.SBCommandReturnObject(self._typed)
         copy.SetImmediateOutputFile(output)

@@ -169,15 +169,13 @@ void writeText(TextWriter& text, const ClassView& view) {
   facts.add({"state", stateOf(view) + (cls.isSwift() ? "; Swift" : "")});
   facts.add({"address", fmt::format("{}  {}", cls.address(), originName(view.image))});
   if (!view.swiftName.empty() && view.swiftName != cls.ref().label()) facts.add({"Swift name", view.swiftName});
-  const auto link = [&](Address address) {
-    if (const ExternalSymbol* external = cls.runtime().process().externalAt(address)) return external->label();
-    if (!address) return std::string(cls.awaitsSwift() ? "not set yet" : "nil");
-    return address.text();
+  const auto link = [&](const ClassRef& to) {
+    if (const ExternalSymbol* external = cls.runtime().process().externalAt(to.address)) return external->label();
+    if (!to.address) return std::string(cls.awaitsSwift() ? "not set yet" : "nil");
+    return to.name.empty() ? to.address.text() : fmt::format("{}  {}", to.address, to.label());
   };
-  facts.add({"metaclass", link(cls.isa())});
-  const std::string superclass = link(view.superclass.address);
-  const bool isNamed = superclass.starts_with("0x") && !view.superclass.name.empty();
-  facts.add({"superclass", isNamed ? fmt::format("{}  {}", superclass, view.superclass.label()) : superclass});
+  facts.add({"metaclass", link({cls.isa(), ""})});
+  facts.add({"superclass", link(view.superclass)});
   if (!cls.awaitsSwift())
     facts.add(
         {"instance size", fmt::format("{}{} bytes", layout.unsettled ? "as compiled, " : "", layout.instanceSize)});

@@ -73,7 +73,7 @@ void noteGapsBelow(Reply& reply, const Process& process, const Descent& descent)
     const ExternalSymbol* external = process.externalAt(fault.address);
     return external == nullptr || (external->name != "NSObject" && external->name != kSwiftRoot);  // Known roots.
   });
-  if (gap != descent.gaps().end()) reply.standingNote("some subclasses may be missing: " + process.explain(*gap));
+  if (gap != descent.gaps().end()) reply.note("some subclasses may be missing: " + process.explain(*gap));
 }
 
 OrError<std::vector<ClassRow>> chosenClasses(const Invocation& call, const Runtime& runtime, bool isTree) {
@@ -103,14 +103,14 @@ OrError<Status> runClasses(const Invocation& call) {
 
   const std::vector<Fault>& faults = runtime.classes().all().faults;
   if (!faults.empty()) {
-    call.reply.standingNote(fmt::format("some classes may be missing, since {} cannot be read; the first: {}",
+    call.reply.note(fmt::format("some classes may be missing, since {} cannot be read; the first: {}",
                                         counted(faults.size(), "table"), runtime.process().explain(faults.front())));
   }
   if (const auto unreadable = std::ranges::find(rows, ClassRow::State::Unreadable, &ClassRow::state);
       unreadable != rows.end()) {
     const auto cls = Class::read(runtime, unreadable->listed.address);
     if (!cls)
-      call.reply.standingNote("some classes are unreadable; the first: " + runtime.process().explain(cls.failure()));
+      call.reply.note("some classes are unreadable; the first: " + runtime.process().explain(cls.failure()));
   }
 
   const size_t total = rows.size();

@@ -37,6 +37,7 @@ public:
   bool isShell() const override { return false; }
   bool hasOwnTarget() const override { return state_.process != DebuggerState::Process::None; }
   std::vector<std::string>* usualImages() override { return &memo_.usualImages; }
+  std::set<std::string>& notesSaid() override { return memo_.notesSaid; }
   Debugger* debugger() override { return debugger_; }
   void writeError(std::string_view message) override { answer_.error = message; }
 

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <memory>
-#include <unordered_set>
+#include <set>
 
 #include "commands/output/text_writer.h"
 #include "runtime-model/process/process.h"
@@ -24,8 +23,8 @@ public:
   virtual bool hasOwnTarget() const { return false; }
   // What `set` keeps from one command to the next. Null in a shell.
   virtual std::vector<std::string>* usualImages() { return nullptr; }
-  // The standing notes that the user has read, about the target of that path or else the host's own.
-  virtual std::unordered_set<std::string>& notesSaid(const std::string& target) { return notesSaid_[target]; }
+  // Those that are said once, and have been.
+  virtual std::set<std::string>& notesSaid() { return notesSaid_; }
   virtual std::filesystem::path programPath() const { return {}; }
   virtual Debugger* debugger() { return nullptr; }
   virtual OrError<std::unique_ptr<Process>> openOwnTarget(const FileOptions& /*options*/) {
@@ -45,7 +44,7 @@ public:
   virtual std::string_view readInput() { return {}; }
 
 private:
-  std::map<std::string, std::unordered_set<std::string>> notesSaid_;
+  std::set<std::string> notesSaid_;
 };
 
 }  // namespace objc_isa

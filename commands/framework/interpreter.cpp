@@ -113,8 +113,11 @@ Status Interpreter::answer(const CommandLine::Call& call, const SharedOptions& o
     }
     return fail(error, options.format);
   }
-  reply.standingNotes(session_.caveats());
-  reply.sayOnce(host_.notesSaid(options.target.path));
+  for (const std::string& caveat : session_.caveats()) {
+    // A person needs to read of the runtime's version only once. What the target lacks qualifies each answer.
+    if (reply.isJson() || caveat != session_.detection()->caveat || host_.notesSaid().insert(caveat).second)
+      reply.note(caveat);
+  }
   reply.finish();
   return *status;
 }

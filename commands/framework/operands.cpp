@@ -27,7 +27,7 @@ OrError<uint64_t> registerOperand(const Invocation& call, std::string_view opera
   if (thread == 0 || thread > threads)
     return Error::badInput("the core has {}, counted from 1", counted(threads, "thread"));
   if (!call.thread && threads > 1)
-    call.reply.standingNote(fmt::format("registers are those of thread 1 of {}; --thread chooses another", threads));
+    call.reply.note(fmt::format("registers are those of thread 1 of {}; --thread chooses another", threads));
   if (const auto value = process.threads()[thread - 1].registerValue(operand.substr(1))) return *value;
   return Error::badInput("the target has no register {}", operand);
 }

@@ -42,7 +42,7 @@ OrError<Status> runCycles(const Invocation& call) {
   const bool isFolded = isPicture || !call.reply.isJson();
   const RetainCycles found =
       findRetainCycles(heap, {followingOption(call), TRY(blockFilter(call, heap)), limit, isFolded});
-  call.reply.standingNotes(found.notes);
+  call.reply.noteAll(found.notes);
   if ((isFolded ? found.shapeCount : found.count) > limit) call.reply.noteLimit(limit, isFolded ? "shapes" : "cycles");
   std::vector<HeapLink> drawn;
   for (const CycleShape& shape : found.shapes) {

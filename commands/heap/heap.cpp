@@ -123,10 +123,10 @@ void writeCensusText(TextWriter& text, const CensusReport& report) {
 }
 
 void noteBasis(Reply& reply, const Heap& heap, const Census& census) {
-  reply.standingNotes(notesOnCount(heap));
-  if (census.dead != 0) reply.standingNote(fmt::format("left out: {} marked as deallocating", census.dead));
+  reply.noteAll(notesOnCount(heap));
+  if (census.dead != 0) reply.note(fmt::format("left out: {} marked as deallocating", census.dead));
   if (census.raw != 0 && !heap.survey()->isExact) {
-    reply.standingNote(
+    reply.note(
         fmt::format("{} have a raw isa, which a stray class pointer or a freed object can imitate", census.raw));
   }
 }

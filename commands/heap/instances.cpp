@@ -43,7 +43,7 @@ OrError<Status> runInstances(const Invocation& call) {
     if (isExact) return wanted.addresses.contains(cls.superclass) && isKvoSubclass(cls.ref.name);
     return descent.includes(cls.superclass);
   });
-  call.reply.standingNotes(notesOnCount(heap));
+  call.reply.noteAll(notesOnCount(heap));
   const bool isExactCount = !heap.survey() || heap.survey()->isExact;
   if (!isExactCount &&
       std::ranges::any_of(instances, [](const HeapBlock& each) { return each.kind == HeapBlock::Kind::Raw; }))

@@ -51,7 +51,7 @@ OrError<Status> runLeaks(const Invocation& call) {
   const uint64_t limit = call.arguments.limit();
   const Heap heap(*TRY(runtimeWithHeap(call.session)));
   const Leaks leaks = TRY(findLeaks(heap, limit));
-  call.reply.standingNotes(leaks.notes);
+  call.reply.noteAll(leaks.notes);
   if (call.reply.isJson()) {
     if (leaks.count > limit) call.reply.noteLimit(limit, "leaks");
     writeLeaksJson(call.reply.json(), leaks);

@@ -87,7 +87,7 @@ Pools firstEntries(Pools pools, uint64_t limit, Reply& reply) {
 OrError<Status> runPools(const Invocation& call) {
   const Runtime& runtime = *TRY(runtimeWithHeap(call.session));
   const Pools pools = readPools(runtime);
-  call.reply.standingNotes(pools.notes);
+  call.reply.noteAll(pools.notes);
   const Pools listed = firstEntries(pools, call.arguments.limit(), call.reply);
   call.reply.isJson() ? writePoolsJson(call.reply.json(), runtime.process(), listed)
                       : writePoolsText(call.reply.text(), runtime.process(), pools, listed);

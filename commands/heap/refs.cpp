@@ -29,7 +29,7 @@ OrError<Status> runRefs(const Invocation& call) {
                             call.arguments.limit()};
 
   Referrers found = findReferrers(Heap(runtime), object, query);
-  call.reply.standingNotes(found.limits);
+  call.reply.noteAll(found.limits);
   call.reply.noteAll(found.notes);
   const size_t count = found.links.size();
   call.reply.shorten(found.links, query.limit, "references");

@@ -11,7 +11,7 @@ OrError<Status> runMethods(const Invocation& call) {
   const MethodPattern pattern = TRY(MethodPattern::parse(call.arguments.required("PATTERN")));
   const Runtime& runtime = *TRY(call.session.runtime());
   const FoundMethods found = findMethods(runtime, pattern, call.arguments.limit());
-  if (found.fault) call.reply.standingNote("there may be more, since " + runtime.process().explain(*found.fault));
+  if (found.fault) call.reply.note("there may be more, since " + runtime.process().explain(*found.fault));
   if (found.count > found.methods.size()) call.reply.noteLimit(found.methods.size(), "methods");
 
   if (call.reply.isJson()) {

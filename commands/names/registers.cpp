@@ -17,9 +17,7 @@ struct RegisterRow {
   // Empty for what is only a number, as far as we can tell.
   std::string description() const {
     if (meaning) return meaning->description;
-    // Without malloc's records, a freed object looks like any other memory that holds none.
-    if (identity.kind == ObjectKind::Invalid && identity.isa && identity.allocation.state == Allocation::State::Unknown)
-      return "points to no object; perhaps one was freed there";
+    if (identity.kind == ObjectKind::Invalid && identity.isa) return "no object: " + identity.reason;
     if (!isObject() && identity.kind == ObjectKind::Unknown && identity.isa) return "unknown: " + identity.reason;
     if (!isObject() && identity.kind != ObjectKind::Freed) return "";
     return describe(identity) + (identity.value ? ": " + identity.value->description : "");

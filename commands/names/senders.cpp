@@ -21,7 +21,7 @@ OrError<std::vector<const Image*>> imagesToSearch(const Invocation& call, const 
   if (images.empty()) return Error::notFound("no image is named like {}", pattern.value_or(""));
   const auto isCached = [&](const Image* image) { return process.inSharedCache(image->address()); };
   if (!pattern && !std::ranges::all_of(images, isCached) && std::erase_if(images, isCached) != 0)
-    call.reply.standingNote("the system's libraries were not searched; --image names one, or '*' for all");
+    call.reply.note("the system's libraries were not searched; --image names one, or '*' for all");
   return images;
 }
 

@@ -15,9 +15,6 @@ bool hasMeaningfulIsa(const Identity& object) {
          object.kind == ObjectKind::Context;
 }
 
-constexpr std::string_view kOwnRetainNote = "its class has its own retain or release";
-bool isOwnRetainNote(std::string_view note) { return note.starts_with(kOwnRetainNote); }
-
 bool isBadPointer(const Identity& object) {
   return object.kind == ObjectKind::Invalid || object.kind == ObjectKind::Freed;
 }
@@ -28,8 +25,9 @@ void addNotes(Reply& reply, const ObjectView& view) {
     reply.note(object.reason);
   if (object.kind == ObjectKind::Context) reply.noteAll(view.notes);
   if (object.kind != ObjectKind::Instance || !object.isa || !object.cls) return;
+  if (reply.isJson() && view.count.isOverridden == true)
+    reply.note("its class has its own retain or release; the count shown is the runtime's");
   reply.noteAll(view.notes);
-  reply.omitNoteFromText(kOwnRetainNote);
   if (!object.cls->isRealized() && !object.cls->isSwift())
     reply.note("its class is not realized: this is a constant object, or just a pointer to the class");
 }
@@ -98,7 +96,7 @@ void writeJson(JsonWriter& json, const ObjectView& view, const std::optional<Wor
 
 void addIsaRows(Table& table, const Isa& isa, const RetainCount& count) {
   if (count.count) {
-    const std::string_view doubt = std::ranges::any_of(count.notes, isOwnRetainNote)
+    const std::string_view doubt = count.isOverridden == true
                                        ? " in the runtime; its class has its own retain or release"
                                        : "";
     table.add({"retain count", fmt::format("{}{}{}", count.isExact ? "" : "at least ", *count.count, doubt)});

@@ -51,7 +51,7 @@ void writeProblems(Reply& reply, const Runtime& runtime, const Verification& ver
   std::unordered_set<std::string_view> reasons;
   for (const std::string_view note : verification.unchecked) {
     const std::string_view reason = note.substr(std::min(note.find(' ', note.find("0x")), note.size()));
-    if (reply.isJson() || reason.empty() || reasons.insert(reason).second) reply.standingNote(std::string(note));
+    if (reply.isJson() || reason.empty() || reasons.insert(reason).second) reply.note(std::string(note));
   }
   if (const auto& change = verification.change) {
     reply.isJson()

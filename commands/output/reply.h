@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 
 #include "commands/output/json_writer.h"
@@ -30,26 +29,6 @@ public:
   }
   void noteAll(const std::vector<std::string>& texts) {
     for (const std::string& text : texts) note(text);
-  }
-
-  // One that holds for the whole target, which a person needs to read only once.
-  void standingNote(std::string text) {
-    standing_.push_back(text);
-    note(std::move(text));
-  }
-  void standingNotes(const std::vector<std::string>& texts) {
-    for (const std::string& text : texts) standingNote(text);
-  }
-  // Takes out of the text the standing notes that are in `said`, and adds the others to that.
-  void sayOnce(std::unordered_set<std::string>& said) {
-    if (isJson() || notePrefix_.empty()) return;
-    std::erase_if(notes_, [&](const std::string& note) {
-      return std::ranges::count(standing_, note) != 0 && !said.insert(note).second;
-    });
-  }
-  // For a note that the text says in its proper place, or that goes without saying there.
-  void omitNoteFromText(std::string_view start) {
-    if (!isJson()) std::erase_if(notes_, [&](const std::string& note) { return note.starts_with(start); });
   }
 
   void noteLimit(uint64_t limit, std::string_view what) {
@@ -103,7 +82,7 @@ private:
   std::string_view notePrefix_ = "note: ";
   bool isOpen_ = false;
   bool hasEndedLine_ = false;
-  std::vector<std::string> notes_, standing_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace objc_isa

@@ -61,7 +61,6 @@ OrError<Status> runDispatch(const Invocation& call) {
   const Prediction& prediction = view.prediction;
   const bool hasRun = runtime.process().hasRun();
   call.reply.noteAll(prediction.notes);
-  if (!hasRun) call.reply.omitNoteFromText("the class is not initialized");
   if (call.reply.isJson() && prediction.outcome == Outcome::Unknown) call.reply.note(prediction.reason);
   call.reply.isJson() ? writePredictionJson(call.reply.json(), view)
                       : writePredictionText(call.reply.text(), view, hasRun);

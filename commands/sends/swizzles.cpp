@@ -90,7 +90,7 @@ OrError<Status> runSwizzles(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const auto& selector = call.arguments["--selector"];
   Swizzles swizzles = findSwizzles(runtime, classPattern(call), selector ? matcherFor(*selector) : NameFilter());
-  call.reply.standingNotes(swizzles.notes);
+  call.reply.noteAll(swizzles.notes);
   if (!call.reply.isJson()) writeSwizzlesHeading(call.reply.text(), swizzles);
   call.reply.shorten(swizzles.methods, call.arguments.limit(), "methods");
   call.reply.shorten(swizzles.objects, call.arguments.limit(), "objects");

@@ -1,5 +1,6 @@
 #include "commands/framework/command_table.h"
 #include "commands/output/findings.h"
+#include "runtime-model/analysis/verify/sample_checks.h"
 #include "runtime-model/analysis/verify/layout_findings.h"
 
 namespace objc_isa {

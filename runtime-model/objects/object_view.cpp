@@ -6,6 +6,7 @@
 #include "runtime-model/objc/dense_map.h"
 #include "runtime-model/objc/tables/side_tables.h"
 #include "runtime-model/objects/observers.h"
+#include "runtime-model/objects/readers/swift_reader.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {

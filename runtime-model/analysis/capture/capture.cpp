@@ -12,6 +12,8 @@
 #include "runtime-model/objc/local_symbols.h"
 #include "runtime-model/objects/liveness.h"
 #include "runtime-model/objects/sweep.h"
+#include "runtime-model/analysis/capture/needed_reads.h"
+#include "runtime-model/analysis/capture/reachable_objects.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {

@@ -1,6 +1,7 @@
+#include "runtime-model/analysis/capture/needed_reads.h"
+
 #include <algorithm>
 
-#include "runtime-model/analysis/capture/recording_source.h"
 #include "runtime-model/analysis/classes/class_view.h"
 #include "runtime-model/analysis/dispatch/cache_view.h"
 #include "runtime-model/analysis/verify/layout_findings.h"

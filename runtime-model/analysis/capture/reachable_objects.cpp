@@ -1,9 +1,10 @@
+#include "runtime-model/analysis/capture/reachable_objects.h"
+
 #include <algorithm>
 #include <map>
 #include <unordered_set>
 
 #include "decoder/arch/registers.h"
-#include "runtime-model/analysis/capture/recording_source.h"
 #include "runtime-model/objc/tables/pool_page.h"
 #include "runtime-model/objects/object_view.h"
 

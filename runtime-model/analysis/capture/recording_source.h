@@ -49,13 +49,4 @@ private:
   mutable std::unordered_set<Address> unreadablePages_;
 };
 
-// These ask `recording` what the commands could, for the sake of the reads. `original` is the same runtime with its
-// files.
-
-// Classes, caches, protocols and the tables that find them. Gives the IMPs that are worth a symbol.
-std::vector<Address> rehearseRuntime(const Runtime& recording, const Runtime& original);
-// The stacks, the app's globals, and the objects that they lead to. Each pointer is judged on `original`, so that a
-// look at a freed block saves nothing.
-void readReachableObjects(const Runtime& original, const Runtime& recording, const RecordingSource& source);
-
 }  // namespace objc_isa

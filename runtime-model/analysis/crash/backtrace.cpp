@@ -2,7 +2,7 @@
 
 #include "decoder/arch/architecture.h"
 #include "runtime-model/analysis/crash/site.h"
-#include "runtime-model/objc/tables/thread_data.h"
+#include "runtime-model/objc/frame_records.h"
 
 namespace objc_isa::crash {
 namespace {

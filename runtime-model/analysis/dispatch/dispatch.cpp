@@ -171,7 +171,7 @@ private:
       prediction_.notes.push_back("+initialize may be pending: " + process_.explain(initialized.failure()));
     } else if (!isInitialized_) {
       prediction_.initializers = pendingInitializers(start());
-      prediction_.notes.emplace_back(
+      if (process_.hasRun()) prediction_.notes.emplace_back(
           "the class is not initialized: +initialize can still change its methods and its cache");
     }
     return true;

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "runtime-model/objc/local_symbols.h"
-#include "runtime-model/objc/tables/thread_data.h"
+#include "runtime-model/objc/frame_records.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {

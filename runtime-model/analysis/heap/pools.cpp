@@ -43,7 +43,7 @@ void judgeEntry(const Runtime& runtime, uint64_t releases, PoolEntry& entry) {
 
   const RetainCount count = readerFor(*object.cls).retainCount(object.word, *object.isa);
   if (count.deallocating == true) return conclude(PoolVerdict::Dead, "it is deallocating, or was freed");
-  if (count.isExact && releases > count.count && !count.isOverridden) {
+  if (count.isExact && releases > count.count && count.isOverridden == false) {
     conclude(PoolVerdict::OverReleased,
              fmt::format("it will be released {} times, but its retain count is {}", releases, *count.count));
   }

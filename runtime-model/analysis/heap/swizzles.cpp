@@ -158,8 +158,7 @@ Swizzles findSwizzles(const Runtime& runtime, const std::function<bool(std::stri
     process.progress("Checking methods", done++, listing.classes.size());
     if (!isWantedClass(listed.name)) continue;
     const auto cls = listed.read(runtime);
-    // Nothing can have touched these.
-    if (cls && !cls->isRealized() && process.inSharedCache(listed.address)) continue;
+    if (cls && cls->isIdle()) continue;  // Nothing can have touched it.
     methods.audit(cls);
     if (cls && cls->isa() && !cls->isFuture()) methods.audit(Class::read(runtime, cls->isa()));
     if (const auto swap = cls && listed.image == nullptr ? asSwapTarget(*cls) : std::nullopt)

@@ -1,3 +1,5 @@
+#include "runtime-model/analysis/verify/class_rules.h"
+
 // What is wrong inside one class, as opposed to its links: its cache and its method lists.
 #include <algorithm>
 

@@ -19,7 +19,4 @@ struct Problem {
 
 // The first thing wrong, if any. A Fault says what could not be read, which may be damage too.
 using Verdict = std::optional<Problem>;
-Result<Verdict> verifyCache(const Class& cls);
-Result<Verdict> verifyMethods(const Class& cls);
-
 }  // namespace objc_isa

@@ -1,3 +1,5 @@
+#include "runtime-model/analysis/verify/sample_checks.h"
+
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -7,7 +9,6 @@
 #include "runtime-model/analysis/dispatch/cache_view.h"
 #include "runtime-model/analysis/dispatch/compiled_imps.h"
 #include "runtime-model/analysis/dispatch/mid_change.h"
-#include "runtime-model/analysis/verify/layout_findings.h"
 #include "runtime-model/analysis/verify/verify.h"
 #include "runtime-model/objc/class_index.h"
 #include "runtime-model/objc/name_table.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "runtime-model/analysis/verify/class_rules.h"
 #include "runtime-model/analysis/dispatch/mid_change.h"
 
 namespace objc_isa {

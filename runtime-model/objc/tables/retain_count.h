@@ -16,8 +16,9 @@ bool hasDefaultRetainRelease(const Class& cls);
 // Each part is absent where it cannot be told.
 struct RetainCount {
   std::optional<uint64_t> count;
-  bool isExact = false;       // Otherwise it is a lower bound.
-  bool isOverridden = false;  // The class has its own retain or release, which may count elsewhere.
+  bool isExact = false;  // Otherwise it is a lower bound.
+  // The class has its own retain or release, which may count elsewhere than `count`. Absent if it may have.
+  std::optional<bool> isOverridden = false;
   std::optional<bool> deallocating;
   std::optional<bool> weaklyReferenced;
   std::vector<std::string> notes;
@@ -32,6 +33,7 @@ struct RetainCount {
   void keptByClass(uint64_t own) {
     count = own;
     isExact = true;
+    isOverridden.reset();
     notes.clear();
   }
 };

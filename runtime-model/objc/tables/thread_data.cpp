@@ -55,19 +55,6 @@ Result<uint64_t> ThreadData::specific(size_t thread, uint64_t key) const {
   return runtime_.word(pthread + kFirstKeyOffset + (8 * key), kThreadData);
 }
 
-std::vector<FrameRecord> frameRecordsOf(const Runtime& runtime, const Thread& thread, size_t limit) {
-  std::vector<FrameRecord> records;
-  for (Address at = runtime.abi().strip(thread.registerValue("fp").value_or(0)); at && records.size() < limit;) {
-    const Address caller = runtime.pointer(at + 8, "").valueOr({});
-    if (!caller) break;
-    records.push_back({at, caller});
-    if (records.size() % 1024 == 0) runtime.process().progress("Walking the stack", records.size(), limit);
-    const Address next = runtime.pointer(at, "").valueOr({});
-    at = next > at ? next : Address();
-  }
-  return records;
-}
-
 // A descriptor is a thunk, a key and an offset. Newer versions of dyld pack the last two into one word, and put the
 // variables' size in the top of the third.
 std::vector<ThreadLocalVariable> threadLocalVariables(const Runtime& runtime) {

@@ -23,15 +23,6 @@ private:
   mutable std::map<size_t, Result<Address>> pthreads_;
 };
 
-// Two 64-bit slots, on arm64_32 too: the caller's record, and where to return. Every Apple ABI keeps their chain.
-struct FrameRecord {
-  static constexpr uint64_t kSize = 16;
-  Address address, returnAddress;
-};
-
-// The newest first.
-std::vector<FrameRecord> frameRecordsOf(const Runtime& runtime, const Thread& thread, size_t limit);
-
 struct ThreadLocalVariable {
   size_t thread = 0;
   Address descriptor;  // In __thread_vars, where its symbol is.

@@ -36,6 +36,7 @@ public:
     const auto info = runtime().word(runtime().abi().strip(pointer) + 8, "");
     if (!info || BitField{23, 1}.isSet(*info)) return count;
     if ((*info >> 32) == 0) {
+      count.isOverridden.reset();
       count.notes = {"it is never freed, so it has no retain count"};
       return count;
     }

@@ -99,9 +99,8 @@ RetainCount ObjectReader::retainCount(uint64_t pointer, const Isa& isa) const {
     count.deallocating.reset();
     count.notes.emplace_back("its class keeps its own retain count, which is not read");
   } else if (!hasDefaultRetainRelease(cls_)) {
-    count.isOverridden = true;
-    if (cls_.isInitialized().valueOr(false))
-      count.notes.emplace_back("its class has its own retain or release; the count shown is the runtime's");
+    // The runtime looks for them when it initializes the class.
+    count.isOverridden = cls_.isInitialized().valueOr(false) ? std::optional(true) : std::nullopt;
   }
   return count;
 }

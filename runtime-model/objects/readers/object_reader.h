@@ -106,8 +106,4 @@ const ObjectReader& readerFor(const Class& cls);
 // Whether no reader knows more of it than its ivars, so that its label is its class's name and it has no summary.
 bool isPlainClass(const Class& cls);
 
-// Swift's boxes and closures' contexts have no class, and so no reader.
-Fields fieldsOfContext(const Runtime& runtime, Address context, Address metadata);
-RetainCount swiftRetainCount(const Runtime& runtime, Address object);
-
 }  // namespace objc_isa

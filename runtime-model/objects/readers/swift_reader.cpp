@@ -6,6 +6,7 @@
 #include "runtime-model/objects/readers/reader_table.h"
 #include "runtime-model/objects/readers/swift_holdings.h"
 #include "runtime-model/swift/counts.h"
+#include "runtime-model/objects/readers/swift_reader.h"
 #include "runtime-model/swift/values.h"
 
 namespace objc_isa {

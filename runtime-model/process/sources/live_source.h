@@ -4,6 +4,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <memory>
 #include <unordered_map>
 
@@ -27,6 +28,7 @@ struct DebuggerMemo {
   StopMemo atStop;
   std::map<std::string, FileStamp> cores;  // By DebuggerState::identity.
   std::vector<std::string> usualImages;    // From `set`.
+  std::set<std::string> notesSaid;
 };
 
 // Its reads throw SourceFailure once the link is lost.
