@@ -44,8 +44,8 @@ bool keepsTranscript(lldb::SBDebugger& debugger) {
 Console consoleOf(lldb::SBDebugger& debugger, const lldb::SBCommandReturnObject& result) {
   std::FILE* output = debugger.GetOutputFileHandle();
   const auto resultFile = [&debugger, &result, output] {
-    const bool isOnlyPrinted = output == stdout && isCalledByPrompt() && standsAlone(debugger, result) &&
-                               !keepsTranscript(debugger);
+    const bool isOnlyPrinted =
+        output == stdout && isCalledByPrompt() && standsAlone(debugger, result) && !keepsTranscript(debugger);
     return isOnlyPrinted ? output : nullptr;
   };
   return {output != nullptr && isatty(fileno(output)) != 0, debugger.GetUseColor(), debugger.GetTerminalWidth(),

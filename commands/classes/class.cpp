@@ -117,8 +117,7 @@ std::string remarksOn(const ViewedMethod& viewed) {
   if (!viewed.category.empty())
     remarks.push_back(fmt::format("category {}{}", viewed.category, isPending ? " (pending)" : ""));
   if (viewed.isAddedAtRunTime) remarks.emplace_back("added at run time");
-  if (const auto& [isChanged, original, basis] = viewed.compiled; isChanged == true)
-    remarks.push_back(original ? fmt::format("swizzled, was {}", *original) : "swizzled");
+  if (!viewed.swizzle.empty()) remarks.push_back(viewed.swizzle);
   if (viewed.isOverridden) remarks.emplace_back("overridden");
   return joinNames({remarks.begin(), remarks.end()});
 }

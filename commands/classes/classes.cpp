@@ -104,13 +104,12 @@ OrError<Status> runClasses(const Invocation& call) {
   const std::vector<Fault>& faults = runtime.classes().all().faults;
   if (!faults.empty()) {
     call.reply.note(fmt::format("some classes may be missing, since {} cannot be read; the first: {}",
-                                        counted(faults.size(), "table"), runtime.process().explain(faults.front())));
+                                counted(faults.size(), "table"), runtime.process().explain(faults.front())));
   }
   if (const auto unreadable = std::ranges::find(rows, ClassRow::State::Unreadable, &ClassRow::state);
       unreadable != rows.end()) {
     const auto cls = Class::read(runtime, unreadable->listed.address);
-    if (!cls)
-      call.reply.note("some classes are unreadable; the first: " + runtime.process().explain(cls.failure()));
+    if (!cls) call.reply.note("some classes are unreadable; the first: " + runtime.process().explain(cls.failure()));
   }
 
   const size_t total = rows.size();

@@ -43,7 +43,8 @@ void writeSummary(TextWriter& text, const Process& process, const Inventory& inv
   for (const ImageInventory& each :
        std::span(inventory.images).first(std::min(inventory.images.size(), kImagesShown))) {
     images.add({std::string(each.image->name()), each.image->address().text(),
-                counted(each.classes, "class", "classes"), counted(each.categories, "category", "categories"),
+                each.classes != 0 ? counted(each.classes, "class", "classes") : "",
+                each.categories != 0 ? counted(each.categories, "category", "categories") : "",
                 each.image->listed().isSupplied ? "supplied, and not counted" : ""});
   }
   if (inventory.images.size() > kImagesShown)

@@ -6,16 +6,24 @@
 #include "commands/framework/help.h"
 #include "commands/framework/operands.h"
 #include "commands/framework/shell_words.h"
+#include "decoder/objc/near_names.h"
 
 namespace objc_isa {
 namespace {
 
 using Words = std::vector<std::string>;
 
-// Before the command is known, only a shared option can have a value.
+// Before the command is known, an option has a value if it has one for any.
+bool hasValue(std::string_view option) {
+  return optionWithValue(sharedParameters(true), option) != nullptr ||
+         std::ranges::any_of(commandTable(true), [&](const ListedCommand& row) {
+           return optionWithValue(row.command->parameters, option) != nullptr;
+         });
+}
+
 Words::const_iterator firstOperand(Words::const_iterator word, Words::const_iterator end) {
   for (; word != end && word->starts_with('-'); ++word) {
-    if (optionWithValue(sharedParameters(true), *word) != nullptr && word + 1 != end) ++word;
+    if (word + 1 != end && hasValue(*word)) ++word;
   }
   return word;
 }
@@ -40,15 +48,21 @@ void placeLeadingFile(Words& words) {
   }
 }
 
+Error noSuchOption(std::string_view typed, std::span<const Parameter> parameters) {
+  Words spellings;
+  for (const Parameter& each : parameters) spellings.push_back(each.isOperand() ? "" : each.spellings().back());
+  const Words near = nearNames(typed, {spellings.begin(), spellings.end()});
+  return Error::badInput("there is no option {}{}", typed, near.empty() ? "" : " (did you mean " + near.front() + "?)");
+}
+
 // From the words that no option took. -[Son speak] arrives as two of them unless it was quoted.
-OrError<Words> operandsAmong(Words rest) {
+OrError<Words> operandsAmong(Words rest, std::span<const Parameter> parameters) {
   Words operands;
   bool isLiteral = false;
   for (auto word = rest.begin(); word != rest.end(); ++word) {
     if (*word == "--" && !std::exchange(isLiteral, true)) continue;
     const bool isMethod = isMethodName(*word);
-    if (!isLiteral && !isMethod && word->size() > 1 && word->starts_with('-'))
-      return Error::badInput("there is no option {}", *word);
+    if (!isLiteral && !isMethod && word->size() > 1 && word->starts_with('-')) return noSuchOption(*word, parameters);
     std::string& operand = operands.emplace_back(std::move(*word));
     if (isMethod && operand.find(' ') == std::string::npos && word + 1 != rest.end()) operand += " " + *++word;
   }
@@ -69,10 +83,12 @@ public:
     Words rest = TRY(takeOptions(std::move(words)));
     if (arguments_["-h,--help"]) return {Help{helpFor(command_, isShell_)}};
     if (command_.takesTarget()) TRY(options.take(arguments_, isShell_));
-    Words operands = TRY(operandsAmong(std::move(rest)));
-    if (isShell_ && options.target.path.empty() && endsInTarget(operands)) {
-      options.target.path = expandHome(operands.back());
-      operands.pop_back();
+    Words operands = TRY(operandsAmong(std::move(rest), parameters_));
+    if (isShell_ && options.target.path.empty() && command_.takesTarget() && !operands.empty()) {
+      if (const auto target = targetAmong(operands); target != operands.end()) {
+        options.target.path = expandHome(*target);
+        operands.erase(target);
+      }
     }
     TRY(setOperands(operands));
     return {Call{&command_, &arguments_}};
@@ -101,12 +117,13 @@ private:
     return hasOption ? app_.remaining() : std::move(words);
   }
 
-  // `objc-isa verify app.core`: a last operand that is a file is the target, unless the command takes a path there.
-  bool endsInTarget(const Words& operands) const {
-    if (operands.empty() || !command_.takesTarget()) return false;
-    const Parameter* parameter = operandAt(parameters_, operands.size() - 1);
-    return parameter == nullptr ? mayBeFile(operands.back())
-                                : parameter->type != ValueType::Path && isOnDisk(operands.back());
+  // `objc-isa verify app.core`: a last or first operand that is a file is the target, unless a path belongs there.
+  Words::const_iterator targetAmong(const Words& operands) const {
+    for (const auto word : {operands.end() - 1, operands.begin()}) {
+      const Parameter* parameter = operandAt(parameters_, word - operands.begin());
+      if (parameter == nullptr ? mayBeFile(*word) : parameter->type != ValueType::Path && isOnDisk(*word)) return word;
+    }
+    return operands.end();
   }
 
   OrError<void> setOperands(std::span<const std::string> operands) {

@@ -44,6 +44,7 @@ Error noSuchClass(const Runtime& runtime, std::string_view name) {
   if (const auto registers = generalRegisters(runtime.abi().variant.cpu);
       std::ranges::count(registers, canonicalRegister(runtime.abi().variant.cpu, name)) != 0)
     return Error::badInput("{} is no class; for the register, write ${}", name, name);
+  if (name == "self") return Error::notFound("no variable named self is known here; a send's receiver is $arg1");
   constexpr uint64_t kMostCompared = uint64_t{1} << 22;
   const ClassListing& listing = runtime.classes().all();
   uint64_t& compared = runtime.memo<Suggestions>().namesCompared;
@@ -88,12 +89,23 @@ OrError<Address> namedClass(const Invocation& call, std::string_view name) {
   return found.front();
 }
 
+// Notes+0x1234, as code with no symbol is shown.
+std::optional<uint64_t> placeInImage(const Invocation& call, std::string_view operand) {
+  const size_t plus = operand.rfind("+0x");
+  if (plus == std::string_view::npos) return std::nullopt;
+  const auto runtime = call.session.runtime();
+  const Image* image = runtime ? (*runtime)->process().images().named(operand.substr(0, plus)) : nullptr;
+  const auto offset = parseNumber(operand.substr(plus + 1));
+  return image != nullptr && offset ? std::optional((image->address() + *offset).value()) : std::nullopt;
+}
+
 std::optional<OrError<uint64_t>> plainValue(const Invocation& call, std::string_view operand) {
   // As `po` and logs print an object: <UIView: 0x104e08f30; frame = …>
   if (const size_t at = operand.starts_with('<') ? operand.find(" 0x") : std::string_view::npos;
       at != std::string_view::npos)
     operand = operand.substr(at + 1, operand.find_first_of(";> ", at + 1) - at - 1);
   if (const auto number = operand == "nil" ? 0 : parseNumber(operand)) return *number;
+  if (const auto place = placeInImage(call, operand)) return *place;
   if (operand.starts_with("0x") || (startsAsNumber(operand) && !parseDigits(operand, 16))) {
     return Error::badInput("{} is not a number that fits 64 bits", operand);
   }

@@ -126,8 +126,7 @@ void noteBasis(Reply& reply, const Heap& heap, const Census& census) {
   reply.noteAll(notesOnCount(heap));
   if (census.dead != 0) reply.note(fmt::format("left out: {} marked as deallocating", census.dead));
   if (census.raw != 0 && !heap.survey()->isExact) {
-    reply.note(
-        fmt::format("{} have a raw isa, which a stray class pointer or a freed object can imitate", census.raw));
+    reply.note(fmt::format("{} have a raw isa, which a stray class pointer or a freed object can imitate", census.raw));
   }
 }
 

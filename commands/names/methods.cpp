@@ -17,7 +17,7 @@ OrError<Status> runMethods(const Invocation& call) {
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();
     json.count("count", found.count);
-    json.objects("methods", found.methods, [&](const FoundMethod& method) {
+    json.objects("methods", found.methods, [&](const ShownMethod& method) {
       nameField(json, "class", method.owner.name);
       json.field("meta", method.owner.isMeta);
       json.field("category", method.category.empty() ? std::nullopt : std::optional(method.category));
@@ -26,13 +26,17 @@ OrError<Status> runMethods(const Invocation& call) {
       imageField(json, method.image);
     });
   } else {
+    call.reply.text().line(Style::Strong, "{} for {}", countFound(found.count, "method", !found.fault),
+                           call.arguments.required("PATTERN"));
     Table table;
-    for (const FoundMethod& method : found.methods) {
+    for (const ShownMethod& method : found.methods) {
+      const std::string_view image = method.image != nullptr ? method.image->name() : "in no image";
       table.add({method.imp.text(), methodLabel(method.owner, method.category, method.selector),
-                 method.image != nullptr ? method.image->name() : "in no image"});
+                 fmt::format("{}{}", method.swizzle.empty() ? image : method.swizzle,
+                             method.isOverridden ? ", overridden" : "")},
+                method.isOverridden ? Style::Faint : Style::Plain);
     }
     table.write(call.reply.text());
-    call.reply.text().line(Style::Faint, "{}{}", found.fault ? "at least " : "", counted(found.count, "method"));
   }
   return found.count != 0 ? Status::Answered : Status::Negative;
 }

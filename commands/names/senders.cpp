@@ -2,6 +2,7 @@
 
 #include "commands/framework/command_table.h"
 #include "commands/framework/operands.h"
+#include "commands/output/common.h"
 #include "commands/output/symbols.h"
 #include "decoder/arch/architecture.h"
 
@@ -62,11 +63,10 @@ OrError<Status> runSenders(const Invocation& call) {
       json.field("through", nameOf(row.second));
     });
   } else {
+    call.reply.text().line(Style::Strong, "{} of {}", countFound(count, "sender", unread == 0), selector);
     Table table;
     for (const auto& [code, through] : rows) table.add({code.address.text(), nameOf(through), code.place()});
     table.write(call.reply.text());
-    call.reply.text().line(Style::Faint, "{}{} of {}", unread != 0 ? "at least " : "", counted(count, "sender"),
-                           selector);
   }
   return count != 0 ? Status::Answered : Status::Negative;
 }

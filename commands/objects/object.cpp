@@ -96,9 +96,8 @@ void writeJson(JsonWriter& json, const ObjectView& view, const std::optional<Wor
 
 void addIsaRows(Table& table, const Isa& isa, const RetainCount& count) {
   if (count.count) {
-    const std::string_view doubt = count.isOverridden == true
-                                       ? " in the runtime; its class has its own retain or release"
-                                       : "";
+    const std::string_view doubt =
+        count.isOverridden == true ? " in the runtime; its class has its own retain or release" : "";
     table.add({"retain count", fmt::format("{}{}{}", count.isExact ? "" : "at least ", *count.count, doubt)});
   }
   if (count.unowned > 0U) table.add({"unowned count", fmt::to_string(*count.unowned)});

@@ -1,5 +1,6 @@
 #include "commands/output/common.h"
 
+#include "commands/output/text_writer.h"
 #include "decoder/objc/declaration.h"
 #include "decoder/swift/swift_name.h"
 
@@ -139,6 +140,11 @@ void writeTagged(JsonWriter& json, const TaggedPointer& pointer, const std::opti
   if (const auto* seconds = std::get_if<double>(&value->value)) json.field("value", *seconds);
   if (const auto* text = std::get_if<std::string>(&value->value)) json.field("value", *text);
   json.field("description", value->description);
+}
+
+std::string countFound(uint64_t count, std::string_view what, bool isComplete) {
+  if (count == 0) return fmt::format("No {}{}", isComplete ? "" : "readable ", what);
+  return (isComplete ? "" : "At least ") + counted(count, what);
 }
 
 }  // namespace objc_isa

@@ -41,4 +41,7 @@ void writeNames(JsonWriter& json, std::string_view key, const std::vector<std::s
 void writeIsa(JsonWriter& json, const Isa& isa, const RetainCount& count);
 void writeTagged(JsonWriter& json, const TaggedPointer& pointer, const std::optional<FoundationValue>& value);
 
+// For a headline: "3 methods", "At least 3 methods", "No method" or "No readable method".
+std::string countFound(uint64_t count, std::string_view what, bool isComplete);
+
 }  // namespace objc_isa

@@ -1,5 +1,7 @@
 #include "commands/output/common.h"
 #include "commands/output/prediction.h"
+#include "commands/output/symbols.h"
+#include "runtime-model/objects/object_view.h"
 
 namespace objc_isa {
 namespace {
@@ -27,12 +29,19 @@ void writeMethods(TextWriter& text, std::string_view title, const std::vector<Na
   table.writeSection(text, title);
 }
 
+// Of a swizzled method, the code that runs is the news.
+void writeLanding(TextWriter& text, const PredictionView& view) {
+  NamedMethod landing = *view.winner;
+  const bool isSwizzled = view.prediction.compiled.isChanged == true && !landing.code.name.empty();
+  if (isSwizzled) landing.name = landing.code.name;
+  text.write("Runs " + (isSwizzled ? landing.code.label() : landingName(view)), Style::Strong);
+  text.line(" at {}{}", whereIs(landing), isSwizzled ? ", in place of " + landingName(view) : "");
+}
+
 void writeVerdict(TextWriter& text, const PredictionView& view) {
   const Prediction& prediction = view.prediction;
   switch (prediction.outcome) {
-  case Outcome::Method:
-    text.write("Runs " + landingName(view), Style::Strong);
-    return text.line(" at {}", whereIs(*view.winner));
+  case Outcome::Method: return writeLanding(text, view);
   case Outcome::Resolver:
     return text.line(Style::Strong, "No method yet: a resolver may add one, or else the message is forwarded");
   case Outcome::Forward:
@@ -45,7 +54,9 @@ void writeVerdict(TextWriter& text, const PredictionView& view) {
   }
 }
 
-void writeSend(TextWriter& text, const Send& send, const Prediction& prediction) {
+void writeSend(TextWriter& text, const PredictionView& view) {
+  const Send& send = view.send;
+  const Prediction& prediction = view.prediction;
   const Identity& receiver = send.receiver;
   const Address selector = prediction.selector.address;
   Table table;
@@ -68,8 +79,11 @@ void writeSend(TextWriter& text, const Send& send, const Prediction& prediction)
     table.add({"returns", fmt::format("{}, since a root class's {}", prediction.returnsClass->label(), why)});
   }
   if (const auto& [isChanged, original, basis] = prediction.compiled; isChanged == true) {
-    table.add({"swizzled", original ? fmt::format("the method was compiled with {}", *original) : std::string(basis)});
+    table.add({"swizzled", original ? "it used to run " + describeCode(view.compiledCode) : std::string(basis)});
   }
+  if (view.isAddedAtRunTime) table.add({"added", "at run time, as by class_addMethod"});
+  if (receiver.cls && isKvoSubclass(receiver.cls->ref().name))
+    table.add({"observed", "key-value observing gave it this subclass, whose methods come first"});
   table.write(text);
 }
 
@@ -157,7 +171,7 @@ void writePredictionText(TextWriter& text, const PredictionView& view, bool hasR
     text.line(Style::Bad, "✗ The cache disagrees with the method lists, which have {}",
               view.overruled ? fmt::format("{} at {}", view.overruled->name, view.overruled->imp) : "no such method");
   }
-  writeSend(text, view.send, view.prediction);
+  writeSend(text, view);
   writeTrace(text, view, hasRun);
   writeMethods(text, "Runs first", view.runsFirst);
   if (view.forwarders) writeMethods(text, "Forwarding asks", *view.forwarders);

@@ -4,9 +4,11 @@
 
 namespace objc_isa {
 
-std::string describeCode(const Symbol& code) {
+std::string describeCode(const Symbol& code, std::string_view saidAlready) {
   if (code.image == nullptr) return fmt::format("{} in no image", code.address);
-  return fmt::format("{}{}{} in {}", code.address, code.name.empty() ? "" : " ", code.label(), code.image->name());
+  const std::string label = code.label();
+  return fmt::format("{}{} in {}", code.address, label.empty() || label == saidAlready ? "" : " " + label,
+                     code.image->name());
 }
 
 void symbolFields(JsonWriter& json, const Symbol& symbol) {

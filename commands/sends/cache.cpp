@@ -32,7 +32,8 @@ std::string meaningOf(const ViewedEntry& viewed) {
   const std::string listed = viewed.listed ? viewed.listedName : "no method";
   if (viewed.agrees == false) return "disagrees with the lists, which have " + listed;
   if (viewed.forwards == true) return "forwards";
-  return viewed.agrees == true ? listed : viewed.code;
+  if (viewed.agrees != true) return viewed.code;
+  return viewed.swizzle.empty() ? listed : fmt::format("{}, {}", listed, viewed.swizzle);
 }
 
 void writeText(TextWriter& text, const Class& cls, const CacheView& view) {

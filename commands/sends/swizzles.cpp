@@ -1,7 +1,10 @@
 #include "runtime-model/analysis/heap/swizzles.h"
 
+#include <set>
+
 #include "commands/framework/command_table.h"
 #include "commands/framework/operands.h"
+#include "commands/framework/send_operands.h"
 #include "commands/output/common.h"
 #include "commands/output/symbols.h"
 
@@ -51,8 +54,12 @@ void writeSwizzlesJson(JsonWriter& json, const Swizzles& swizzles, bool hasObjec
   });
 }
 
-void writeSwizzlesHeading(TextWriter& text, const Swizzles& swizzles) {
-  std::string heading = (swizzles.isComplete ? "" : "At least ") + counted(swizzles.methods.size(), "changed method");
+void writeSwizzlesHeading(TextWriter& text, const Swizzles& swizzles, const std::optional<std::string>& pattern) {
+  if (swizzles.classesChecked == 0 && pattern)
+    return text.line(Style::Caution, "No class in use matches {}; for a selector, use --selector", *pattern);
+  std::set<std::string_view> methods;  // One may be swizzled and shadow another too.
+  for (const Swizzle& each : swizzles.methods) methods.insert(each.name);
+  std::string heading = countFound(methods.size(), "changed method", swizzles.isComplete);
   if (swizzles.methods.empty())
     heading = swizzles.isComplete ? "No changed methods" : "No change in the methods that could be checked";
   if (!swizzles.objects.empty())
@@ -68,8 +75,9 @@ void writeSwizzlesText(TextWriter& text, const Swizzles& swizzles) {
     if (const auto next = wordsFor(each).heading; next != heading)
       std::exchange(table, Table()).writeSection(text, std::exchange(heading, next));
     const Address imp = each.method.method.imp;
-    table.add({each.name, "runs",
-               (each.code.address == imp ? "" : fmt::format("{}, a block at ", imp)) + describeCode(each.code)});
+    table.add(
+        {each.name, "runs",
+         (each.code.address == imp ? "" : fmt::format("{}, a block at ", imp)) + describeCode(each.code, each.name)});
     if (!each.original && each.kind == Swizzle::Kind::Added) continue;
     table.add({"", wordsFor(each).original,
                each.original ? describeCode(each.originalCode) : "unknown: supply its binary with --images"},
@@ -86,21 +94,35 @@ void writeSwizzlesText(TextWriter& text, const Swizzles& swizzles) {
   objects.writeSection(text, "Swapped classes");
 }
 
+OrError<Swizzles> swizzlesOfMethod(const Invocation& call, const Runtime& runtime, const MethodName& method) {
+  const std::string_view cls = TRY(readableClassOperand(call, method.cls)).ref().name;
+  Swizzles swizzles =
+      findSwizzles(runtime, std::bind_front(std::equal_to(), cls), std::bind_front(std::equal_to(), method.selector));
+  std::erase_if(swizzles.methods,
+                [&](const Swizzle& each) { return each.method.owner.isMeta != method.isClassMethod; });
+  return swizzles;
+}
+
 OrError<Status> runSwizzles(const Invocation& call) {
   const Runtime& runtime = *TRY(call.session.runtime());
   const auto& selector = call.arguments["--selector"];
-  Swizzles swizzles = findSwizzles(runtime, classPattern(call), selector ? matcherFor(*selector) : NameFilter());
+  const auto& pattern = call.arguments["PATTERN"];
+  const auto method = pattern ? parseMethodName(*pattern) : std::nullopt;
+  Swizzles swizzles = method
+                          ? TRY(swizzlesOfMethod(call, runtime, *method))
+                          : findSwizzles(runtime, classPattern(call), selector ? matcherFor(*selector) : NameFilter());
   call.reply.noteAll(swizzles.notes);
-  if (!call.reply.isJson()) writeSwizzlesHeading(call.reply.text(), swizzles);
+  if (!call.reply.isJson()) writeSwizzlesHeading(call.reply.text(), swizzles, pattern);
   call.reply.shorten(swizzles.methods, call.arguments.limit(), "methods");
   call.reply.shorten(swizzles.objects, call.arguments.limit(), "objects");
-  call.reply.isJson() ? writeSwizzlesJson(call.reply.json(), swizzles, !selector)
+  call.reply.isJson() ? writeSwizzlesJson(call.reply.json(), swizzles, !selector && !method)
                       : writeSwizzlesText(call.reply.text(), swizzles);
   return Status::Answered;
 }
 
 constexpr std::array kSwizzlesParameters{
-    Parameter::optional("PATTERN", ValueType::Text, "Part of a class's name, or a pattern with * and ?"),
+    Parameter::optional("PATTERN", ValueType::Text,
+                        "Part of a class's name, a pattern with * and ?, or -[Class selector]"),
     Parameter::option("--selector", "PATTERN", ValueType::Text,
                       "Only the methods whose selector matches, and no objects"),
     Parameter::limit("0"),

@@ -1,7 +1,7 @@
 #include "commands/framework/command_table.h"
 #include "commands/output/findings.h"
-#include "runtime-model/analysis/verify/sample_checks.h"
 #include "runtime-model/analysis/verify/layout_findings.h"
+#include "runtime-model/analysis/verify/sample_checks.h"
 
 namespace objc_isa {
 namespace {

@@ -1,4 +1,4 @@
-"""A long answer goes straight to LLDB's output only where LLDB would print it. Whoever asks gets it whole, once."""
+"""A long answer goes straight to the output only from the prompt. Whoever asks gets it whole, once."""
 
 import subprocess
 import unittest

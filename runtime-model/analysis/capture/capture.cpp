@@ -4,6 +4,8 @@
 
 #include "decoder/arch/registers.h"
 #include "decoder/macho/core_writer.h"
+#include "runtime-model/analysis/capture/needed_reads.h"
+#include "runtime-model/analysis/capture/reachable_objects.h"
 #include "runtime-model/analysis/capture/recording_source.h"
 #include "runtime-model/analysis/crash/diagnosis.h"
 #include "runtime-model/analysis/crash/stopped_thread.h"
@@ -12,8 +14,6 @@
 #include "runtime-model/objc/local_symbols.h"
 #include "runtime-model/objects/liveness.h"
 #include "runtime-model/objects/sweep.h"
-#include "runtime-model/analysis/capture/needed_reads.h"
-#include "runtime-model/analysis/capture/reachable_objects.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {

@@ -146,7 +146,9 @@ void markSwizzles(const Runtime& runtime, ClassView& view) {
     if (!owner) return;
     const ClassRef ref = owner->ref();
     for (ViewedMethod& viewed : methods.rows) {
-      viewed.compiled = compiledImpOf(*owner, {ref, 0, viewed.method, viewed.list});
+      const Implementation method{ref, 0, viewed.method, viewed.list};
+      viewed.compiled = compiledImpOf(*owner, method);
+      viewed.swizzle = swizzleRemark(*owner, method);
       if (viewed.compiled.isChanged) continue;
       std::string note = whySwizzleIsUnknown(runtime, viewed.method);
       if (std::ranges::find(view.notes, note) == view.notes.end()) view.notes.push_back(std::move(note));

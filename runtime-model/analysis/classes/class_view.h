@@ -12,6 +12,7 @@ struct ViewedMethod {
   bool isAddedAtRunTime = false;
   bool isOverridden = false;  // By an earlier list of the same class, or in `viewAncestors` by a subclass.
   CompiledImp compiled;
+  std::string swizzle = {};  // NOLINT(readability-redundant-member-init): it is filled in last.
 };
 
 struct ClassMembers {
@@ -47,7 +48,7 @@ ClassView viewClass(const Class& cls);
 Ancestors viewAncestors(const ClassView& view);
 // Absent unless the class is external and has a category.
 std::optional<ExternalClassView> viewExternalClass(const Runtime& runtime, Address cls);
-// Fills in each method's `compiled`. This alone needs the images' files or symbols.
+// Fills in each method's `compiled` and `swizzle`. This alone needs the images' files or symbols.
 void markSwizzles(const Runtime& runtime, ClassView& view);
 
 }  // namespace objc_isa

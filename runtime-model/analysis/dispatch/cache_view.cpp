@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime-model/analysis/dispatch/compiled_imps.h"
 #include "runtime-model/analysis/dispatch/mid_change.h"
 #include "runtime-model/analysis/dispatch/wild_pointers.h"
 #include "runtime-model/symbols/symbols.h"
@@ -51,7 +52,11 @@ void allowForChange(const Runtime& runtime, CacheView& view) {
 
 void nameCode(const Runtime& runtime, CacheView& view) {
   for (ViewedEntry& viewed : view.entries) {
-    if (viewed.listed) viewed.listedName = methodName(runtime, *viewed.listed);
+    if (viewed.listed) {
+      viewed.listedName = methodName(runtime, *viewed.listed);
+      if (const auto owner = Class::read(runtime, viewed.listed->owner.address))
+        viewed.swizzle = swizzleRemark(*owner, *viewed.listed);
+    }
     if (!viewed.agrees) viewed.code = runtime.symbols().containing(viewed.entry.imp).label();
   }
 }

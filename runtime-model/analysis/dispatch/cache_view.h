@@ -13,7 +13,7 @@ struct ViewedEntry {
   // Absent where the target lacks what it takes to tell.
   std::optional<bool> forwards;
   std::optional<bool> agrees;
-  std::string listedName;
+  std::string listedName, swizzle;
   std::string code;  // What its IMP is called, where the lists do not settle it.
 };
 

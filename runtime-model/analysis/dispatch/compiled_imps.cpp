@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime-model/objc/replaced_imps.h"
+#include "runtime-model/objc/tables/block_imps.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
@@ -85,6 +86,13 @@ CompiledImp compiledImpOf(const Class& owner, const Implementation& method) {
   if (!entry.isSmall) return ofPointerBased(runtime, method);
   if (entry.mayBeReplaced) return {};
   return {entry.originalImp.has_value(), entry.originalImp, "the runtime's record"};
+}
+
+std::string swizzleRemark(const Class& owner, const Implementation& method) {
+  if (compiledImpOf(owner, method).isChanged != true) return {};
+  const Runtime& runtime = owner.runtime();
+  const std::string place = codeBehindImp(runtime, runtime.symbols().containing(method.method.imp)).place();
+  return "swizzled: runs " + (place.empty() ? "code in no image" : place);
 }
 
 bool isRootsOwn(const Class& owner, const Implementation& method, const Implementation* next) {

@@ -13,6 +13,8 @@ struct CompiledImp {
 };
 
 CompiledImp compiledImpOf(const Class& owner, const Implementation& method);
+// "swizzled: runs -[Lamp dim] in Notes". Empty unless it is known to be.
+std::string swizzleRemark(const Class& owner, const Implementation& method);
 std::string whySwizzleIsUnknown(const Runtime& runtime, const Method& method);
 
 // A root class's method that is not swizzled and hides no other of that class, given the `next` that a search finds.

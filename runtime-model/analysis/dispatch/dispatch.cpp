@@ -171,8 +171,9 @@ private:
       prediction_.notes.push_back("+initialize may be pending: " + process_.explain(initialized.failure()));
     } else if (!isInitialized_) {
       prediction_.initializers = pendingInitializers(start());
-      if (process_.hasRun()) prediction_.notes.emplace_back(
-          "the class is not initialized: +initialize can still change its methods and its cache");
+      if (process_.hasRun())
+        prediction_.notes.emplace_back(
+            "the class is not initialized: +initialize can still change its methods and its cache");
     }
     return true;
   }

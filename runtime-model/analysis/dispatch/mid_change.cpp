@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime-model/objc/local_symbols.h"
 #include "runtime-model/objc/frame_records.h"
+#include "runtime-model/objc/local_symbols.h"
 #include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {

@@ -48,7 +48,7 @@ void nameProbedSelectors(const Process& process, PredictionView& view) {
 }  // namespace
 
 PredictionView viewPrediction(const Runtime& runtime, const Send& send, size_t sender, Detail detail) {
-  PredictionView view{send, predict(runtime, send), {}, {}, {}, {}, {}, {}, {}};
+  PredictionView view{send, predict(runtime, send), {}, {}, {}, {}, {}, {}, {}, {}};
   Prediction& prediction = view.prediction;
   if (const auto imp = prediction.imp; imp && prediction.outcome == Outcome::Method) {
     const Symbols& symbols = runtime.symbols();
@@ -63,7 +63,11 @@ PredictionView viewPrediction(const Runtime& runtime, const Send& send, size_t s
     for (const Prelude& prelude : *preludes)
       view.runsFirst.emplace_back(nameMethod(runtime, prelude.implementation, detail)).sentTo = prelude.sentTo;
   }
-  if (detail == Detail::Everything) nameProbedSelectors(runtime.process(), view);
+  if (detail == Detail::Everything) {
+    nameProbedSelectors(runtime.process(), view);
+    view.compiledCode = runtime.symbols().startingAt(prediction.compiled.original.value_or(Address()));
+    view.isAddedAtRunTime = prediction.winner && isAddedAtRunTime(runtime.process(), prediction.winner->list);
+  }
 
   const std::optional<Class>& cls = send.receiver.cls;
   if (!cls) return view;

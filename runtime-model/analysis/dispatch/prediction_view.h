@@ -25,6 +25,8 @@ struct PredictionView {
   std::optional<std::vector<NamedMethod>> forwarders;
   std::optional<PendingInitialize> waitsFor;
   std::unordered_map<Address, std::string_view> probedSelectors;
+  Symbol compiledCode;  // What a swizzled winner used to run.
+  bool isAddedAtRunTime = false;
 };
 
 // The names of the selectors that a probe passes, and the symbols of methods that do not run, cost further reads.

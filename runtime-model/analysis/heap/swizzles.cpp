@@ -49,9 +49,11 @@ public:
                                   runtime_.replacedImps().unavailableBecause()));
     }
     if (uncheckedBig_ != 0) {
-      notes.push_back(fmt::format(
-          "whether {} methods were replaced from within their own image is unknown: supply the binaries with --images",
-          uncheckedBig_));
+      const Image* image = runtime_.process().imageContaining(firstUncheckedList_);
+      notes.push_back(
+          fmt::format("whether {} methods were replaced from within their own image is unknown: supply the "
+                      "binaries with --images, such as {}",
+                      uncheckedBig_, image != nullptr ? image->name() : "the shared cache"));
     }
   }
 
@@ -97,7 +99,8 @@ private:
 
   void checkImp(const Class& cls, const Implementation& each) {
     const CompiledImp compiled = compiledImpOf(cls, each);
-    if (!compiled.isChanged) ++(each.method.isSmall ? uncheckedSmall_ : uncheckedBig_);
+    if (!compiled.isChanged && each.method.isSmall) ++uncheckedSmall_;
+    if (!compiled.isChanged && !each.method.isSmall && uncheckedBig_++ == 0) firstUncheckedList_ = each.list.address;
     if (compiled.isChanged == true)
       found_.push_back({Swizzle::Kind::Replaced, each, compiled.original, "", compiled.basis});
   }
@@ -108,6 +111,7 @@ private:
   std::optional<Fault> fault_;
   uint64_t uncheckedSmall_ = 0;
   uint64_t uncheckedBig_ = 0;
+  Address firstUncheckedList_;
 };
 
 void pairExchanges(std::vector<Swizzle>& swizzles) {
@@ -157,6 +161,7 @@ Swizzles findSwizzles(const Runtime& runtime, const std::function<bool(std::stri
   for (const ListedClass& listed : listing.classes) {
     process.progress("Checking methods", done++, listing.classes.size());
     if (!isWantedClass(listed.name)) continue;
+    ++swizzles.classesChecked;
     const auto cls = listed.read(runtime);
     if (cls && cls->isIdle()) continue;  // Nothing can have touched it.
     methods.audit(cls);

@@ -34,6 +34,7 @@ struct SwappedObject {
 struct Swizzles {
   std::vector<Swizzle> methods;
   std::vector<SwappedObject> objects;
+  uint64_t classesChecked = 0;
   bool isComplete = true;  // Otherwise `methods` may lack some, and a note says why.
   std::vector<std::string> notes;
 };

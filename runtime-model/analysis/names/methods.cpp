@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "decoder/swift/swift_name.h"
+#include "runtime-model/analysis/dispatch/compiled_imps.h"
 #include "runtime-model/objc/categories.h"
 #include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/tables/block_imps.h"
 
 namespace objc_isa {
 namespace {
@@ -43,7 +45,8 @@ public:
         isMeta_(pattern.isMeta),
         cls_(pattern.cls),
         category_(pattern.category),
-        selector_(pattern.selector) {}
+        selector_(pattern.selector),
+        whole_(pattern.whole) {}
 
   FoundMethods run(size_t limit) {
     const ClassListing& listing = runtime_.classes().all();
@@ -55,18 +58,35 @@ public:
     }
     if (!runtime_.process().hasRun()) searchStrayCategories();
 
-    std::ranges::sort(found_.methods, {}, [](const FoundMethod& each) {
-      return std::tuple(each.selector, each.owner.name, each.owner.isMeta, each.order);
+    found_.count = matches_.size();
+    const auto shownEnd = matches_.begin() + static_cast<ptrdiff_t>(std::min(found_.count, limit));
+    std::ranges::partial_sort(matches_, shownEnd, {}, [&](const FoundMethod& each) {
+      return std::tuple(each.selector != whole_, each.selector, each.owner.name, each.owner.isMeta, each.order);
     });
-    found_.count = found_.methods.size();
-    found_.methods.resize(std::min(found_.count, limit));
-    for (FoundMethod& method : found_.methods) method.image = runtime_.process().imageContaining(method.imp);
+    for (const FoundMethod& method : std::span(matches_.begin(), shownEnd)) show(method);
     return std::move(found_);
   }
 
 private:
   void note(const Result<void>& searched) {
     if (!searched && !found_.fault) found_.fault = searched.failure();
+  }
+
+  void show(const FoundMethod& method) {
+    const auto keyOf = [](const FoundMethod& each) {
+      return std::tuple(each.owner.address, each.owner.isMeta, each.selector);
+    };
+    const bool isRepeat = !found_.methods.empty() && keyOf(found_.methods.back()) == keyOf(method);
+    const Symbol imp{method.imp, runtime_.process().imageContaining(method.imp), {}, {}, {}};
+    ShownMethod& shown =
+        found_.methods.emplace_back(ShownMethod{method, codeBehindImp(runtime_, imp).image, false, {}});
+    auto owner = Class::read(runtime_, method.owner.address);
+    if (owner && method.owner.isMeta) owner = Class::read(runtime_, owner->isa());
+    const auto list = MethodList::read(runtime_, method.list);
+    if (!owner || !list) return;
+    // The runtime calls every +load.
+    shown.isOverridden = isRepeat && method.selector != "load";
+    shown.swizzle = swizzleRemark(*owner, {owner->ref(), 0, list->at(method.index), method.list});
   }
 
   // A Swift class answers to its name with or without its module.
@@ -112,7 +132,8 @@ private:
       const std::string_view category =
           ref.origin == ListRef::Origin::Base ? "" : runtime_.categories().nameOwning(ref.address);
       if (category_.matches(category))
-        found_.methods.push_back({owner, category, name, list.impAt(index), found_.methods.size()});
+        matches_.push_back(
+            {owner, category, name, list.impAt(index), ref, index, static_cast<uint32_t>(matches_.size())});
     }
     return {};
   }
@@ -120,7 +141,9 @@ private:
   const Runtime& runtime_;
   std::optional<bool> isMeta_;
   Glob cls_, category_, selector_;
+  std::string_view whole_;
   uint64_t searched_ = 0;
+  std::vector<FoundMethod> matches_;
   FoundMethods found_;
 };
 
@@ -130,6 +153,7 @@ OrError<MethodPattern> MethodPattern::parse(std::string_view text) {
   MethodPattern pattern;
   const size_t space = text.find(' ');
   if (space == std::string_view::npos && !text.starts_with("-[") && !text.starts_with("+[")) {
+    pattern.whole = text;
     pattern.selector =
         text.find_first_of("*?[") == std::string_view::npos ? fmt::format("*{}*", text) : std::string(text);
     return pattern;

@@ -9,6 +9,7 @@ namespace objc_isa {
 struct MethodPattern {
   std::optional<bool> isMeta;
   std::string cls, category, selector;
+  std::string whole;  // A selector that was typed in part, which comes first where it is whole.
 
   // Part of a selector, a pattern for one, or "-[UI* layout*]".
   static OrError<MethodPattern> parse(std::string_view text);
@@ -19,12 +20,19 @@ struct FoundMethod {
   std::string_view category;
   std::string_view selector;
   Address imp;
-  size_t order = 0;              // In which it was met.
-  const Image* image = nullptr;  // Of the IMP.
+  ListRef list;
+  uint32_t index = 0;  // In its list.
+  uint32_t order = 0;  // In which it was met.
+};
+
+struct ShownMethod : FoundMethod {
+  const Image* image = nullptr;  // Of its code.
+  bool isOverridden = false;     // By another of the same class.
+  std::string swizzle;
 };
 
 struct FoundMethods {
-  std::vector<FoundMethod> methods;  // By selector, then class, then in the order that the runtime searches.
+  std::vector<ShownMethod> methods;  // By selector, then class, then in the order that the runtime searches.
   size_t count = 0;                  // With those past the limit.
   std::optional<Fault> fault;        // Why there may be more.
 };

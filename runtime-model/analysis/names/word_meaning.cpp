@@ -7,6 +7,7 @@
 #include "runtime-model/analysis/names/runtime_structures.h"
 #include "runtime-model/analysis/names/senders.h"
 #include "runtime-model/objc/shared_tables.h"
+#include "runtime-model/objc/tables/block_imps.h"
 #include "runtime-model/objc/tables/pool_page.h"
 #include "runtime-model/objects/liveness.h"
 #include "runtime-model/objects/readers/shape.h"
@@ -60,6 +61,14 @@ public:
                                  fmt::format("a block of {} bytes from malloc, in use", block.range.size));
     meaning.size = block.range.size;
     return meaning;
+  }
+
+  // Any word may lie some pages above a pointer to a block, so only libobjc's own list of trampolines counts.
+  MaybeMeaning trampoline() const {
+    const auto imp = process_.isDistant(address_) ? std::nullopt : blockImpAt(runtime_, address_);
+    if (!imp || std::ranges::count(allBlockImps(runtime_), address_, &BlockImp::imp) == 0) return std::nullopt;
+    return make(What::Code, fmt::format("code: the IMP that calls the block {}, {}", imp->block,
+                                        runtime_.symbols().containing(imp->code).place()));
   }
 
 private:
@@ -244,6 +253,7 @@ std::optional<WordMeaning> meaningOf(const Runtime& runtime, const Identity& ide
   auto meaning = reader.inImage();
   if (!meaning && (isPlain || address == identity.address))
     meaning = reader.elsewhere(identity.kind == ObjectKind::Freed);
+  if (!meaning) meaning = reader.trampoline();
   if (meaning && !isPlain && address != identity.address)
     meaning->description += fmt::format(" (signed; the address is {})", address);
   return meaning;

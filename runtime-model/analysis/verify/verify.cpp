@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "runtime-model/analysis/verify/class_rules.h"
 #include "runtime-model/analysis/dispatch/mid_change.h"
+#include "runtime-model/analysis/verify/class_rules.h"
 
 namespace objc_isa {
 namespace {

@@ -1,4 +1,6 @@
 // The instances of Swift's classes, the buffers of its collections, and its thrown errors.
+#include "runtime-model/objects/readers/swift_reader.h"
+
 #include <algorithm>
 
 #include "runtime-model/objc/lineage.h"
@@ -6,7 +8,6 @@
 #include "runtime-model/objects/readers/reader_table.h"
 #include "runtime-model/objects/readers/swift_holdings.h"
 #include "runtime-model/swift/counts.h"
-#include "runtime-model/objects/readers/swift_reader.h"
 #include "runtime-model/swift/values.h"
 
 namespace objc_isa {

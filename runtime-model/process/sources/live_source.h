@@ -4,8 +4,8 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <memory>
+#include <set>
 #include <unordered_map>
 
 #include "runtime-model/process/memory/mapped_file.h"
