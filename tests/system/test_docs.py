@@ -10,6 +10,7 @@ from support.case import Case
 from support.product import BUILD, MAIN, run, snapshot
 
 ROOT = Path(__file__).parents[2]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 EXAMPLE = re.compile(r"^```console\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -31,13 +32,23 @@ class Docs(Case):
         self.maxDiff = None
         examples = 0
         swift_cycle.write()
-        for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]:
+        for page in PAGES:
             fresh, count = EXAMPLE.subn(rerun, page.read_text())
             examples += count
             if os.environ.get("UPDATE_DOCS"):
                 page.write_text(fresh)
             self.assertEqual(page.read_text(), fresh, page.name)
         self.assertGreater(examples, 10)
+
+    def test_links(self):
+        for page in PAGES:
+            for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+                linked = page.parent / path if path else page
+                self.assertTrue(linked.exists(), (page.name, path))
+                if anchor:
+                    headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.MULTILINE)
+                    anchors = [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+                    self.assertIn(anchor, anchors, page.name)
 
     def test_the_picture(self):
         picture, fresh = (
