@@ -157,6 +157,7 @@ TEST_F(HeapOnADevice, ASampleIsSpreadOverTheBlocksAlone) {
   const Runtime& runtime = attach();
   EXPECT_EQ(walk(runtime).soundExtents, 100U);
   EXPECT_EQ(walk(runtime, {.mostExtents = 30}).soundExtents, 25U);
+  EXPECT_EQ(walk(runtime, {.mostExtents = 40}).soundExtents, 34U);
 }
 
 TEST_F(HeapOnADevice, AChunkThatDoesNotAddUpIsAllThatIsUnaccountedFor) {

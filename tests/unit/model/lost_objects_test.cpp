@@ -139,6 +139,15 @@ TEST(LostObjects, ACollectionsStorageCountsAmongItsBytes) {
   process.expect("leaks", "count=2; bytes=112");
 }
 
+// A dispatch source points at +88 to a record, which has the source's address inverted.
+TEST(LostObjects, ARecordThatAnObjectExplainsCountsAmongItsBytes) {
+  HeapProcess process;
+  const Word source =
+      process.addInstance(process.addClass("OS_dispatch_source", &process.root, State::Initialized, 96));
+  process.put(source + 88, process.addBuffer({0, ~source, 0, 0, 0, 0, 0, 0}));
+  process.expect("leaks", "count=1; bytes=160");
+}
+
 TEST(LostObjects, ACycleThatIsMerelyHeldOwnsNothing) {
   HeapProcess process;
   const Word ring = process.addNode();

@@ -94,11 +94,11 @@ TEST(PathFromARoot, NoneRunsThroughSwiftsSideTable) {
   }
 }
 
-TEST(Referrers, AStackInABlockIsStillAStack) {
+TEST(Referrers, AStackIsAStackThoughMallocHasFreedItsPages) {
   HeapProcess process;
   const Word object = process.addNode();
   process.heap.used += 0x1000;
-  process.threads.push_back({{"sp", process.addBuffer({object, 0})}});
+  process.threads.push_back({{"sp", process.heap.add({object, 0})}});
   process.stack.add({0});
   process.expect("refs --no-path " + hex(object), "count=1; references/0/kind=stack; references/0/name=thread 1");
 }

@@ -62,6 +62,13 @@ TEST(ScannedInstances, AClassThatCannotBeReadKeepsItsInstances) {
   process.expect("leaks", "count=0; notes~unknown ownership or may be missed");
 }
 
+TEST(ScannedInstances, ARootClassNeedsNoMetaclassToHaveThem) {
+  Process process;
+  process.addObject(process.root);
+  process.put(process.root.address, 0xdead0000);
+  process.expect("heap", "count=1");
+}
+
 TEST(ScannedInstances, AListedAddressWithAStrayBitIsNoClass) {
   Process process;
   const Class cls = process.addClass("Son", &process.root);
