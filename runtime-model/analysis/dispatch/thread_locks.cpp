@@ -149,7 +149,6 @@ std::optional<PendingInitialize> initializeInProgress(const Class& cls) {
   const Lineage lineage = Lineage::of(cls, kDeepestInheritance);
   for (size_t depth = lineage.classes.size(); depth-- != 0;) {
     const Class& each = lineage.classes[depth];
-    if (each.isMeta() != cls.isMeta()) continue;
     const auto metaclass = each.isMeta() ? each : Class::read(runtime, each.isa());
     if (!metaclass || (metaclass->rw().flags & kRwInitializing) == 0) continue;
     PendingInitialize pending{{each.address(), each.ref().name}, std::nullopt};
