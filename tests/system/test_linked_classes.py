@@ -1,10 +1,12 @@
 """A binary whose superclasses and categories' classes are in libraries that may not be supplied."""
 
+import struct
 from functools import cache
 
 from support import binaries
 from support.case import Case
-from support.product import ask, run
+from support.product import ask, run, text
+from support.swift import APP
 
 SOURCE = """
 #import "Zoo.h"
@@ -98,6 +100,19 @@ class LinkedClasses(Case):
         answer = ask(pets(), "dump")
         self.assertEqual(answer["classes"][0]["superclass_library"], "/usr/lib/libobjc.A.dylib")
         self.assertEqual(answer["notes"], [])
+        self.assertIn("#import <objc/NSObject.h>", text(pets(), "dump", "Pet"))
+
+    def test_a_class_that_swift_links_later_is_counted_and_dumped_with_its_superclass(self):
+        dumped = {each["name"]: each["superclass_name"] for each in ask(APP, "dump")["classes"]}
+        self.assertEqual(dumped["Scenario.AvatarView"], "ScenarioKit.KitView")
+        self.assertEqual(dumped["Scenario.Screen"], "NSObject")
+        self.assertIn(f"{len(dumped)} classes and", text(APP, "summary"))
+
+    def test_a_picture_links_the_metaclasses_that_are_here_and_names_what_is_not(self):
+        cub, lion = (ask(self.zoo.executable, "class", name)["metaclass"] for name in ("Cub", "Lion"))
+        picture = text(self.zoo.executable, "chain", "Cub", "--dot")
+        self.assertIn(f'"{cub}" -> "{lion}"', picture)
+        self.assertIn('label="Animal\\nZoo"', picture)
 
     def test_a_supplied_library_is_not_counted_but_can_clash(self):
         supplied = ["--images", self.zoo.framework]
@@ -105,3 +120,14 @@ class LinkedClasses(Case):
         warnings = {each["rule"]: each["message"] for each in ask(pets(), "verify", *supplied)["warnings"]}
         self.assertEqual(sorted(warnings), ["category-hides-method", "class-defined-twice"])
         self.assertIn("+[Pet(Farm) breed]", warnings["category-hides-method"])
+
+    def test_two_classes_whose_names_cannot_be_read_are_no_twins(self):
+        made = binaries.build("arm64", "opcodes")
+        for path in (made.executable, made.library):
+            contents = bytearray(path.read_bytes())
+            offset = int(ask(path, "class", "Twin")["address"], 16) & 0xFFFFFFFF
+            struct.pack_into("<Q", contents, offset + 32, 0xDEAD0000)
+            (self.folder / path.name).write_bytes(contents)
+        answer = ask(self.folder / "App", "verify", "--images", self.folder / "Zoo")
+        self.assertEqual([each["rule"] for each in answer["problems"]], ["bits-sane"] * 2)
+        self.assertNotIn("class-defined-twice", str(answer["warnings"]))

@@ -2,7 +2,8 @@
 
 from support.case import Case
 from support.core import Core
-from support.product import MAIN, ask_all, run, snapshot, text
+from support.product import MAIN, ask, ask_all, run, snapshot, text
+from support.swift import SwiftProcess
 
 S, CACHED = snapshot(MAIN), snapshot("951.1-arm64e-ios-sharedcache")
 
@@ -40,3 +41,11 @@ class SendTraces(Case):
             sent, to_nil = ask_all(s.core, [["dispatch", to, selector] for to in (s.objects["son"], "nil")])
             self.assertIsNotNone(sent["selector_address"])
             self.assertEqual(to_nil["selector_address"], sent["selector_address"] if is_prebuilt else None)
+
+    def test_a_swift_accessor_is_no_member_of_its_own(self):
+        core = SwiftProcess().save(self.folder / "swift.core")
+        self.assert_noted(ask(core, "dispatch", "-[Scenario.Screen setter]"), "only its @objc members")
+
+    def test_doctor_compares_a_hundred_caches_with_their_lists(self):
+        self.assertGreater(sum(bool((c.get("cache") or {}).get("entries")) for c in S.truth["classes"]), 100)
+        self.assertIn("100 of 100 caches agree with the lists", text(S.core, "doctor"))

@@ -145,6 +145,12 @@ TEST(CachedSends, AMissIsCachedInTheReceiversClass) {
   pair.expect(pair.send + "work", "outcome=crash; slot=null");
 }
 
+TEST(CachedSends, BeforeInitializeTheSlotIsUnknown) {
+  CachingPair pair;
+  pair.put<uint32_t>(pair.son.meta.rw, (1U << 31) | 1);
+  pair.expect(pair.send + "work", "outcome=method; slot=null");
+}
+
 TEST(CachedSends, ForwardingInASuperclassesCacheStillAsksTheResolver) {
   CachingPair pair;
   pair.setMethods(pair.son.meta, "+Son", {"resolveInstanceMethod:"});
@@ -203,6 +209,20 @@ TEST(CachedSends, AFallbackSkipsTheListsBelowItEvenOverACable) {
   const Word ext = device.app.data.add({device.root.ro, device.app.data.add(array) | 1, 0, 0, 0, 0});
   device.put(device.root.address + 32, device.app.data.add({1U << 31, ext | 1, 0, 0}));
   device.expect(device.send + "work", "outcome=method; method=-[Root work]");
+}
+
+TEST(CachedSends, VerifyingNeedsNoListOfAnUnusedClassInTheSharedCache) {
+  ConstantlyCached device;
+  const Class lazy = device.addClass("Lazy", &device.root, State::Compiled);
+  const Word cls = device.libobjc.data.add({lazy.meta.address, device.root.address, 0, 0, lazy.ro});
+  device.lose(lazy.ro + 32);
+  device.expect("verify " + hex(cls), "problems=[]; incomplete=0");
+}
+
+TEST(CachedSends, AHoleInTheSharedCacheIsNotTakenForUnmapped) {
+  ConstantlyCached device;
+  device.put(device.get(device.father.ro + 32) + 24, device.sharedCache.start + 0x100000);
+  device.expect(device.send + "work", "outcome=method");
 }
 
 }  // namespace

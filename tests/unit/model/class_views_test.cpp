@@ -66,6 +66,12 @@ TEST(ClassViews, WhatIsMissingIsSaid) {
   family.expect("class Father", "complete=false; initialized=null; class_methods=null; notes~members are missing");
 }
 
+TEST(ClassViews, ACategoryWhoseWeakClassIsMissingIsNotInherited) {
+  ViewedFamily family;
+  family.addCategory("Orphan", Class(), {"work"});
+  family.expect("class Father --inherited", "initialized=true; inherited/0/name=Root; inherited/1=absent");
+}
+
 TEST(RawViews, TheBitsAndFlagsAreSpeltOut) {
   ViewedFamily family(State::Compiled);
   family.expect("class Son --raw",

@@ -108,6 +108,13 @@ TEST(DumpedInterfaces, TheFirstFaultOfEachIsKept) {
   process.expect("dump", "classes~the class's name at 0xdead4000");
 }
 
+TEST(DumpedInterfaces, ALostCategoryTakesNothingFromAClass) {
+  Declaring process;
+  process.addClass("Lazy", &process.root, State::Compiled);
+  process.app.categories = {0xdead0000};
+  process.expect("dump", "classes!~incomplete; notes~some categories may be missing");
+}
+
 TEST(Adopters, AClassAdoptsAProtocolDirectlyOrThroughAnHeir) {
   Declaring process;
   const Word parent = process.addProtocol("Parent");
@@ -127,6 +134,13 @@ TEST(Adopters, OfTwoCopiesOfAProtocolTheFirstSaysWhatItInherits) {
   process.addProtocol("Twin");
   process.put(process.addProtocol("Twin") + 16, process.addProtocolList({parent}));
   process.expect("protocol Parent", "inherited_by=[]");
+}
+
+TEST(Adopters, AClassThatCannotBeReadMayBeOne) {
+  Declaring process;
+  process.addProtocol("Named");
+  process.put(process.addClass("Son", &process.root).address + 32, 0xdead0000);
+  process.expect("protocol Named", "adopted_by=[]; notes~some adopters may be missing");
 }
 
 }  // namespace

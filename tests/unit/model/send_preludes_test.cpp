@@ -100,6 +100,13 @@ TEST(SendReceivers, EachKindOfBadOneHasItsOutcome) {
   process.expect("dispatch " + hex(process.stack.start) + " work", "outcome=unknown; reason~not in the target");
 }
 
+TEST(SendReceivers, TheMessengerIgnoresWhatIsWrongWithAnIsa) {
+  Process process(Cpu::Intel);
+  process.setMethods(process.root, "Root", {"work"});
+  const Word withWrongMagic = process.heap.add({process.root.address | 1});
+  process.expect("dispatch " + hex(withWrongMagic) + " work", "outcome=method; notes~the receiver is suspect");
+}
+
 TEST(SendReceivers, AClassWithNoNameIsNotLookedForInTheTableOfNames) {
   Recipient process;
   const Class unnamed = process.addClass("", &process.father, State::Unregistered);
@@ -109,6 +116,13 @@ TEST(SendReceivers, AClassWithNoNameIsNotLookedForInTheTableOfNames) {
   process.setMethods(process.father, "Father", {"work"});
   process.put(process.object, process.isa(unnamed.address));
   process.expect(process.send + "work", "outcome=method");
+}
+
+TEST(SendReceivers, OnlyASwiftClasssIvarsAreSwiftProperties) {
+  Recipient process;
+  process.setBits(process.son.address + 32, 2);
+  process.setIvars(process.father, {{"title", "q", 8}});
+  process.expect(process.send + "title", "outcome=forward; notes~only its @objc members have selectors");
 }
 
 // category_t: name, class, instance methods, and three more lists.

@@ -97,8 +97,7 @@ TEST(SyncLocks, ASendWaitsForTheHighestInitializeOfAnotherThread) {
   process.expect(send, "cache_hit=true; waits_for_thread=null");
 }
 
-// The root class ends a metaclass's lineage, and its metaclass has been met already.
-TEST(SyncLocks, AClassMessageWaitsForTheRootMetaclassInItsTurn) {
+TEST(SyncLocks, AClassMessageWaitsForItsRootsInitializeToo) {
   Contended process;
   process.initialize(1, process.root);
   process.put<uint32_t>(process.cls.meta.rw, (1U << 31) | 1);
