@@ -1,4 +1,5 @@
 // `swizzles`: which methods and objects count as changed, and what is said of those that cannot be checked.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "fake_heap.h"
@@ -13,8 +14,8 @@ struct Swizzled : Process {
   Word compiledList(const std::string& owner, const std::vector<std::string>& selectors, char sign = '-') {
     const Word list = addMethodList(owner, selectors);
     for (const std::string& name : selectors) {
-      auto symbol = app.symbols.extract("_" + owner + " " + name);
-      symbol.key() = sign + ("[" + owner + " " + name + "]");
+      auto symbol = app.symbols.extract(fmt::format("_{} {}", owner, name));
+      symbol.key() = fmt::format("{}[{} {}]", sign, owner, name);
       app.symbols.insert(std::move(symbol));
     }
     return list;
