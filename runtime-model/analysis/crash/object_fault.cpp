@@ -30,7 +30,7 @@ void inspectInvalid(const Runtime& runtime, const Identity& identity, ReceiverFi
   const Allocation& block = identity.allocation;
   found.isInvalid = identity.isa.has_value();
   found.isUnmapped = !identity.tagged && runtime.process().readSome(identity.address).empty();
-  if (identity.allocation.isFree() && !isFill(identity.isa->word, kScribbleFreed))
+  if (block.mark != nullptr && !isFill(identity.isa->word, kScribbleFreed))
     found.freed = "its address XOR a cookie, like the free blocks round it";
   // An isa with all of the runtime's marks, to a class whose header is there: it is the class that is broken.
   found.isObject =
