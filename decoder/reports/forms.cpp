@@ -23,7 +23,6 @@ bool isDeviceSystem(std::string_view name) {
 
 // A simulator's system lies in a folder of the Mac's.
 std::optional<bool> isSystemPath(std::string_view path) {
-  if (startsWithAny(path, {"/System/", "/usr/lib/"})) return true;
   if (!has(path, "/")) return std::nullopt;
   return has(path, "/System/") || has(path, "/usr/lib/");
 }

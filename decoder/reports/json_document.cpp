@@ -85,7 +85,6 @@ std::vector<Json> Json::items(size_t most) const {
 
 // A tool that has passed the report through doubles writes 16.0, and has rounded anything from 2^53 up.
 std::optional<uint64_t> Json::number() const {
-  if (text().empty()) return std::nullopt;
   if (!text().ends_with(".0")) return parseNumber(text());
   const auto number = parseDigits(text().substr(0, text().size() - 2));
   return number && (*number >> 53) == 0 ? number : std::nullopt;

@@ -166,7 +166,7 @@ private:
 
   MaybeMeaning inside(Address start, bool mustFitClass = false) const {
     const Identity object = identify(runtime_, start.value());
-    if (object.kind != ObjectKind::Instance || !object.cls || start == address_) return std::nullopt;
+    if (object.kind != ObjectKind::Instance || !object.cls) return std::nullopt;
     const uint64_t offset = address_ - start;
     const bool isInIvars = offset < object.cls->ro().instanceSize;
     if (mustFitClass && !isInIvars) return std::nullopt;
@@ -243,7 +243,6 @@ std::optional<WordMeaning> meaningOf(const Runtime& runtime, const Identity& ide
   const bool isObject = identity.kind == ObjectKind::Instance || identity.self;
   // A library that has never been loaded starts at 0.
   if (isObject || identity.word < (runtime.process().hasRun() ? kSmallestPage : 1)) return std::nullopt;
-  if (identity.allocation.state == Allocation::State::Free) return std::nullopt;
   const Address address = runtime.abi().strip(identity.word);
   // Where the lowest bit marks a tagged pointer, half of all selectors and return addresses have it.
   const bool isPlain = address.value() == identity.word;
