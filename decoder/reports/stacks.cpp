@@ -219,9 +219,12 @@ void readCrashedThread(std::string_view text, CrashRecord& record) {
     at += size;
     record.frames = readStack(Scanner(text.substr(at)));
     if (record.frames.empty()) continue;
-    const std::string_view heading = text.substr(0, text.rfind("rashed", at) - 1);
-    record.thread =
-        parseDigits(trailing(trimmed(heading.substr(0, heading.size() - (heading.ends_with('(') ? 1 : 0))), isDigit));
+    std::string_view heading = text.substr(0, text.rfind("rashed", at) - 1);
+    heading = trimmed(heading.substr(0, heading.size() - (heading.ends_with('(') ? 1 : 0)));
+    // Crashlytics gives no number, and the line before its heading may end in one.
+    const std::string_view digits = trailing(heading, isDigit);
+    const bool isThreads = trimmed(heading.substr(0, heading.size() - digits.size())).ends_with("hread");
+    record.thread = isThreads ? parseDigits(digits) : std::nullopt;
     return;
   }
   readStoppedThread(text, record);

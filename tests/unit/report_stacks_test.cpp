@@ -193,6 +193,13 @@ TEST(ReportThreads, TheHeadingSaysWhichCrashed) {
   });
 }
 
+TEST(ReportThreads, ANumberThatEndsTheLineAboveAHeadingIsNotTheThreads) {
+  expectCrashedThreads({
+      {"# Version: 2.17\n\nCrashed: com.apple.main-thread\n0 A 0x10000 one + 4\n", "one"},
+      {"Thread\n17\nCrashed:\n0 A 0x10000 one + 4\n", "17: one"},
+  });
+}
+
 TEST(ReportThreads, OneFrameInProseIsAStackOnlyInLibobjcOrBesideACrash) {
   expectCrashedThreads({
       {"-[Feed load]\n", ""},
