@@ -1,4 +1,4 @@
-"""What `crash` takes from a report's binaries, a minidump's annotations and malloc's records, and what it must not."""
+"""What `crash` may take from a report's binaries, a minidump and malloc's records."""
 
 import json
 
