@@ -5,11 +5,9 @@
 #include <cstdio>
 #include <iterator>
 
-#include "decoder/minidump/minidump.h"
 #include "decoder/reports/report.h"
 #include "decoder/support/compression.h"
 #include "runtime-model/analysis/crash/stopped_thread.h"
-#include "runtime-model/process/sources/formats.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -60,8 +58,8 @@ OrError<Answers> Examiner::file(const std::string& path) {
     if (buffer_.size() < size + kReadSize) buffer_.resize(size + kReadSize);
     size += std::fread(&buffer_[size], 1, kReadSize, stream.get());
     if (std::ferror(stream.get()) != 0) return failure();
-    if (size <= kReadSize && isSavedProcess(asBytes(buffer_).first(size)))
-      return core(path, forMinidumps_ && minidump::hasMagic(asBytes(buffer_)));
+    if (const Bytes start = asBytes(buffer_).first(size); size <= kReadSize && isSavedProcess(start))
+      return core(path, contentOf(start));
   }
   return report(path, std::string_view(buffer_).substr(0, size));
 }
@@ -91,9 +89,10 @@ OrError<Answers> Examiner::report(std::string_view name, std::string_view bytes)
   return answers;
 }
 
-OrError<Answers> Examiner::core(const std::string& path, bool isOneOfManyMinidumps) const {
-  auto process = isOneOfManyMinidumps ? std::make_unique<Process>(TRY(openMinidump(path, {})), *forMinidumps_)
-                                      : TRY(Process::open(path, options_.files()));
+OrError<Answers> Examiner::core(const std::string& path, FileContent content) const {
+  FileOptions files = options_.files();
+  if (sharedSearch_ && content == FileContent::Stacks) files.sharedSearch = &*sharedSearch_;
+  auto process = TRY(Process::open(path, files));
   const auto opened = TRY(OpenedRuntime::in(std::move(process), options_.overrides));
   auto answers = examineThread(opened->runtime, thread_);
   TRY(checkFilesUnchanged());

@@ -4,6 +4,7 @@
 #include "commands/framework/session.h"
 #include "runtime-model/analysis/crash/diagnosis.h"
 #include "runtime-model/analysis/crash/report_binaries.h"
+#include "runtime-model/process/sources/formats.h"
 
 namespace objc_isa::crash {
 
@@ -32,18 +33,18 @@ public:
   // A report or a core, told apart by content.
   OrError<Answers> file(const std::string& path);
   // To search a folder of minidumps for the images of each would take time by the square of their number.
-  void expectMany() { forMinidumps_ = SearchPaths::of(options_.files().images); }
+  void expectMany() { sharedSearch_ = SearchPaths::of(options_.files().images); }
   OrError<Answers> standardInput(Host& host);
 
 private:
   OrError<Answers> report(std::string_view name, std::string_view bytes);
-  OrError<Answers> core(const std::string& path, bool isOneOfManyMinidumps) const;
+  OrError<Answers> core(const std::string& path, FileContent content) const;
 
   TargetOptions options_;
   std::optional<size_t> thread_;
   std::optional<ReportBinaries> binaries_;
   std::string buffer_;
-  std::optional<SearchPaths> forMinidumps_;
+  std::optional<SearchPaths> sharedSearch_;
 };
 
 }  // namespace objc_isa::crash

@@ -5,7 +5,7 @@
 
 #include <fstream>
 
-#include "decoder/macho/header.h"
+#include "runtime-model/process/sources/formats.h"
 
 namespace objc_isa {
 namespace {
@@ -43,11 +43,10 @@ bool isInput(const Invocation& call, const fs::path& path) {
   std::error_code error;
   if (std::ranges::any_of(named, [&](const std::string& input) { return fs::equivalent(input, path, error); }))
     return true;
-  const std::string head = partOfFile(path, 0, macho::Prefix::kSize);
+  const std::string head = partOfFile(path, 0, kTellingBytes);
   // LLDB 18 does not say which core it has open.
-  if (const auto prefix = macho::parsePrefix(asBytes(head)))
-    return prefix->kind != macho::FileKind::Core || (state.isCore && state.coreFile.empty());
-  return head.starts_with("dyld_v1") || head.starts_with("\xca\xfe\xba");
+  if (isSavedProcess(asBytes(head))) return state.isCore && state.coreFile.empty();
+  return contentOf(asBytes(head)) == FileContent::Code;
 }
 
 }  // namespace

@@ -49,8 +49,9 @@ OrError<std::unique_ptr<Process>> Process::open(const std::filesystem::path& pat
 
 std::unique_ptr<Process> Process::open(std::unique_ptr<Source> source, const FileOptions& options,
                                        ProgressListener listener, std::filesystem::path beside) {
-  return std::make_unique<Process>(std::move(source), SearchPaths::of(options.images, std::move(beside)),
-                                   std::move(listener));
+  SearchPaths paths =
+      options.sharedSearch != nullptr ? *options.sharedSearch : SearchPaths::of(options.images, std::move(beside));
+  return std::make_unique<Process>(std::move(source), std::move(paths), std::move(listener));
 }
 
 Chunk Process::chunkAt(Address address, uint64_t wanted) const {

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import struct
 
 from support.case import Case
@@ -54,6 +55,13 @@ class Minidumps(Case):
         answers = [json.loads(line) for line in lines]
         self.assertEqual([each["selector"] for each in answers], [None, "speak"] * 2)
         self.assertEqual(["does not match" in str(each["notes"]) for each in answers], [True, False] * 2)
+
+    def test_files_are_sought_beside_one_but_not_beside_many(self):
+        path = self.write(minidump(FREED))
+        shutil.copy(FREED.folder / "Scenario", self.folder)
+        self.assertEqual(
+            [ask(path, "crash", *each)["selector"] for each in ([], [path, "--each"])], ["speak", None]
+        )
 
     def test_other_commands(self):
         path = self.write(minidump(FREED, whole=True))

@@ -49,6 +49,17 @@ class Replacing(Case):
         done = run("classes", "--dot", "--force", "-o", app / "Frameworks/Zoo.framework/Zoo", app)
         self.assertIn("never replaced", done.stderr)
 
+    def test_any_code_could_be_an_input(self):
+        cache = b"dyld_v1  arm64e\0" + (0x200).to_bytes(4, "little")
+        for start, is_kept in (
+            (cache, True),
+            (b"\xca\xfe\xba\xbe", True),
+            (b"MDMP", False),
+            (b"Mine", False),
+        ):
+            self.file.write_bytes(start + bytes(0x200))
+            self.assertEqual("never replaced" in self.write(WRITERS[1], "--force").stderr, is_kept, start)
+
     def test_a_link_and_a_mode_are_kept(self):
         real = self.folder / "real"
         self.file.symlink_to("real")

@@ -63,9 +63,13 @@ struct KnownPlace {
   std::string symbol;  // Without the underscore, and empty unless one starts exactly there.
 };
 
+struct SearchPaths;
+
 struct FileOptions {
   std::string arch;                           // Of a universal file.
   std::vector<std::filesystem::path> images;  // Files and folders that may supply what the source lacks.
+  // One search for many targets, in place of `images` and of each target's own folder.
+  const SearchPaths* sharedSearch = nullptr;
 };
 
 struct SourceInfo {

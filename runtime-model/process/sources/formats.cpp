@@ -11,15 +11,19 @@ namespace {
 struct FileFormat {
   bool (*matches)(Bytes start);
   OrError<std::unique_ptr<Source>> (*open)(const std::filesystem::path& path, const FileOptions& options);
-  bool hasRun;
+  FileContent content;
 };
+
+bool isSharedCacheFile(Bytes start) { return macho::CacheHeader::parse(start).has_value(); }
+bool isThinOrUniversal(Bytes start) { return macho::parsePrefix(start) || asText(start).starts_with("\xca\xfe\xba"); }
 
 // The last takes bundles too, and says why whatever else it is given is no binary.
 constexpr std::array kFormats{
-    FileFormat{isCore, openCore, true},
-    FileFormat{minidump::hasMagic, openMinidump, true},
-    FileFormat{[](Bytes start) { return macho::CacheHeader::parse(start).has_value(); }, openSharedCacheFile, false},
-    FileFormat{[](Bytes /*start*/) { return true; }, openBinaryOrBundle, false},
+    FileFormat{isCore, openCore, FileContent::Memory},
+    FileFormat{minidump::hasMagic, openMinidump, FileContent::Stacks},
+    FileFormat{isSharedCacheFile, openSharedCacheFile, FileContent::Code},
+    FileFormat{isThinOrUniversal, openBinaryOrBundle, FileContent::Code},
+    FileFormat{[](Bytes /*start*/) { return true; }, openBinaryOrBundle, FileContent::Other},
 };
 
 const FileFormat& formatOf(Bytes start) {
@@ -35,7 +39,11 @@ OrError<std::unique_ptr<Source>> openSource(const std::filesystem::path& path, c
   return Error::badInput("{} is a crash report, which holds no memory; `crash` reads it", path.string());
 }
 
-bool isSavedProcess(Bytes start) { return formatOf(start).hasRun; }
+FileContent contentOf(Bytes start) { return formatOf(start).content; }
+
+bool isSavedProcess(Bytes start) {
+  return contentOf(start) == FileContent::Memory || contentOf(start) == FileContent::Stacks;
+}
 
 bool isReportFile(const std::filesystem::path& path) {
   const auto file = MappedFile::open(path);

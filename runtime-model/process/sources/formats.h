@@ -10,7 +10,16 @@ namespace objc_isa {
 
 OrError<std::unique_ptr<Source>> openSource(const std::filesystem::path& path, const FileOptions& options);
 
-// Whether a file that starts so holds a stopped process, as a core does.
+enum class FileContent : uint8_t {
+  Memory,  // A stopped process's.
+  Stacks,  // A stopped process's, and seldom more, so that such files are kept by the thousand.
+  Code,
+  Other,
+};
+
+// These go by the file's first bytes, of which this many are enough.
+constexpr size_t kTellingBytes = 4096;
+FileContent contentOf(Bytes start);
 bool isSavedProcess(Bytes start);
 bool isReportFile(const std::filesystem::path& path);
 
