@@ -52,6 +52,7 @@ void writeAnswerJson(JsonWriter& json, const Answer& answer) {
     json.field("meaning", clue.meaning);
   });
   json.field("app_frame", diagnosis.appFrame);
+  json.field("app_source", diagnosis.appSource);
   json.objects("culprits", diagnosis.culprits, [&](const Culprit& culprit) {
     json.field("holder", culprit.holder);
     json.field("class", culprit.holderClass);

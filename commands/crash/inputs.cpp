@@ -80,6 +80,8 @@ OrError<Answers> Examiner::report(std::string_view name, std::string_view bytes)
     return Error::badInput("{} is a core or a minidump, which must be given as a file", name);
   auto records = parseReports(bytes);
   if (!records) return Error::badInput("{} {}", name, records.failure().message);
+  if (thread_)
+    return Error::badInput("{} is a report, of which only the crashed thread is read; leave out --thread", name);
   Answers answers;
   for (CrashRecord& record : *records) {
     if (binaries_) binaries_->addNames(record);

@@ -17,7 +17,8 @@ constexpr size_t kFailuresShown = 10;
 
 class Survey {
 public:
-  Survey(const Invocation& call, size_t jobs) : call_(call) {
+  // The table's examples are shown without `common`.
+  Survey(const Invocation& call, size_t jobs, std::string common) : call_(call), common_(std::move(common)) {
     for (size_t job = 0; job < jobs; ++job) examiners_.emplace_back(call.session.options(), call.thread).expectMany();
   }
 
@@ -110,6 +111,8 @@ private:
     } else if (result) {
       for (const Answer& answer : *result) {
         const Diagnosis& found = answer.diagnosis;
+        calm_ += found.showsNoCrash ? 1 : 0;
+        if (found.showsNoCrash) continue;
         Group& group = groups_[{found.cause, found.selector.value_or("-"), found.appFrame.value_or("-")}];
         if (group.count++ == 0 || path < group.example) group.example = path;
       }
@@ -119,7 +122,9 @@ private:
   }
 
   void writeSummary(TextWriter& text) const {
-    text.line(Style::Strong, "{} in {}{}", counted(answered_, "crash", "crashes"), counted(groups_.size(), "group"),
+    text.line(Style::Strong, "{} in {}{}{}", counted(answered_ - calm_, "crash", "crashes"),
+              counted(groups_.size(), "group"),
+              calm_ == 0 ? "" : fmt::format("; {} no sign of a crash", counted(calm_, "file shows", "files show")),
               failed_ == 0 ? "" : fmt::format("; {} could not be read", counted(failed_, "file")));
     std::multimap<size_t, decltype(groups_)::const_pointer, std::greater<>> byCount;
     for (const auto& entry : groups_) byCount.emplace(entry.second.count, &entry);
@@ -127,28 +132,31 @@ private:
     if (!groups_.empty()) table.add({"count", "cause", "selector", "first frame in the app", "example"}, Style::Faint);
     for (const auto& [count, entry] : byCount) {
       const auto& [cause, selector, frame] = entry->first;
-      table.add({fmt::to_string(count), std::string(nameOf(cause)), selector, frame, entry->second.example});
+      const std::string_view example = entry->second.example;
+      table.add({fmt::to_string(count), std::string(nameOf(cause)), selector, frame,
+                 std::string(example.substr(example.starts_with(common_) ? common_.size() : 0))});
     }
     table.write(text);
     if (failed_ > kFailuresShown) call_.reply.note("--json lists every file that could not be read");
   }
 
   const Invocation& call_;
+  std::string common_;
   std::deque<Examiner> examiners_;
   std::vector<std::string> round_;
   std::map<std::tuple<Cause, std::string, std::string>, Group> groups_;
   size_t answered_ = 0;
+  size_t calm_ = 0;  // Of those.
   size_t failed_ = 0;
 };
 
 }  // namespace
 
 OrError<Status> examineMany(const Invocation& call, const std::vector<std::string>& paths, size_t jobs) {
-  Survey survey(call, jobs);
-  for (const std::string& path : paths) {
-    std::error_code error;
-    fs::is_directory(path, error) ? survey.addFolder(path) : survey.add(path);
-  }
+  std::error_code error;
+  const bool isOneFolder = paths.size() == 1 && fs::is_directory(paths.front(), error);
+  Survey survey(call, jobs, isOneFolder ? (fs::path(paths.front()) / "").native() : "");
+  for (const std::string& path : paths) fs::is_directory(path, error) ? survey.addFolder(path) : survey.add(path);
   return survey.finish();
 }
 

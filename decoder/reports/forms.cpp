@@ -21,10 +21,16 @@ bool isDeviceSystem(std::string_view name) {
   return startsWithAny(name, {"iPhone", "iPad", "iOS", "tvOS", "Watch", "watchOS"});
 }
 
-// A simulator's system lies in a folder of the Mac's.
+// A simulator's system lies in a folder of the Mac's, and Apple's reports put a * for the folders of such a path.
 std::optional<bool> isSystemPath(std::string_view path) {
-  if (!has(path, "/")) return std::nullopt;
-  return has(path, "/System/") || has(path, "/usr/lib/");
+  if (hasAny(path, {"/System/", "/usr/lib/"})) return true;
+  const auto rest = after(path, "/*/");
+  if (!has(path, "/") || (rest && !has(rest->rest(), ".app/"))) return std::nullopt;
+  return false;
+}
+
+std::string sourceLine(std::string_view path, uint64_t line) {
+  return path.empty() || line == 0 ? "" : fmt::format("{}:{}", fileName(path), line);
 }
 
 }  // namespace objc_isa::crash

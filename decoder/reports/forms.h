@@ -41,8 +41,10 @@ std::optional<Cpu> cpuOfCodeType(std::string_view text);
 // The register's name in a thread state, where a report has another.
 std::string registerName(std::string_view reported);
 bool isDeviceSystem(std::string_view name);
-// Nothing for a bare name.
+// Nothing for a bare name, or where the part that would tell was left out.
 std::optional<bool> isSystemPath(std::string_view path);
+// "Feed.swift:42". Empty for line 0, which is code that the compiler made.
+std::string sourceLine(std::string_view path, uint64_t line);
 
 inline std::string_view fileName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 

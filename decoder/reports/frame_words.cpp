@@ -20,6 +20,11 @@ bool isPlainName(std::string_view word) {
   return std::ranges::all_of(word, isPlain) && !startsWithAny(word, {"_", "objc_", "+", "-"});
 }
 
+bool isSourceFile(std::string_view path) {
+  const Phrases endings{".m", ".mm", ".swift", ".c", ".cc", ".cpp", ".h", ".hpp", ".rs"};
+  return std::ranges::any_of(endings, [&](std::string_view ending) { return path.ends_with(ending); });
+}
+
 class FrameReader {
 public:
   explicit FrameReader(std::vector<std::string_view> words) : words_(std::move(words)) {}
@@ -27,6 +32,7 @@ public:
   WrittenFrame run() {
     // The JVM starts with a letter for the kind of code.
     if (at(0).size() == 1 && at(1).starts_with('[')) drop(0, 1);
+    findSource();
     dropFillers();
     takeAddress();
     const bool isNameless = dropFillers();
@@ -50,6 +56,18 @@ private:
     const size_t before = words_.size();
     while (at(0) == "at" || at(0) == "in" || at(0) == "-" || at(0) == ")") drop(0, 1);
     return words_.size() != before;
+  }
+
+  // "(main.m:3)", "main.m:3:14", "[main.m : 3". A logged line that follows the stack starts "main.m:3:".
+  void findSource() {
+    for (size_t index = 0; index < words_.size() && frame_.source.empty(); ++index) {
+      Scanner word(at(index));
+      word.run([](char letter) { return letter == '(' || letter == '['; });
+      const std::string_view path = word.run([](char letter) { return letter != ':'; });
+      if (!isSourceFile(path) || at(index).ends_with(':')) continue;
+      const std::string_view line = word.take(":") ? word.rest() : at(at(index + 1) == ":" ? index + 2 : SIZE_MAX);
+      frame_.source = sourceLine(path, leadingNumber(line).value_or(0));
+    }
   }
 
   // What stands before it is the image.

@@ -65,6 +65,24 @@ std::string_view lineWith(std::string_view text, std::string_view phrase) {
   return line.substr(has(line, "objc[") ? findText(line, "objc[") : 0);
 }
 
+// "FILE:LINE: Fatal error: TEXT", formerly "Fatal error: TEXT: file FILE, line LINE", or LLDB's stop reason. Other
+// programs use these labels too, so the line must show that it is Swift's.
+std::optional<FatalMessage> findSwiftFailure(std::string_view text) {
+  for (const std::string_view label : {"Fatal error", "Precondition failed", "Assertion failed", "= Swift runtime"}) {
+    std::string_view rest = text;
+    for (std::string_view line; !(line = lineWith(rest, label)).empty();) {
+      rest.remove_prefix(static_cast<size_t>(line.data() - rest.data()) + line.size());
+      const bool isUnowned = has(line, "Attempted to read an unowned reference");
+      if (!isUnowned && !hasAny(line, {".swift:", ".swift, line", "stop reason =", "found nil while"})) continue;
+      FatalMessage message(isUnowned ? MessageKind::DeadUnowned : MessageKind::SwiftFailure);
+      message.receiver = addressAfter(line, {"unowned reference but object"});
+      message.line = after(line, "stop reason =").value_or(Scanner(line)).line();
+      return message;
+    }
+  }
+  return std::nullopt;
+}
+
 // The lines of cache_t::bad_cache.
 FatalMessage readBadCache(std::string_view lines) {
   FatalMessage message(MessageKind::BadCache);
@@ -179,7 +197,8 @@ std::optional<FatalMessage> findFatalMessage(std::string_view text) {
     return message;
   }
   if (auto zombie = findSend(text, "message sent to deallocated", MessageKind::Zombie)) return zombie;
-  return findSend(text, "unrecognized selector sent to", MessageKind::UnrecognizedSelector);
+  if (auto send = findSend(text, "unrecognized selector sent to", MessageKind::UnrecognizedSelector)) return send;
+  return findSwiftFailure(text);
 }
 
 void readMessages(std::string_view text, CrashRecord& record) {

@@ -1,4 +1,4 @@
-// The words in which the kernel, libobjc and CoreFoundation say why a process died.
+// The words in which the kernel, libobjc, CoreFoundation and Swift say why a process died.
 #pragma once
 
 #include "decoder/reports/record.h"
@@ -8,7 +8,8 @@ namespace objc_isa::crash {
 // HIServices parks a thread in a function of this name.
 constexpr std::string_view kSwallowedExceptionSymbol = "SOME_OTHER_THREAD_SWALLOWED_AT_LEAST_ONE_EXCEPTION";
 
-// The first that names a receiver or a class. Only a whole phrase counts, since prose round a report may name any.
+// The first that names a receiver or a class, or else Swift's. Only a whole phrase counts, since prose round a report
+// may name any.
 std::optional<FatalMessage> findFatalMessage(std::string_view text);
 
 // All that abort messages and the console say. It fills in only what the record still lacks.

@@ -18,6 +18,8 @@ constexpr size_t kMaxFrames = 32;
 constexpr size_t kMaxImages = 4096;
 constexpr size_t kMaxRegisters = 128;
 constexpr size_t kMostReports = 10000;  // In one file.
+// The name of a frame that optimized Swift makes up, to say why it trapped.
+constexpr std::string_view kSwiftTrapLead = "Swift runtime failure";
 constexpr Range kArm64SharedRegion{Address(0x180000000), 0x180000000};
 
 struct RuntimeMessage;
@@ -38,6 +40,7 @@ struct Frame {
   std::optional<uint64_t> offset;  // From the symbol.
   Address address;
   std::optional<uint64_t> imageOffset;  // Where the report gives it.
+  std::string source;                   // "Feed.swift:42"
 };
 
 struct ReportedImage {
@@ -55,9 +58,18 @@ struct Register {
   std::string freedClass;  // Of the last object that was deallocated there.
 };
 
-// One of the last words of libobjc or CoreFoundation.
+// One of the last words of libobjc, CoreFoundation or Swift.
 struct FatalMessage {
-  enum class Kind : uint8_t { UnrecognizedSelector, Zombie, BadCache, UnknownClass, WeakRefused, Listed };
+  enum class Kind : uint8_t {
+    UnrecognizedSelector,
+    Zombie,
+    BadCache,
+    UnknownClass,
+    WeakRefused,
+    DeadUnowned,
+    SwiftFailure,
+    Listed
+  };
 
   explicit FatalMessage(Kind said, const RuntimeMessage* row = nullptr) : kind(said), listed(row) {}
 

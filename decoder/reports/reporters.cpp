@@ -41,6 +41,7 @@ Frame frameFrom(Json each, const CrashRecord& record) {
     frame.image = record.images[*index].name;
     frame.address = record.images[*index].text.start + each["imageOffset"].orZero();
   }
+  frame.source = sourceLine(each.any({"sourceFile", "filename"}).text(), each.any({"sourceLine", "lineno"}).orZero());
   const std::string_view symbol = each.any({"function", "symbol_name", "symbol"}).text();
   if (symbol == "<redacted>" || symbol == "<unknown>" || symbol == "_mh_execute_header") return frame;
   frame.symbol = symbol;

@@ -86,6 +86,9 @@ void readExceptionName(std::string_view text, CrashRecord& record) {
 
 void readExceptionLines(std::string_view text, CrashRecord& record) {
   if (record.exception == Exception::Unstated) readExceptionName(text, record);
+  // The reporter's words for the syndrome, which people quote without it.
+  if (record.exception == Exception::Trap && after(text, "pointer authentication trap"))
+    record.exception = Exception::Authentication;
   if (record.faultAddress || (record.exception != Exception::Unstated && record.exception != Exception::BadAccess))
     return;
   record.faultAddress = faultAddressInWords(text);

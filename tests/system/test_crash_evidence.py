@@ -65,7 +65,7 @@ class FromReports(ReportCase):
             (aborted(ABORT, thrown=[*THROW, (APP, "parse", 8)]).ips(), {"called from": "parse + 8"}),
             (logged, {"message": line, "stopped in": None}),
             (Crash([(APP, "", 0x40)], fault=0).ips(), {"stopped in": APP}),
-            (DUPLICATE + DUPLICATE.replace("Dog", "Cat"), {"duplicate": "1 more"}),
+            (DUPLICATE + DUPLICATE.replace("Dog", "Cat"), {"duplicate": "2 classes"}),
         ):
             shown = clues(explain(report))
             for subject, words in want.items():
@@ -77,12 +77,15 @@ class FromReports(ReportCase):
         """Each row has a word of the note, a report that must have it, and one that must not."""
         dying = [*FATAL, (APP, "-[Dog dealloc]", 8)]
         marked = send(32, 0x10, x0=RECEIVER, x16=0)
+        whole = replace(FREED, registers=FREED.registers | {"x14": 0x4005})
         for word, has, lacks in (
             ("registers", send(32, 0x4010).ips(), FREED.ips()),
             ("selector's name", FREED.ips(), replace(FREED, selector="bark").ips()),
             ("object's class", FREED.ips(), saying(ZOMBIE).ips()),
             ("who released", saying(ZOMBIE).ips(), send(8, 8, x0=8).ips()),
             ("overwritten", FREED.ips(), marked.ips()),
+            ("only in part", FREED.ips(), whole.ips()),
+            ("no mark of free", whole.ips(), FREED.ips()),
             ("cut short", FREED.ips().split('"usedImages"')[0], FREED.ips()),
             ("upper half", reporters.sentry(FREED, bits=32), reporters.sentry(FREED)),
             ("type is missing", stack(*FREED.frames), FREED.text()),
@@ -162,6 +165,16 @@ class FromMemory(MemoryCase):
             if truth["cause"].startswith(("corrupt", "unrecognized")):
                 name = "Son" if truth["cause"] == "corrupt-cache" else "Person"
                 self.assert_says(core, class_word=hex(address_of(core, name)), **{"class": name})
+
+    def test_the_apps_forwarding_handler_is_not_the_sender(self):
+        core = arm_core("unrecognized-selector")
+        shown = self.assert_says(core, app_frame="crash_site")
+        self.assertEqual(
+            [shown[row].split()[0] for row in ("forwarded to", "called from")],
+            ["forwardHandler", "crash_site"],
+        )
+        core.set_registers(fp=0, lr=0)
+        self.assertNotIn("forwarded to", self.assert_says(core, selector="neverImplemented"))
 
     def test_memory_gives_the_class_word_that_no_register_has(self):
         core = arm_core("freed-scribbled")

@@ -262,6 +262,15 @@ class Several(Case):
         ]
         self.assertEqual(rows, [["2", "freed-object", "-", f"-[Job{n} run]"] for n in range(5)])
 
+    def test_examples_are_named_from_the_one_folder(self):
+        self.write_over_releases()
+        for paths, lead in (
+            ([self.folder], ""),
+            ([f"{self.folder}/"], ""),
+            ([self.folder] * 2, f"{self.folder}/"),
+        ):
+            self.assertIn(f"  {lead}reports/report 0\n", run("crash", *paths).stdout)
+
     @unittest.skipUnless(shutil.which("parallel") and shutil.which("jq"), "needs GNU parallel and jq")
     def test_the_recipe_for_a_fleet(self):
         self.write_over_releases()

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from support.case import Case
 from support.core import Core, load_commands
 from support.graphs import graph
-from support.product import BUILD, ask, text
+from support.product import BUILD, ask, run, text
 
 from .test_crash_cores import ESR, FAR, LC_THREAD
 from .test_threads import key
@@ -42,6 +42,17 @@ class Mistakes(Case):
         for snapshot in mistakes("pool-over-release"):
             self.assertIn("over-release", text(snapshot.core, "crash").splitlines()[0], snapshot.name)
             self.assertIn("AutoreleasePoolPage::", text(snapshot.core, "bt"), snapshot.name)
+
+    def test_the_newest_autorelease_is_in_no_page(self):
+        for snapshot in mistakes("pool-over-release"):
+            is_held_back = "releaseReturnAutoreleaseTLS" in text(snapshot.core, "bt")
+            answer = text(snapshot.core, "crash")
+            self.assertIn("was releasing this object", answer, snapshot.name)
+            self.assertEqual("thread-specific data" in answer, is_held_back, snapshot.name)
+
+    def test_a_core_that_did_not_crash_is_not_counted(self):
+        lines = run("crash", G.core, mistakes()[0].core).stdout.splitlines()
+        self.assertEqual((lines[0], len(lines)), ("1 crash in 1 group; 1 file shows no sign of a crash", 3))
 
     def test_the_receiver_is_found_in_whatever_register_holds_it(self):
         for snapshot in mistakes("ios-crash-weak-to-freed") + mistakes("returned-after-free"):

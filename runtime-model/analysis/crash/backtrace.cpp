@@ -35,7 +35,7 @@ std::optional<Symbol> unrecordedCaller(const Runtime& runtime, const Thread& thr
 }  // namespace
 
 Frame frameOf(const Symbol& symbol) {
-  Frame frame{"", withoutMangling(std::string(symbol.name)), std::nullopt, symbol.address, std::nullopt};
+  Frame frame{"", withoutMangling(std::string(symbol.name)), std::nullopt, symbol.address, std::nullopt, ""};
   if (!symbol.name.empty()) frame.offset = symbol.offset();
   if (symbol.image != nullptr) {
     frame.image = symbol.image->name();

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "runtime-model/analysis/crash/steps.h"
+#include "runtime-model/objc/runtime.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -24,6 +25,10 @@ bool isUncaughtException(const CrashRecord& record) {
 
 // An unrecognized selector is an exception too, so another kind needs evidence of its own.
 void explainException(const CrashRecord& record, Diagnosis& diagnosis) {
+  if (after(record.message, "deallocated while key value observers were still registered")) {
+    diagnosis.nextStep = kRemoveObserver;
+    return acquit(diagnosis, Confidence::Likely, "KVO threw, since an object was deallocated while still observed");
+  }
   diagnosis.nextStep = "read the exception's reason, and the code that threw it";
   const auto& thrown = record.exceptionFrames;
   const bool showsThrower = thrown.size() >= 4 && anySymbolHas(thrown, {"objc_exception_throw"});
@@ -123,6 +128,10 @@ void explainFault(const CrashRecord& record, Site site, const Runtime* runtime, 
                                 (symbol.starts_with("swift_") && hasAny(symbol, {"elease", "etain"}));
   if (countsReferences)
     diagnosis.nextStep = "it counts references, so suspect an over-release: run with Address Sanitizer";
+  if (startsWithAny(symbol, {"CF_IS_OBJC", "CFGetTypeID", "CFCheckCFInfoPACSignature"}))
+    diagnosis.nextStep =
+        "it checks a CF object, so suspect one that was freed or never was one: run with Address Sanitizer";
+  if (record.exception == Exception::Authentication) diagnosis.show("exception", "", "a pointer authentication trap");
   diagnosis.unknowns.emplace_back("whether a freed object supplied the bad address");
   acquit(diagnosis, Confidence::Likely, fmt::format("the fault is in {}", top.image.empty() ? top.symbol : top.image));
 }
@@ -130,7 +139,8 @@ void explainFault(const CrashRecord& record, Site site, const Runtime* runtime, 
 // With no exception, the top of the stack shows the likeliest kind.
 void explainBareStack(const CrashRecord& record, Site site, Diagnosis& diagnosis) {
   const Frame& top = record.frames.front();
-  if (record.isPaused) return diagnosis.giveUp("the thread was paused in a debugger, and shows no sign of a crash");
+  if (record.isPaused)
+    return diagnosis.findNoCrash("the thread was paused in a debugger, and shows no sign of a crash");
   if (isAborting(top) || anySymbolHas(record.frames, {"objc_fatal"}, 4) ||
       anySymbolHas(record.frames, {"_forwarding__"}, 1)) {
     explainAbort(record, diagnosis);
@@ -162,19 +172,19 @@ void findCause(const CrashRecord& record, const Runtime* runtime, Diagnosis& dia
   if (runtime == nullptr) return explainBareStack(record, site, diagnosis);
   const bool mustFault = takesObject(site) && site != Site::Unnamed && isAtImpossibleLoad(record, site, *runtime);
   if (!mustFault || !blameObject(record, site, runtime, diagnosis))
-    diagnosis.giveUp("no thread shows a sign of a crash");
+    diagnosis.findNoCrash("no thread shows a sign of a crash");
 }
 
-std::string_view usualNextStep(const Diagnosis& diagnosis, bool hasMemory) {
+std::string usualNextStep(const Diagnosis& diagnosis, const Runtime* runtime) {
   switch (diagnosis.cause) {
   case Cause::FreedObject:
   case Cause::UnknownClass: return "run with NSZombieEnabled=YES, or MallocStackLogging=1 and malloc_history";
   case Cause::BadPointer:
     return "see where the caller got it: a wrong cast or format, an unset variable, or a race on a collection";
-  case Cause::CorruptCache: return kCatchTheWrite;
+  case Cause::CorruptCache: return std::string(kCatchTheWrite);
   case Cause::UnrecognizedSelector:
     return "see where the caller got the receiver; for a category's method, link with -ObjC";
-  case Cause::NotObjc: return "debug it as ordinary code, starting from the frames above";
+  case Cause::NotObjc: return "debug it as ordinary code";
   case Cause::DuplicateClass:
     return "link the library that has the class into only one of the two, or rename one class";
   // Whatever finds one of these says what to do.
@@ -187,14 +197,28 @@ std::string_view usualNextStep(const Diagnosis& diagnosis, bool hasMemory) {
   case Cause::RuntimeAbort:
   case Cause::Unknown: break;
   }
-  return hasMemory ? "choose a thread with --thread, or ask about a pointer with `objc-isa object`"
-                   : "get the whole, symbolicated report, or a core";
+  if (runtime == nullptr) return "get the whole, symbolicated report, or a core";
+  return fmt::format("choose a thread with {}, or ask about a pointer with `objc-isa object`",
+                     runtime->process().selectedThread() ? "`thread select`" : "--thread");
 }
 
-void addContext(const CrashRecord& record, bool hasMemory, Diagnosis& diagnosis) {
-  if (!record.frames.empty()) diagnosis.show("stopped in", "", describe(record.frames.front()));
-  const Frame* caller = firstCaller(record.exceptionFrames.empty() ? record.frames : record.exceptionFrames);
-  if (caller != nullptr && caller != record.frames.data()) diagnosis.show("called from", "", describe(*caller));
+// No frame is shown twice.
+void addFrames(const CrashRecord& record, Diagnosis& diagnosis) {
+  const Frame* top = record.frames.empty() ? nullptr : record.frames.data();
+  if (top != nullptr) diagnosis.show("stopped in", "", describe(*top));
+  const auto frames = record.exceptionFrames.empty() ? std::span(record.frames).subspan(diagnosis.handlerFrames)
+                                                     : std::span(record.exceptionFrames);
+  const Frame* caller = firstCaller(frames);
+  if (caller != nullptr && caller != top) diagnosis.show("called from", "", describe(*caller));
+  const Frame* own = firstAppFrame(record, frames);
+  if (own == nullptr) return;
+  if (own != top && own != caller) diagnosis.show("in your code", "", describe(*own));
+  diagnosis.appFrame = functionOf(record, *own);
+  if (!own->source.empty()) diagnosis.appSource = own->source;
+}
+
+void addContext(const CrashRecord& record, const Runtime* runtime, Diagnosis& diagnosis) {
+  addFrames(record, diagnosis);
   if (!diagnosis.load && record.faultAddress) diagnosis.show("fault", hex(*record.faultAddress), "");
   const std::string& message = record.fatal && !record.fatal->line.empty() ? record.fatal->line : record.message;
   if (!message.empty() && !record.isMemoryFault())
@@ -202,17 +226,16 @@ void addContext(const CrashRecord& record, bool hasMemory, Diagnosis& diagnosis)
   for (const auto& [key, text] :
        std::span(record.annotations).first(std::min(record.annotations.size(), kAnnotationsShown)))
     diagnosis.show("annotation", key, Scanner(text).within(kLongestMessageShown / 3).line());
-  diagnosis.appFrame = firstAppFrame(record);
   if (record.hasHalvedAddresses)
     diagnosis.unknowns.emplace_back("the upper half of each address and register, which this reporter dropped");
   diagnosis.harmless = harmlessSigns(record);
   if (diagnosis.cause == Cause::FreedObject)
     diagnosis.unknowns.emplace_back(diagnosis.className ? "who released it"
                                                         : "the object's class, and who released it");
-  if (diagnosis.load && !hasMemory && record.registers.empty())
+  if (diagnosis.load && runtime == nullptr && record.registers.empty())
     diagnosis.unknowns.emplace_back("the registers, which the report lacks");
   if (record.isCutShort) diagnosis.unknowns.emplace_back("the rest of the report, whose JSON is cut short or damaged");
-  if (diagnosis.nextStep.empty()) diagnosis.nextStep = usualNextStep(diagnosis, hasMemory);
+  if (diagnosis.nextStep.empty()) diagnosis.nextStep = usualNextStep(diagnosis, runtime);
 }
 
 }  // namespace
@@ -223,7 +246,7 @@ Diagnosis diagnose(const CrashRecord& record, const Runtime* runtime) {
   heedSignatures(record, runtime != nullptr, diagnosis);
   heedDuplicates(record, diagnosis);
   if (runtime != nullptr) addMemoryFindings(*runtime, record, diagnosis);
-  addContext(record, runtime != nullptr, diagnosis);
+  addContext(record, runtime, diagnosis);
   return diagnosis;
 }
 

@@ -35,6 +35,8 @@ struct Diagnosis {
   Cause cause = Cause::Unknown;
   Confidence confidence = Confidence::None;
   std::string verdict;
+  bool showsNoCrash = false;
+  size_t handlerFrames = 0;  // How many at the top of the stack only reported the mistake, though they are the app's.
 
   std::optional<uint64_t> receiver;
   std::optional<std::string> selector;
@@ -43,6 +45,7 @@ struct Diagnosis {
   std::optional<std::string> className;
   std::optional<std::string_view> load;  // Which one faulted.
   std::optional<std::string> appFrame;   // The newest in the program's own code, without its offset.
+  std::optional<std::string> appSource;  // Its file and line.
 
   std::vector<Clue> evidence;
   std::vector<Culprit> culprits;
@@ -56,6 +59,7 @@ struct Diagnosis {
   void conclude(Cause found, Confidence sureness, std::string_view text, std::string_view doubt = {}) {
     cause = found;
     confidence = sureness;
+    showsNoCrash = false;
     verdict = text;
     if (!doubt.empty()) unknowns.emplace_back(doubt);
   }
@@ -69,6 +73,10 @@ struct Diagnosis {
     conclude(Cause::FreedObject, Confidence::Possible, text, doubt);
   }
   void giveUp(std::string_view why) { conclude(Cause::Unknown, Confidence::None, why); }
+  void findNoCrash(std::string_view why) {
+    giveUp(why);
+    showsNoCrash = true;
+  }
   void show(std::string_view subject, std::string_view value, std::string_view meaning, std::string_view origin = {}) {
     evidence.push_back({std::string(subject), std::string(origin), std::string(value), std::string(meaning)});
   }

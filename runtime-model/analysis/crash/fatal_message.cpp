@@ -20,6 +20,27 @@ void copyFields(const FatalMessage& message, Diagnosis& diagnosis) {
   if (message.cls) diagnosis.show("class word", hex(*message.cls), "");
 }
 
+// No category is missing where the selector is one that Foundation's values are sent every day.
+bool isEverydaySelector(std::string_view selector) {
+  const Phrases everyday{"length",
+                         "count",
+                         "isEqualToString:",
+                         "UTF8String",
+                         "stringValue",
+                         "intValue",
+                         "integerValue",
+                         "doubleValue",
+                         "boolValue",
+                         "objectForKey:",
+                         "objectForKeyedSubscript:",
+                         "objectAtIndex:",
+                         "objectAtIndexedSubscript:",
+                         "addObject:",
+                         "setObject:forKey:",
+                         "countByEnumeratingWithState:objects:count:"};
+  return std::ranges::find(everyday, selector) != everyday.end();
+}
+
 void explainUnrecognized(const FatalMessage& message, Diagnosis& diagnosis) {
   if (message.selector.empty()) {
     diagnosis.nextStep = "find the reason in the console log, or log it from an uncaught-exception handler";
@@ -27,10 +48,14 @@ void explainUnrecognized(const FatalMessage& message, Diagnosis& diagnosis) {
                               "unrecognized selector: an object was sent a message that it has no method for",
                               "the receiver's class and the selector: the exception's reason is not in the report");
   }
+  if (isEverydaySelector(message.selector))
+    diagnosis.nextStep = "the sender expected another class: check the value's class where it got it";
+  // The tag's bit is the lowest on an Intel Mac, and the highest elsewhere.
+  const bool isTagged = (message.receiver.value_or(0) & (uint64_t{1} << 63 | 1)) != 0;
   if (message.className == "NSNull") {
     diagnosis.nextStep =
         "NSNull stands for a null in JSON or in a collection: test for it where the caller got the value";
-  } else {
+  } else if (!isTagged) {
     diagnosis.unknowns.emplace_back("whether the sender had the wrong object, or a freed one whose address was reused");
   }
   diagnosis.conclude(Cause::UnrecognizedSelector, Confidence::Certain,
@@ -80,6 +105,16 @@ void explainWeakRefusal(const FatalMessage& message, const CrashRecord& record, 
                      fmt::format("dying object: a weak reference was made to a deallocating {}", name));
 }
 
+// The reason is the message, or in optimized code the name of the top frame.
+void explainSwiftFailure(const FatalMessage& message, const CrashRecord& record, Diagnosis& diagnosis) {
+  const bool isNil = has(message.line, "found nil while") || anySymbolHas(record.frames, {"found nil while"}, 1);
+  if (isNil) diagnosis.nextStep = "see why it was nil there, or unwrap it with `guard let` or `if let`";
+  diagnosis.conclude(Cause::NotObjc, record.fatal ? Confidence::Certain : Confidence::Likely,
+                     fmt::format("not an Objective-C runtime crash: {}",
+                                 isNil ? "Swift code unwrapped an optional that was nil"
+                                       : "Swift code stopped on a fatal error or a failed check"));
+}
+
 void explainListed(const RuntimeMessage& listed, const CrashRecord& record, const Runtime* runtime,
                    Diagnosis& diagnosis) {
   diagnosis.nextStep = listed.nextStep;
@@ -112,6 +147,12 @@ void explainFatalMessage(const FatalMessage& message, const CrashRecord& record,
     return diagnosis.conclude(Cause::UnknownClass, message.cls ? Confidence::Certain : Confidence::Likely,
                               "unknown class: an isa led to readable memory that the runtime never registered",
                               "the receiver and the selector; most often the receiver had been freed");
+  case FatalMessage::Kind::DeadUnowned:
+    diagnosis.nextStep =
+        "make the reference weak, as with [weak self], or keep its object alive for as long as it is used";
+    return diagnosis.conclude(Cause::FreedObject, record.fatal ? Confidence::Certain : Confidence::Likely,
+                              "use after free: Swift read an unowned reference to an object that had been deallocated");
+  case FatalMessage::Kind::SwiftFailure: return explainSwiftFailure(message, record, diagnosis);
   case FatalMessage::Kind::Listed: return explainListed(*message.listed, record, runtime, diagnosis);
   }
 }
@@ -124,6 +165,8 @@ std::optional<FatalMessage> impliedMessage(const CrashRecord& record) {
       anySymbolHas(record.frames, {"doesNotRecognizeSelector", "defaultForwardHandler"}))
     return FatalMessage(Kind::UnrecognizedSelector);
   if (anySymbolHas(record.frames, {"bad_cache"}, 8)) return FatalMessage(Kind::BadCache);
+  if (anySymbolHas(record.frames, {"swift_abortRetainUnowned"}, 8)) return FatalMessage(Kind::DeadUnowned);
+  if (!record.frames.empty() && isReportingForSwift(record.frames.front())) return FatalMessage(Kind::SwiftFailure);
   // An abridged stack starts below the abort.
   const bool isAbridged =
       record.exception == Exception::Abort && !record.frames.empty() && isInRuntime(siteOf(record.frames.front()));
@@ -171,6 +214,14 @@ std::optional<FatalMessage> findForwardedSend(const Runtime& runtime, std::strin
   return std::nullopt;
 }
 
+// Such a handler stops the process itself, so the sender is further down.
+void setHandlerAside(const CrashRecord& record, Diagnosis& diagnosis) {
+  const Frame* handler = firstCaller(record.frames);
+  if (handler == nullptr) return;
+  diagnosis.show("forwarded to", "", describe(*handler));
+  diagnosis.handlerFrames = depthOfCaller(record.frames) + 1;
+}
+
 }  // namespace
 
 // A message that was logged and survived says nothing about a later fault. bad_cache can fault while it logs.
@@ -181,9 +232,12 @@ bool blameFatalMessage(const CrashRecord& record, const Runtime* runtime, Diagno
                        message->kind == FatalMessage::Kind::Zombie);
   };
   auto message = decides(record.fatal) ? record.fatal : impliedMessage(record);
-  if (!message && runtime != nullptr && !diedOtherwise) message = findForwardedSend(*runtime, record.message);
-  if (decides(message)) explainFatalMessage(*message, record, runtime, diagnosis);
-  return decides(message);
+  const bool mayBeHandlers = !message && runtime != nullptr && !diedOtherwise;
+  if (mayBeHandlers) message = findForwardedSend(*runtime, record.message);
+  if (!decides(message)) return false;
+  explainFatalMessage(*message, record, runtime, diagnosis);
+  if (mayBeHandlers) setHandlerAside(record, diagnosis);
+  return true;
 }
 
 void heedDuplicates(const CrashRecord& record, Diagnosis& diagnosis) {
@@ -196,7 +250,7 @@ void heedDuplicates(const CrashRecord& record, Diagnosis& diagnosis) {
   const size_t others = record.duplicates.size() - 1;
   diagnosis.show("duplicate", readableName(shown.name),
                  fmt::format("is in both {} and {}{}", shown.firstImage, shown.secondImage,
-                             others == 0 ? "" : fmt::format(", and {} more in two images", others)));
+                             others == 0 ? "" : fmt::format("; {} classes are duplicated in all", others + 1)));
   const bool isOnlyWarning = record.exception == Exception::Unstated && record.frames.empty() && !record.fatal &&
                              record.exceptionFrames.empty() && !record.isUncaught();
   const bool explains =

@@ -113,7 +113,11 @@ void blameTwin(const Runtime& runtime, const Identity& receiver, Diagnosis& diag
 
 // What the autorelease pools say of a dead receiver.
 void addPoolFindings(const Runtime& runtime, const CrashRecord& record, Diagnosis& diagnosis) {
-  if (isDrainingPool(record.frames)) diagnosis.show("pool", "", "was releasing this object");
+  if (anySymbolHas(record.frames, {"releaseReturnAutoreleaseTLS"}, 2)) {
+    diagnosis.show("pool", "", "was releasing this object, from thread-specific data and not from a page");
+  } else if (isDrainingPool(record.frames)) {
+    diagnosis.show("pool", "", "was releasing this object");
+  }
   // Finding the pools reads the whole heap, which is too slow on a device to do unasked.
   if (runtime.process().source().info().isRemote || !diagnosis.receiver) return;
   const Address receiver = runtime.abi().strip(*diagnosis.receiver);

@@ -176,8 +176,9 @@ private:
   void blameFreed(Confidence confidence) {
     out_.conclude(Cause::FreedObject, confidence, freedVerdict());
     if (freed_ || memory_.isRecordedFree) return;
+    const std::string_view lack = out_.classWord ? "is known only in part" : "is not known";
     out_.unknowns.push_back(fmt::format("whether it was freed or overwritten: its first word {}",
-                                        out_.isaWord || out_.classWord ? "has no mark of free()" : "is not known"));
+                                        out_.isaWord ? "has no mark of free()" : lack));
   }
 
   void blamePointer(Confidence confidence, std::string_view why) {

@@ -19,7 +19,6 @@ struct TellingCaller {
   std::string_view nextStep;
 };
 
-constexpr std::string_view kRemoveObserver = "remove the observer before it or the observed object is deallocated";
 constexpr std::string_view kRemoveListener =
     "remove the observer from the notification center before it is deallocated";
 constexpr std::string_view kGuardProperty =

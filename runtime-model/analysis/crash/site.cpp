@@ -15,6 +15,14 @@ bool isPoolPop(const Frame& frame) {
                                "AutoreleasePoolPage3pop", "releaseReturnAutoreleaseTLS"});
 }
 
+std::string placeOf(const Frame& frame) {
+  if (frame.symbol.empty() && !frame.image.empty() && frame.image != "???" && (frame.imageOffset || !frame.address))
+    return frame.imageOffset ? fmt::format("{} + {:#x}", frame.image, *frame.imageOffset) : frame.image;
+  std::string text = frame.symbol.empty() ? frame.address.text() : readableSymbol(frame.symbol);
+  if (!frame.symbol.empty() && frame.offset) text += fmt::format(" + {}", *frame.offset);
+  return frame.image.empty() ? text : fmt::format("{} ({})", text, frame.image);
+}
+
 }  // namespace
 
 std::string_view bareSymbol(const Frame& frame) {
@@ -74,9 +82,15 @@ bool isAborting(const Frame& frame) {
          startsWithAny(name, {"abort_with_", "abort_message"});
 }
 
+bool isReportingForSwift(const Frame& frame) {
+  return hasAny(frame.symbol,
+                {"swift_runtime_on_report", "swift_stdlib_reportFatalError", "_assertionFailure", kSwiftTrapLead});
+}
+
 const Frame* firstCaller(std::span<const Frame> frames) {
   const auto found = std::ranges::find_if(frames, [](const Frame& frame) {
-    return !isInRuntime(siteOf(frame)) && !isAborting(frame) && !isPoolPop(frame) &&
+    return !isInRuntime(siteOf(frame)) && !isAborting(frame) && !isPoolPop(frame) && !isReportingForSwift(frame) &&
+           !hasAny(frame.symbol, {"swift::fatalError", "swift_abort"}) &&
            (!frame.image.empty() || !frame.symbol.empty()) && frame.image != "???" &&
            !startsWithAny(frame.image, {"libsystem_kernel", "libsystem_pthread", "libsystem_platform", "libsystem_c.",
                                         "libc++abi"}) &&
@@ -92,57 +106,37 @@ size_t depthOfCaller(std::span<const Frame> frames) {
 }
 
 bool isInApp(const CrashRecord& record, const Frame& frame) {
+  if (isInRuntime(siteOf(frame)) || isReportingForSwift(frame)) return false;
   const auto image = std::ranges::find(record.images, frame.image, &ReportedImage::name);
   if (image != record.images.end() && image->isSystem) return !*image->isSystem;
   if (frame.image.empty()) {
     return siteOf(frame) == Site::Outside &&
            !startsWithAny(std::string_view(frame.symbol).substr(2), {"NS", "UI", "CA", "AV", "_"});
   }
-  const bool isSystem = startsWithAny(frame.image, {"libobjc",
-                                                    "libsystem_",
-                                                    "libSystem",
-                                                    "libdispatch",
-                                                    "libdyld",
-                                                    "dyld",
-                                                    "libc++",
-                                                    "libswift",
-                                                    "libxpc",
-                                                    "CoreFoundation",
-                                                    "Foundation",
-                                                    "UIKit",
-                                                    "AppKit",
-                                                    "SwiftUI",
-                                                    "QuartzCore",
-                                                    "CoreGraphics",
-                                                    "CoreData",
-                                                    "CFNetwork",
-                                                    "GraphicsServices",
-                                                    "HIToolbox",
-                                                    "WebKit",
-                                                    "WebCore",
-                                                    "FrontBoardServices",
-                                                    "AttributeGraph",
-                                                    "Combine",
-                                                    "???"});
+  const bool isSystem = startsWithAny(
+      frame.image,
+      {"libobjc",        "libsystem_",       "libSystem", "libdispatch", "libdyld",        "dyld",
+       "libc++",         "libswift",         "libxpc",    "com.apple.",  "CoreFoundation", "Foundation",
+       "UIKit",          "AppKit",           "SwiftUI",   "QuartzCore",  "CoreGraphics",   "CoreData",
+       "CFNetwork",      "GraphicsServices", "HIToolbox", "WebKit",      "WebCore",        "FrontBoardServices",
+       "AttributeGraph", "Combine",          "???"});
   return !isSystem && !kArm64SharedRegion.contains(frame.address) && !kIntelSharedRegion.contains(frame.address);
 }
 
-std::optional<std::string> firstAppFrame(const CrashRecord& record) {
-  const std::vector<Frame>& frames = record.exceptionFrames.empty() ? record.frames : record.exceptionFrames;
+const Frame* firstAppFrame(const CrashRecord& record, std::span<const Frame> frames) {
   const auto frame = std::ranges::find_if(frames, [&](const Frame& each) { return isInApp(record, each); });
-  if (frame == frames.end()) return std::nullopt;
-  if (!frame->symbol.empty()) return readableSymbol(frame->symbol);
-  const ReportedImage* image = record.imageContaining(frame->address);
-  const auto offset = image != nullptr ? frame->address - image->text.start : frame->imageOffset;
-  return offset ? fmt::format("{} + {:#x}", frame->image, *offset) : frame->image;
+  return frame == frames.end() ? nullptr : &*frame;
+}
+
+std::string functionOf(const CrashRecord& record, const Frame& frame) {
+  if (!frame.symbol.empty()) return readableSymbol(frame.symbol);
+  const ReportedImage* image = record.imageContaining(frame.address);
+  const auto offset = image != nullptr ? frame.address - image->text.start : frame.imageOffset;
+  return offset ? fmt::format("{} + {:#x}", frame.image, *offset) : frame.image;
 }
 
 std::string describe(const Frame& frame) {
-  if (frame.symbol.empty() && !frame.image.empty() && frame.image != "???" && (frame.imageOffset || !frame.address))
-    return frame.imageOffset ? fmt::format("{} + {:#x}", frame.image, *frame.imageOffset) : frame.image;
-  std::string text = frame.symbol.empty() ? frame.address.text() : readableSymbol(frame.symbol);
-  if (!frame.symbol.empty() && frame.offset) text += fmt::format(" + {}", *frame.offset);
-  return frame.image.empty() ? text : fmt::format("{} ({})", text, frame.image);
+  return frame.source.empty() ? placeOf(frame) : fmt::format("{} at {}", placeOf(frame), frame.source);
 }
 
 }  // namespace objc_isa::crash

@@ -31,6 +31,8 @@ bool anySymbolHas(std::span<const Frame> frames, Phrases parts, size_t depth = k
 bool isDrainingPool(std::span<const Frame> frames);
 // One of the functions between a decision to abort and the signal.
 bool isAborting(const Frame& frame);
+// One of Swift's between a failed check and the trap.
+bool isReportingForSwift(const Frame& frame);
 // The first frame outside libobjc and the abort's own functions, or null.
 const Frame* firstCaller(std::span<const Frame> frames);
 // How many frames lie above it.
@@ -38,10 +40,12 @@ size_t depthOfCaller(std::span<const Frame> frames);
 
 // Whether it is in the program's own code, or a library that came with it. Without paths, this goes by names.
 bool isInApp(const CrashRecord& record, const Frame& frame);
+// Null if there is none.
+const Frame* firstAppFrame(const CrashRecord& record, std::span<const Frame> frames);
 // "-[Importer run]", or "Notes + 0x1f40" without a symbol.
-std::optional<std::string> firstAppFrame(const CrashRecord& record);
+std::string functionOf(const CrashRecord& record, const Frame& frame);
 
-// "objc_msgSend + 32 (libobjc.A.dylib)"
+// "objc_msgSend + 32 (libobjc.A.dylib)", "main + 8 (Notes) at main.m:3"
 std::string describe(const Frame& frame);
 
 }  // namespace objc_isa::crash

@@ -7,6 +7,8 @@
 
 namespace objc_isa::crash {
 
+constexpr std::string_view kRemoveObserver = "remove the observer before it or the observed object is deallocated";
+
 // fatal_message.cpp: a crash that the runtime announced.
 bool blameFatalMessage(const CrashRecord& record, const Runtime* runtime, Diagnosis& diagnosis);
 // Makes libobjc's warning of a class in two images the verdict, if there is no other or it explains the other.
