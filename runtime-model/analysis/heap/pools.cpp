@@ -92,9 +92,18 @@ std::vector<PoolPage> readPages(const Runtime& runtime, std::vector<Address> sta
     pages.push_back(std::move(*page));
   }
   if (missing) pools.notes.push_back("some entries are missing: " + process.explain(*missing));
-  if (starts.empty())
-    pools.notes.emplace_back("either nothing has been autoreleased, or the pages' headers are overwritten");
   return pages;
+}
+
+void noteWhatIsUnseen(const Abi& abi, bool hasPages, Pools& pools) {
+  const bool holdsBack = abi.heap.holdsBackNewestAutorelease;
+  if (!hasPages) {
+    pools.notes.push_back(fmt::format(
+        "either nothing has been autoreleased, {}or the pages' headers are overwritten",
+        holdsBack ? "or a thread's one autorelease went to thread-specific data, which is not read, " : ""));
+  } else if (holdsBack) {
+    pools.notes.emplace_back("a thread's newest autorelease may still wait in thread-specific data, which is not read");
+  }
 }
 
 }  // namespace
@@ -107,8 +116,7 @@ Pools findPools(const Runtime& runtime) {
   if (map.heap.empty()) return pools;
   const std::vector<Address> starts = findPages(runtime, pools);
   std::vector<PoolPage> pages = readPages(runtime, starts, pools);
-  if (runtime.abi().heap.holdsBackNewestAutorelease)
-    pools.notes.emplace_back("a thread's newest autorelease may still wait in thread-specific data, which is not read");
+  noteWhatIsUnseen(runtime.abi(), !starts.empty(), pools);
 
   std::ranges::sort(pages, {}, [](const PoolPage& page) { return std::tuple(page.thread, page.depth, page.address); });
   for (const PoolPage& page : pages) {

@@ -68,9 +68,13 @@ TEST(PoolPages, AChildThatCannotBeReadIsDamageOnlyIfTheProcessLackedItToo) {
 
 TEST(PoolPages, NotesSayWhatIsNotSeen) {
   HeapProcess process;
-  process.expect("pools", "entries=[]; notes~nothing has been autoreleased; notes~thread-specific data");
+  process.expect("pools", "entries=[]; notes~nothing has been autoreleased, or a thread's one autorelease went");
   process.libobjc.sourceVersion = 818;
   process.expect("pools", "entries=[]; notes!~thread-specific data");
+  process.addPoolPage({0});
+  process.expect("pools", "notes!~nothing has been autoreleased; notes!~thread-specific data");
+  process.libobjc.sourceVersion = 951;
+  process.expect("pools", "notes!~nothing has been autoreleased; notes~newest autorelease");
 }
 
 }  // namespace
