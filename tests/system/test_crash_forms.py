@@ -274,7 +274,7 @@ class Several(Case):
     @unittest.skipUnless(shutil.which("parallel") and shutil.which("jq"), "needs GNU parallel and jq")
     def test_the_recipe_for_a_fleet(self):
         self.write_over_releases()
-        guide = (Path(__file__).parents[2] / "docs" / "crashes.md").read_text()
+        guide = (Path(__file__).parents[2] / "docs" / "guides" / "many-crashes.md").read_text()
         recipe = re.search(r"```sh\n(find .*?)```", guide, re.DOTALL)[1]
         (self.folder / "machines").write_text(":\n")  # GNU parallel's name for this machine, without ssh.
         environment = {**os.environ, "PATH": f"{CLI.parent}:{os.environ['PATH']}", "HOME": str(self.folder)}
