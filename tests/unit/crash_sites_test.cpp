@@ -16,7 +16,7 @@ const char* const kLibobjc = "libobjc.A.dylib";
 
 Frame frameIn(std::string image, std::string symbol, std::optional<uint64_t> offset = {}, uint64_t address = 0,
               std::optional<uint64_t> imageOffset = {}) {
-  return {std::move(image), std::move(symbol), offset, Address(address), imageOffset};
+  return {std::move(image), std::move(symbol), offset, Address(address), imageOffset, ""};
 }
 
 struct Crashed : CrashRecord {
@@ -103,7 +103,8 @@ TEST(CrashSites, TheAppsCodeIsKnownByItsPathOrElseByItsName) {
   };
   for (const auto& [frame, name] : rows) {
     record.frames = {frame};
-    EXPECT_EQ(firstAppFrame(record), name) << describe(frame);
+    const Frame* own = firstAppFrame(record, record.frames);
+    EXPECT_EQ(own != nullptr ? std::optional(functionOf(record, *own)) : std::nullopt, name) << describe(frame);
   }
 }
 

@@ -280,7 +280,7 @@ TEST(Verdicts, TheEvidenceSaysWhichLoadFaultedAndWhatItsWordsAre) {
   expectVerdicts({
       sent(kSomeObject, {}, "evidence~on loading its isa; evidence/0/register=x0; evidence/2/subject=stopped in"),
       sent(kSomeClass + 16, {{"x16", kSomeClass}},
-           "evidence~class word + 0x10, the class's cache; evidence/1/register=x16; notes~no mark of free()"),
+           "evidence~class word + 0x10, the class's cache; evidence/1/register=x16; notes~known only in part"),
       sent(16, {{"x16", 0}, {"x14", 0}}, "evidence/1/subject=isa word; evidence/1/meaning~zero; notes!~overwritten"),
       sent(masked + 16, {{"x16", masked}, {"x14", text}}, "confidence=possible; evidence~Hello!"),
       sent(0x7770, {{"x16", kSomeClass}}, "evidence~after the isa; notes~first word is not known; confidence=possible"),
