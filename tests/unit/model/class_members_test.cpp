@@ -138,7 +138,7 @@ TEST(MemberLists, TheyStillNameCodeWhereOnlyADsymIsSupplied) {
 
 // protocol_t: isa, name, protocols, four lists of methods, properties, size; then extended types, the demangled name
 // and class properties.
-struct Declaring : Process {
+struct ListingProtocols : Process {
   Word addProtocol(const std::string& name, Word size = 96) {
     protocols.push_back(app.data.add({0, app.text.addText(name), 0, 0, 0, 0, 0, 0, size, 0, 0, 0}));
     app.sections["__objc_protolist"] = {app.data.add(protocols), 8 * protocols.size()};
@@ -155,7 +155,7 @@ TEST(ProtocolMembers, ItsSizeSaysWhichOfTheLaterFieldsItHas) {
       {96, "protocols~NSString", "class_properties/0/name=shared"},
   };
   for (const auto& [size, dumped, shown] : rows) {
-    Declaring process;
+    ListingProtocols process;
     Segment& text = process.app.text;
     const Word protocol = process.addProtocol("Greeter", size);
     process.put(protocol + 24, process.addMethodList("Greeter", {"name"}));
@@ -168,7 +168,7 @@ TEST(ProtocolMembers, ItsSizeSaysWhichOfTheLaterFieldsItHas) {
 }
 
 TEST(ProtocolMembers, AnHeirIsListedOnceThoughTwoTablesHaveIt) {
-  Declaring process;
+  ListingProtocols process;
   const Word base = process.addProtocol("Base");
   const Word heir = process.addProtocol("Heir");
   process.put(heir + 16, process.app.data.add({1, base}));
@@ -179,7 +179,7 @@ TEST(ProtocolMembers, AnHeirIsListedOnceThoughTwoTablesHaveIt) {
 }
 
 TEST(ProtocolMembers, AListThatCannotBeReadIsNoted) {
-  Declaring process;
+  ListingProtocols process;
   process.put(process.addProtocol("Greeter") + 24, 0xdead0000);
   process.expect("protocol Greeter", "notes~some members are missing");
   process.libobjc.sections["__objc_protolist"] = {process.libobjc.data.allocate(8), 8};

@@ -84,6 +84,7 @@ TEST(PrebuiltClasses, TheListHasIdleClassesAndTheAppsButTheHeapHasNoInstanceOfAn
   const Class cls = process.addCachedClass("Cached");
   process.publish(cls);
   process.libobjc.classes = {cls.address};
+  process.setBits(cls.address + 32, 2);  // Elsewhere, a Swift class has instances without being realized.
   process.addClass("Lazy", &process.root, State::Compiled);
   process.namedClasses.pop_back();
   process.expect("classes", "classes~name:Cached; classes~name:Lazy");
