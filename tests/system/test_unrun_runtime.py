@@ -1,10 +1,12 @@
 """A binary has no running runtime: no SELs, no tables and no version to guess at."""
 
+import shutil
+
 from support.binaries import clang, link
 from support.case import Case
 from support.product import ask, snapshot
 
-CACHE = sorted(snapshot("951.1-arm64e-ios-sharedcache-modified").folder.glob("dyld_shared_cache_*"))[0]
+CACHE_FILES = sorted(snapshot("951.1-arm64e-ios-sharedcache-modified").folder.glob("dyld_shared_cache_*"))
 CATEGORY = """
 __attribute__((objc_root_class)) @interface Elsewhere
 @end
@@ -44,5 +46,6 @@ class UnrunRuntime(Case):
         path.write_bytes(path.read_bytes().replace(b"__objc_classlist", b"__objc_otherlist"))
         self.assertEqual(ask(path, "class", "Lone")["name"], "Lone")
 
-    def test_a_shared_caches_file_lacks_no_record_of_swizzles(self):
-        self.assertNotIn("swizzled", str(ask(CACHE, "info")["lacks"]))
+    def test_a_shared_cache_without_symbols_lacks_no_record_of_swizzles(self):
+        main, *_ = [shutil.copy(path, self.folder) for path in CACHE_FILES if path.suffix != ".symbols"]
+        self.assertNotIn("swizzled", str(ask(main, "info")["lacks"]))
