@@ -14,18 +14,19 @@ namespace {
 
 constexpr size_t kReadSize = size_t{1} << 17;
 
-Answer answerFrom(const CrashRecord& record, const Runtime* runtime) {
-  return {diagnose(record, runtime), record.thread, record.faultAddress, record.annotations, {}};
+Answer answerFrom(const CrashRecord& record, const Runtime* runtime, Asker asker = Asker::Shell) {
+  return {diagnose(record, runtime, asker), record.thread, record.faultAddress, record.annotations, {}};
 }
 
-OrError<Answers> examineThread(const Runtime& runtime, std::optional<size_t> thread) {
+// `selected` is the debugger's, and counts from 0.
+OrError<Answers> examineThread(const Runtime& runtime, std::optional<size_t> thread, std::optional<size_t> selected) {
   const size_t threads = runtime.process().threads().size();
   if (threads == 0) return Error::badInput("the target has no threads, so it has no crash to explain");
   if (thread && (*thread == 0 || *thread > threads))
     return Error::badInput("the target has {}, counted from 1", counted(threads, "thread"));
   const size_t index =
-      thread ? *thread - 1 : crashedThread(runtime).value_or(runtime.process().selectedThread().value_or(0));
-  Answers answers{answerFrom(recordOfThread(runtime, index), &runtime)};
+      thread ? *thread - 1 : crashedThread(runtime).value_or(std::min(selected.value_or(0), threads - 1));
+  Answers answers{answerFrom(recordOfThread(runtime, index), &runtime, selected ? Asker::Debugger : Asker::Shell)};
   nameCulprits(runtime, answers.front().diagnosis);
   return answers;
 }
@@ -33,7 +34,11 @@ OrError<Answers> examineThread(const Runtime& runtime, std::optional<size_t> thr
 }  // namespace
 
 OrError<Answers> examineTarget(Session& session, std::optional<size_t> thread) {
-  return examineThread(*TRY(session.runtime()), thread);
+  const Runtime& runtime = *TRY(session.runtime());
+  // A debugger's core is read directly, so its process does not know which thread is selected.
+  Debugger* debugger = session.host().debugger();
+  return examineThread(runtime, thread,
+                       debugger != nullptr ? debugger->state().selectedThread : runtime.process().selectedThread());
 }
 
 bool hasCrashed(Session& session) {
@@ -96,7 +101,7 @@ OrError<Answers> Examiner::core(const std::string& path, FileContent content) co
   if (sharedSearch_ && content == FileContent::Stacks) files.sharedSearch = &*sharedSearch_;
   auto process = TRY(Process::open(path, files));
   const auto opened = TRY(OpenedRuntime::in(std::move(process), options_.overrides));
-  auto answers = examineThread(opened->runtime, thread_);
+  auto answers = examineThread(opened->runtime, thread_, std::nullopt);
   TRY(checkFilesUnchanged());
   if (answers) answers->front().notes = opened->caveats();
   return answers;

@@ -3,7 +3,6 @@
 #include <span>
 
 #include "runtime-model/analysis/crash/steps.h"
-#include "runtime-model/objc/runtime.h"
 
 namespace objc_isa::crash {
 namespace {
@@ -175,7 +174,7 @@ void findCause(const CrashRecord& record, const Runtime* runtime, Diagnosis& dia
     diagnosis.findNoCrash("no thread shows a sign of a crash");
 }
 
-std::string usualNextStep(const Diagnosis& diagnosis, const Runtime* runtime) {
+std::string usualNextStep(const Diagnosis& diagnosis, const Runtime* runtime, Asker asker) {
   switch (diagnosis.cause) {
   case Cause::FreedObject:
   case Cause::UnknownClass: return "run with NSZombieEnabled=YES, or MallocStackLogging=1 and malloc_history";
@@ -199,7 +198,7 @@ std::string usualNextStep(const Diagnosis& diagnosis, const Runtime* runtime) {
   }
   if (runtime == nullptr) return "get the whole, symbolicated report, or a core";
   return fmt::format("choose a thread with {}, or ask about a pointer with `objc-isa object`",
-                     runtime->process().selectedThread() ? "`thread select`" : "--thread");
+                     asker == Asker::Debugger ? "`thread select`" : "--thread");
 }
 
 // No frame is shown twice.
@@ -235,18 +234,18 @@ void addContext(const CrashRecord& record, const Runtime* runtime, Diagnosis& di
   if (diagnosis.load && runtime == nullptr && record.registers.empty())
     diagnosis.unknowns.emplace_back("the registers, which the report lacks");
   if (record.isCutShort) diagnosis.unknowns.emplace_back("the rest of the report, whose JSON is cut short or damaged");
-  if (diagnosis.nextStep.empty()) diagnosis.nextStep = usualNextStep(diagnosis, runtime);
 }
 
 }  // namespace
 
-Diagnosis diagnose(const CrashRecord& record, const Runtime* runtime) {
+Diagnosis diagnose(const CrashRecord& record, const Runtime* runtime, Asker asker) {
   Diagnosis diagnosis;
   findCause(record, runtime, diagnosis);
   heedSignatures(record, runtime != nullptr, diagnosis);
   heedDuplicates(record, diagnosis);
   if (runtime != nullptr) addMemoryFindings(*runtime, record, diagnosis);
   addContext(record, runtime, diagnosis);
+  if (diagnosis.nextStep.empty()) diagnosis.nextStep = usualNextStep(diagnosis, runtime, asker);
   return diagnosis;
 }
 

@@ -84,8 +84,11 @@ struct Diagnosis {
 
 inline std::string hex(uint64_t word) { return Address(word).text(); }
 
+// They choose a thread in different ways.
+enum class Asker : uint8_t { Shell, Debugger };
+
 // `runtime` is null for a report.
-Diagnosis diagnose(const CrashRecord& record, const Runtime* runtime);
+Diagnosis diagnose(const CrashRecord& record, const Runtime* runtime, Asker asker = Asker::Shell);
 
 // Who still points to a freed receiver. It reads the whole heap, so it is no part of what a capture rehearses, and does
 // nothing over a cable.
