@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 #include <utility>
 
 #include "commands/output/escape.h"
@@ -15,7 +14,10 @@ constexpr size_t kWidestColumn = 64;
 constexpr size_t kColumnGap = 2;
 // An address always fits, with its margin.
 constexpr size_t kNarrowestScreen = 32;
-constexpr size_t kLeastMargin = 4;
+constexpr size_t kRowIndent = 4;
+
+// Whether a line that continues there has enough room left.
+bool canBeMargin(size_t column, size_t width) { return 5 * column < 2 * width; }
 
 // As far as the first space that is outside a name such as -[Son speak], Box<A, B> or main + 8.
 std::string_view firstName(std::string_view text) {
@@ -45,6 +47,16 @@ std::string_view firstPiece(std::string_view text, size_t widest) {
   return word.substr(0, end);
 }
 
+// A count stays with what it counts.
+std::string_view firstCountedPiece(std::string_view text, size_t widest) {
+  constexpr size_t kMostDigits = 8;
+  const size_t digits = text.find_first_not_of("0123456789");
+  const bool isCount =
+      digits <= kMostDigits && text[digits] == ' ' && text.find_first_not_of(' ', digits) == digits + 1;
+  const size_t count = isCount ? digits + 1 : 0;
+  return text.substr(0, count + firstPiece(text.substr(count), widest - count).size());
+}
+
 }  // namespace
 
 TextWriter::TextWriter(Buffer& buffer, Screen screen)
@@ -67,6 +79,12 @@ void TextWriter::put(std::string_view text, size_t width) {
   column_ += std::exchange(gap_, 0) + width;
 }
 
+void TextWriter::makeRoom(size_t columns) {
+  if (column_ + gap_ + columns <= width() || column_ + gap_ <= margin_) return;
+  if (std::exchange(column_, 0) != 0) buffer_.append("\n");
+  gap_ = margin_;
+}
+
 // `spare` columns are left after the last word, for the punctuation that may start the next text.
 void TextWriter::fold(std::string_view text, size_t spare) {
   while (true) {
@@ -74,14 +92,10 @@ void TextWriter::fold(std::string_view text, size_t spare) {
     gap_ += spaces;
     text.remove_prefix(spaces);
     if (text.empty()) return;
-    if (margin_ == 0) margin_ = gap_ + 2;
-    const std::string_view piece = firstPiece(text, width() - kLeastMargin - spare);
+    if (margin_ == 0) margin_ = canBeMargin(gap_ + 2, width()) ? gap_ + 2 : kRowIndent;
+    const std::string_view piece = firstCountedPiece(text, width() - margin_ - spare);
     text.remove_prefix(piece.size());
-    const size_t needed = displayWidth(piece) + (text.empty() ? spare : 0);
-    if (column_ + gap_ + needed > width()) {
-      if (std::exchange(column_, 0) != 0) buffer_.append("\n");
-      gap_ = needed < width() ? std::min(margin_, width() - needed) : kLeastMargin;
-    }
+    makeRoom(displayWidth(piece) + (text.empty() ? spare : 0));
     put(piece, displayWidth(piece));
   }
 }
@@ -90,9 +104,7 @@ void TextWriter::cell(std::string_view text, size_t width, size_t start) {
   const bool isPushed = column_ != 0 && column_ + kColumnGap > start;
   gap_ = isPushed ? kColumnGap : start - column_;
   if (screen_.width == 0 || column_ + gap_ + width <= screen_.width) return put(text, width);
-  // Rather than start out of its column, it goes down to it.
-  if (isPushed) gap_ = screen_.width;
-  margin_ = std::max(start, kLeastMargin);
+  makeRoom(width);
   fold(text, 0);
 }
 
@@ -135,8 +147,13 @@ void TextWriter::heading(std::string_view title) {
 }
 
 void TextWriter::page(std::string_view text) {
-  for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1))
-    write(text.substr(0, end), Style::Plain, true);
+  for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1)) {
+    const std::string_view line = text.substr(0, end);
+    const size_t gap = line.find("  ", line.find_first_not_of(' '));
+    if (const size_t column = line.find_first_not_of(' ', gap); column < end && canBeMargin(column, width()))
+      margin_ = column;
+    write(line, Style::Plain, true);
+  }
 }
 
 std::string folded(std::string_view line, size_t width) {
@@ -169,41 +186,39 @@ void Table::add(std::initializer_list<std::string_view> cells, Style style) {
   }
 }
 
-// Each is that of its widest cell, of those that are no wider than `widest` and have another after them.
-std::vector<size_t> Table::columnWidths(size_t widest) const {
+// A column is as wide as its widest cell, of those that are no wider than `widest` and have another after them.
+std::vector<size_t> Table::columnStarts(size_t widest) const {
   std::vector<size_t> widths(widths_.size());
   for (auto cell = cells_.begin(); const auto& [count, style] : rows_) {
     size_t last = count;
     while (last != 0 && cell[static_cast<ptrdiff_t>(--last)].width == 0) {
     }
     for (size_t column = 0; column < count; ++column, ++cell) {
-      if (column < last && cell->width <= widest) widths[column] = std::max<size_t>(widths[column], cell->width);
+      if (column < last)
+        widths[column] =
+            std::max<size_t>(widths[column], cell->width <= widest ? cell->width : kRowIndent - kColumnGap);
     }
   }
-  return widths;
-}
-
-std::vector<size_t> Table::columnStarts(size_t screenWidth) const {
-  size_t widest = kWidestColumn;
-  const auto add = [&](size_t start, size_t width) {
-    return width == 0 ? start : start + std::min(width, widest) + kColumnGap;
-  };
-  std::vector<size_t> widths = columnWidths(widest);
-  while (screenWidth != 0 && widest > 1) {
-    widths.back() = widths_.back();
-    if (std::accumulate(widths.begin(), widths.end(), indent_, add) <= screenWidth + kColumnGap) break;
-    if (std::ranges::count(widths.begin(), widths.end() - 1, widest--) != 0) widths = columnWidths(widest);
+  std::vector<size_t> starts;
+  for (size_t start = indent_; const size_t width : widths) {
+    starts.push_back(start);
+    if (width != 0) start += width + kColumnGap;
   }
-  std::vector<size_t> starts{indent_};
-  for (const size_t width : widths) starts.push_back(add(starts.back(), width));
   return starts;
 }
 
 void Table::write(TextWriter& text) const {
   if (rows_.empty()) return;
-  const std::vector<size_t> starts = columnStarts(text.width());
+  std::vector<size_t> starts = columnStarts(kWidestColumn);
+  const auto fits = [&](size_t start, size_t width) { return start + width <= text.width(); };
+  if (text.width() != 0 && !std::ranges::equal(starts, widths_, fits)) starts = columnStarts(text.width() / 3);
+  size_t margin = indent_ + kRowIndent;
+  for (const size_t start : starts) {
+    if (start > indent_ && canBeMargin(start, text.width())) margin = start;
+  }
   const char* next = text_.data();
   for (auto cell = cells_.begin(); const auto& [count, style] : rows_) {
+    text.margin_ = margin;
     text.beginStyle(style);
     for (size_t column = 0; column < count; ++column, next += cell++->size) {
       if (cell->size != 0) text.cell({next, cell->size}, cell->width, starts[column]);

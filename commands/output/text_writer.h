@@ -44,13 +44,15 @@ public:
     line(Style::Plain, text, std::forward<Args>(args)...);
   }
   void heading(std::string_view title);
-  // Each line of it ends with a newline.
+  // Each line of it ends with a newline. One with two columns folds under the second.
   void page(std::string_view text);
 
 private:
   friend class Table;
 
   void write(std::string_view text, Style style, bool endsLine);
+  // Goes on to the margin of the next line, if this one lacks that many columns.
+  void makeRoom(size_t columns);
   // These take text that is already escaped.
   void put(std::string_view text, size_t width);
   void fold(std::string_view text, size_t spare);
@@ -71,8 +73,8 @@ size_t displayWidth(std::string_view text);
 // The line as a terminal of that width shows it, with no last newline.
 std::string folded(std::string_view line, size_t width);
 
-// Rows whose columns line up. On a terminal the widest columns give way, and a cell that outgrows its own pushes the
-// rest of its row along or down. The last cell that a row fills widens no column.
+// Rows whose columns line up. A very wide cell pushes the rest of its row along, and the last cell that a row fills
+// widens no column. On a terminal, a row that does not fit continues at an indent that is the same for every row.
 class Table {
 public:
   explicit Table(size_t indent = 2) : indent_(indent) {}
@@ -87,8 +89,7 @@ private:
     uint32_t size, width;
   };
 
-  std::vector<size_t> columnWidths(size_t widest) const;
-  std::vector<size_t> columnStarts(size_t screenWidth) const;
+  std::vector<size_t> columnStarts(size_t widest) const;
 
   size_t indent_;
   // End to end, since a table can have a million rows.

@@ -30,21 +30,56 @@ TEST(Escape, LeavesNoControlsAndNothingMoreToEscape) {
   }
 }
 
+std::string writtenAt(size_t width, const std::function<void(TextWriter&)>& write) {
+  std::string output = "\n";
+  Buffer buffer([&](std::string_view piece) { output += piece; });
+  TextWriter text(buffer, {Colour::Off, width});
+  write(text);
+  buffer.flush();
+  return output;
+}
+
 TEST(Table, FoldsTheLastColumnToFitATerminal) {
-  const auto written = [](size_t width) {
-    std::string output;
-    Buffer buffer([&](std::string_view piece) { output += piece; });
-    TextWriter text(buffer, {Colour::Off, width});
-    Table table;
-    table.add({"isa", "one two three four five six seven"});
-    table.add({"bits", "0x0123456789abcdef01234567"});
-    table.write(text);
-    buffer.flush();
-    return output;
-  };
-  EXPECT_EQ(written(0), "  isa   one two three four five six seven\n  bits  0x0123456789abcdef01234567\n");
-  EXPECT_EQ(written(32),
-            "  isa   one two three four five\n        six seven\n  bits\n      0x0123456789abcdef01234567\n");
+  Table table;
+  table.add({"isa", "one two three four five six seven"});
+  table.add({"bits", "Module.AnUnusuallyLongName"});
+  const auto write = [&](TextWriter& text) { table.write(text); };
+  EXPECT_EQ(writtenAt(0, write), R"(
+  isa   one two three four five six seven
+  bits  Module.AnUnusuallyLongName
+)");
+  EXPECT_EQ(writtenAt(32, write), R"(
+  isa   one two three four five
+        six seven
+  bits  Module.
+        AnUnusuallyLongName
+)");
+}
+
+TEST(Table, EveryRowContinuesAtOneIndent) {
+  Table table;
+  table.add({"0x1000", "Node", "next", "weak"});
+  table.add({"0x2000", "Storage<AnElementOfSomeLength>", "key", "weak"});
+  table.add({"0x3000", "Node", "action → a closure in a function", "weak"});
+  EXPECT_EQ(writtenAt(40, [&](TextWriter& text) { table.write(text); }), R"(
+  0x1000  Node  next  weak
+  0x2000  Storage<AnElementOfSomeLength>
+          key         weak
+  0x3000  Node
+          action → a closure in a
+          function    weak
+)");
+}
+
+TEST(Folding, KeepsACountWithItsName) {
+  EXPECT_EQ(folded("in all: 1000 Something.Longer, 2 Others", 32), "in all: 1000 Something.Longer,\n  2 Others");
+}
+
+TEST(Folding, APageFoldsUnderItsSecondColumn) {
+  EXPECT_EQ(writtenAt(32, [](TextWriter& text) { text.page("  --json  Answer with one line of JSON\n"); }), R"(
+  --json  Answer with one line
+          of JSON
+)");
 }
 
 TEST(ShellWords, SplitsAsAShellDoes) {
