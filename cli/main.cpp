@@ -18,6 +18,13 @@
 namespace objc_isa {
 namespace {
 
+Screen screenAt(int descriptor) {
+  winsize size{};
+  if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return {};
+  const char* off = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): never set by us.
+  return {off == nullptr || *off == '\0' ? Colour::On : Colour::Off, size.ws_col};
+}
+
 class Shell final : public Host {
 public:
   bool isShell() const override { return true; }
@@ -33,12 +40,7 @@ public:
 #endif
   }
 
-  Screen screen() const override {
-    winsize size{};
-    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0) return {};
-    const char* off = std::getenv("NO_COLOR");  // NOLINT(concurrency-mt-unsafe): never set by us.
-    return {off == nullptr || *off == '\0' ? Colour::On : Colour::Off, size.ws_col};
-  }
+  Screen screen() const override { return screenAt(STDOUT_FILENO); }
 
   void progress(std::string_view task, uint64_t done, uint64_t total) override { meter_.update(task, done, total); }
 
@@ -53,7 +55,7 @@ public:
 
   void writeError(std::string_view message) override {
     meter_.clear();
-    fmt::print(stderr, "objc-isa: {}\n", message);
+    fmt::print(stderr, "{}\n", folded(fmt::format("objc-isa: {}", message), screenAt(STDERR_FILENO).width));
   }
 
   std::string_view readInput() override {

@@ -398,9 +398,9 @@ def __lldb_init_module(debugger: lldb.SBDebugger, _: object) -> None:
     interpreter.HandleCommand("help command script add", ignored)
     can_parse = "--parsed" in ignored.GetOutput()
 
-    summary, jobs, *rest = TOOL.request(Process(debugger), "describe")
+    summary, long_help, *rest = TOOL.request(Process(debugger), "describe")
     debugger.HandleCommand(
-        f'command container add --overwrite --help "{summary}" --long-help "{jobs}" objc-isa'
+        f'command container add --overwrite --help "{summary}" --long-help "{long_help}" objc-isa'
     )
     while rest:
         name, summary, usage, takes_method, count, *rest = rest

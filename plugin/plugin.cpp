@@ -35,12 +35,14 @@ private:
 bool registerCommands(lldb::SBDebugger& debugger) {
   lldb::SBCommandInterpreter interpreter = debugger.GetCommandInterpreter();
   lldb::SBCommand root = interpreter.AddMultiwordCommand("objc-isa", kProductSummary);
-  root.SetHelpLong(jobsInBrief().c_str());
+  root.SetHelpLong(kWhereJobsAreListed);
   const auto memo = std::make_shared<DebuggerMemo>();
   for (const DebuggerCommand& command : debuggerCommands()) {
-    // LLDB takes ownership, and prints the last argument after "Syntax: ".
+    // LLDB takes ownership. It folds the long help to the terminal, but not the syntax.
+    const size_t end = command.usage.find('\n');
     root.AddCommand(command.name.c_str(), new Subcommand(command.name, memo), command.summary.c_str(),
-                    command.usage.c_str());
+                    command.usage.substr(0, end).c_str())
+        .SetHelpLong(command.usage.substr(end + 1).c_str());
   }
   if (!interpreter.CommandExists("isa") && !interpreter.AliasExists("isa") && !interpreter.UserCommandExists("isa")) {
     lldb::SBCommandReturnObject ignored;

@@ -83,6 +83,8 @@ public:
     }
     if (operand.starts_with('$'))
       return Error::badInput("the selected frame has no register or result {}, or has lost its value", operand);
+    // Box<[Int]> is a class's name.
+    if (operand.find('<') < operand.find_first_of("[*&(= ")) return std::nullopt;
     if (operand == "self" || operand.starts_with("self.") || operand == "_cmd" ||
         operand.find("->") != std::string_view::npos || operand.find_first_of("[*&(= ") != std::string_view::npos) {
       return Error::notFound("the selected frame has no variable {}; objc-isa never evaluates an expression", operand);
@@ -103,6 +105,10 @@ public:
       answer_ = {"", error.what()};
     }
     meter_.clear();
+    // LLDB puts this before the message, and folds nothing.
+    constexpr std::string_view kPrefix = "error: ";
+    if (!answer_.error.empty())
+      answer_.error = folded(std::string(kPrefix) + answer_.error, screen().width).substr(kPrefix.size());
     return std::move(answer_);
   }
 

@@ -6,16 +6,19 @@ namespace objc_isa {
 
 // Every command, by job.
 std::string overview(bool isShell);
-// A line of names for each job, for a debugger that lists the commands itself, by name.
-std::string jobsInBrief();
+// For a debugger that lists the commands itself, by name. LLDB would evaluate what is between backticks.
+inline constexpr const char* kWhereJobsAreListed = "Type 'objc-isa help' for the commands by job.";
 
 // A command as a debugger registers it.
 struct DebuggerCommand {
-  std::string name, summary, usage;
+  std::string name, summary;
+  std::string usage;  // Its first line is the syntax.
   std::vector<Parameter> parameters;
 };
 std::vector<DebuggerCommand> debuggerCommands();
 
 std::string helpFor(const Command& command, bool isShell);
+// A shell must be given a target, and a debugger has its own.
+std::string exampleOf(const Command& command, bool isShell);
 
 }  // namespace objc_isa

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "commands/framework/command_table.h"
+#include "commands/framework/help.h"
 #include "commands/framework/shared_options.h"
 
 namespace objc_isa {
@@ -68,7 +69,7 @@ An operand is an address, a class name, a register or, in LLDB, a variable path.
   for (std::string_view last; const auto& [job, command] : commandTable(true)) {
     if (std::exchange(last, job) != job) page += fmt::format(".SH COMMANDS: {}\n", job);
     page += fmt::format(".SS {}\n{}.\n{}.PP\nExample:\n.B {}\n", roff(command->name), roff(command->summary),
-                        manEntries(command->parameters), roff(fmt::format("objc-isa {}", command->example)));
+                        manEntries(command->parameters), roff(exampleOf(*command, true)));
   }
   return page +
          ".SH EXIT STATUS\n0 if answered, even in part; 1 if there are problems, or the thing asked for does not "

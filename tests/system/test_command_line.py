@@ -70,7 +70,11 @@ class Help(Case):
         for name in set(names) - {"install-lldb", "batch"}:
             example = run(name, "--help").stdout.splitlines()[-1].strip()
             self.assertIn(example, manual)
-            self.assertNotIn("--help`", run(*shlex.split(example)[1:]).stderr, example)
+            self.assertNotRegex(
+                run(*shlex.split(example)[1:]).stderr,
+                "--help`|needs a target" if name not in ("break", "step") else "--help`",
+                example,
+            )
 
     def test_own_options_come_first_with_their_defaults(self):
         self.assertRegex(

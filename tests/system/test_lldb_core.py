@@ -26,6 +26,12 @@ class OnACore(Case):
         for command in commands:
             self.assertIn(text(S.core, *command.split()), output)
 
+    def test_help_fits_a_narrow_terminal(self):
+        output = lldb(self.load, "settings set term-width 60", "help objc-isa leaks")
+        page = output[output.index("Arguments") : output.index("Example")]
+        self.assertIn("--variant NAME", page)
+        self.assertEqual([line for line in page.splitlines() if len(line) > 60], [])
+
     def test_help_and_errors_leave_lldb_running(self):
         output = lldb(
             self.load,
@@ -39,7 +45,7 @@ class OnACore(Case):
         )
         for phrase in (
             "Predict which code",
-            "Sends    dispatch, ",
+            "for the commands by job",
             "--super CLASS",
             "--raw",
             "CLASS is required",
