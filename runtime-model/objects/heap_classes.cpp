@@ -30,7 +30,7 @@ void addHeapClass(const Class& cls, ClassRef ref, HeapClasses& all) {
   const bool isSwifts = swift::hasCountWord(cls);
   const bool allowsRaw = mayHaveRawIsa(cls);
   all.classes.push_back({ref, cls.superclass(), static_cast<uint32_t>(size), allowsRaw,
-                         allowsRaw && !isSwifts ? numericQuanta(cls) : 0, isSwifts});
+                         allowsRaw && !isSwifts ? numericQuanta(cls) : 0, isSwifts, isBlockClass(ref.name)});
   if (!cls.isRealized()) return;
 
   // These link to subclasses and siblings. A root metaclass's sibling is a class.

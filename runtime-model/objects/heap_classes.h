@@ -13,6 +13,7 @@ struct HeapClass {
   // A bit for each of an instance's first quanta that starts with a number, where no class pointer belongs.
   uint64_t numericQuanta = 0;
   bool isCountedBySwift = false;  // Its instances must pass a further test.
+  bool isBlock = false;           // Each instance has a size of its own.
 };
 
 // Swift's runtime makes instances of its generic classes, and never packs an isa, whatever the class's flags say.

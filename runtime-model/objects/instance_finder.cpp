@@ -2,29 +2,14 @@
 
 #include <algorithm>
 
-#include "decoder/objc/tagged.h"
 #include "decoder/support/ranges.h"
 #include "runtime-model/malloc/zone_memory.h"
-#include "runtime-model/objc/lineage.h"
-#include "runtime-model/objc/members.h"
-#include "runtime-model/swift/storage.h"
+#include "runtime-model/objects/readers/block_size.h"
 
 namespace objc_isa {
 namespace {
 
-using ProbedForm = swift::Layout::Form;
-
 constexpr uint32_t kMostHeapClasses = 0xffffff;
-constexpr size_t kMostProbes = 4;
-constexpr uint64_t kLowestPointer = uint64_t{1} << 32;
-constexpr uint64_t kLongestString = uint64_t{1} << 40;
-
-// Zeros pass every probe, so these Optionals do, and so does an object that is still being initialized.
-std::optional<ProbedForm> probeFor(const swift::Layout& layout) {
-  const ProbedForm form = layout.wrapped != nullptr ? layout.wrapped->form : layout.form;
-  if (form == ProbedForm::Object || form == ProbedForm::Collection || form == ProbedForm::String) return form;
-  return layout.form == ProbedForm::Bool ? std::optional(form) : std::nullopt;
-}
 
 // An indexed isa holds the class's place in objc_indexed_classes.
 std::unordered_map<Address, uint64_t> indexedKeys(const Runtime& runtime) {
@@ -43,7 +28,7 @@ std::unordered_map<Address, uint64_t> indexedKeys(const Runtime& runtime) {
 }  // namespace
 
 InstanceFinder::InstanceFinder(const Runtime& runtime, HeapClasses known)
-    : runtime_(runtime), wordSize_(runtime.abi().wordSize), known_(std::move(known)), probes_(known_.classes.size()) {
+    : runtime_(runtime), wordSize_(runtime.abi().wordSize), known_(std::move(known)), probes_(runtime, known_.classes) {
   const IsaLayout& layout = runtime.abi().isa;
   const std::unordered_map<Address, uint64_t> indexed = indexedKeys(runtime);
   std::vector<KnownIsa> isas;
@@ -88,34 +73,6 @@ HeapBlock::Kind InstanceFinder::judgeByCounts(Address object, swift::CountWord w
   return isMerelyAbsent ? HeapBlock::Kind::Raw : HeapBlock::Kind::Buffer;
 }
 
-const std::vector<InstanceFinder::FieldProbe>& InstanceFinder::makeProbes(uint32_t cls) const {
-  const std::scoped_lock held(lock_);
-  std::vector<FieldProbe>& probes = made_.emplace_back();
-  for (const Class& owner : Lineage::of(runtime_, known_.classes[cls].ref.address).classes) {
-    for (const Ivar& ivar : layoutOf(owner).ivars.rows) {
-      if (probes.size() == kMostProbes) break;
-      const swift::Layout* layout = runtime_.memo<swift::Layouts>().of(ivar.swiftType).valueOr(nullptr);
-      const auto form = layout != nullptr && layout->size == ivar.size ? probeFor(*layout) : std::nullopt;
-      if (form) probes.push_back({ivar.offset, *form});
-    }
-  }
-  probes_[cls] = &probes;
-  return probes;
-}
-
-bool InstanceFinder::hasSoundFields(uint32_t cls, Bytes object) const {
-  const std::vector<FieldProbe>* known = probes_[cls];
-  const Abi& abi = runtime_.abi();
-  return std::ranges::all_of(known != nullptr ? *known : makeProbes(cls), [&](const FieldProbe& probe) {
-    if (uint64_t{probe.offset} + 16 > object.size()) return true;
-    if (probe.form == ProbedForm::Bool) return object[probe.offset] <= 1;
-    if (probe.form == ProbedForm::String)
-      return swift::StringWords::in(object.subspan(probe.offset)).length() < kLongestString;
-    const auto word = load<uint64_t>(object, probe.offset);
-    return word == 0 || abi.strip(word).value() >= kLowestPointer || isTagged(abi.tags, word);
-  });
-}
-
 // Pointers to the classes that Swift counts abound elsewhere, in existentials and in the runtime's own metadata, often
 // before a number that passes for a count word.
 [[gnu::always_inline]] inline HeapBlock::Kind InstanceFinder::kindOf(const IsaTable::Probe& probe, uint32_t cls,
@@ -127,7 +84,7 @@ bool InstanceFinder::hasSoundFields(uint32_t cls, Bytes object) const {
   if (!known_.classes[cls].isCountedBySwift) return Kind::Raw;
   const swift::CountWord counts{load<uint64_t>(quantum, 8)};
   if (!counts.isOrdinary()) return judgeByCounts(address, counts, memory, basis);
-  return basis == Basis::Block || hasSoundFields(cls, quantum) ? Kind::Raw : Kind::Buffer;
+  return basis == Basis::Block || probes_.accept(cls, quantum) ? Kind::Raw : Kind::Buffer;
 }
 
 void InstanceFinder::classify(const Memory& memory, std::span<const Range> blocks, std::vector<HeapBlock>& found,
@@ -169,7 +126,7 @@ void InstanceFinder::classify(const Memory& memory, std::span<const Range> block
 // Every instruction here shows in the time of a scan.
 void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, const Visitor& visit) const {
   const IsaTable::Probe probe = table_->probe();
-  const libmalloc::ZoneMemory memory(runtime_.process(), &lock_);
+  const libmalloc::ZoneMemory memory(runtime_.process(), &probes_.processLock());
   Position now = position;
   // A short run is handed on while the memory ahead is still on its way, so that its use costs no time.
   constexpr size_t kRun = 32;
@@ -190,7 +147,10 @@ void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, c
       }
       const HeapBlock::Kind kind = kindOf(probe, entry->cls, address, bytes.subspan(offset), memory, Basis::Scan);
       if (kind == HeapBlock::Kind::Buffer) continue;
-      found[count++] = {address, (std::max(entry->instanceSize, 1U) + 15) / 16, entry->cls & kMostHeapClasses, kind};
+      uint32_t size = std::max(entry->instanceSize, 1U);
+      if (isRaw && known_.classes[entry->cls].isBlock) [[unlikely]]
+        size = sizeOfBlock(memory, runtime_.abi(), address).valueOr(size);
+      found[count++] = {address, (size + 15) / 16, entry->cls & kMostHeapClasses, kind};
       if (kind != HeapBlock::Kind::Dead) now = {address + entry->instanceSize, entry, now.structure};
     }
   }

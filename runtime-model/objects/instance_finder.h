@@ -5,18 +5,16 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
-#include <deque>
-#include <mutex>
 
 #include "decoder/objc/isa_table.h"
-#include "runtime-model/objects/heap_classes.h"
+#include "runtime-model/objects/field_probes.h"
 #include "runtime-model/objects/sweep.h"
 #include "runtime-model/swift/counts.h"
 
 namespace objc_isa {
 
-// A block in use. A scan finds only the instances, and gives each the size of its class.
+// A block in use. A scan finds only the instances, and gives each the size of its class, or for one of
+// Objective-C's blocks the size in its descriptor.
 struct HeapBlock {
   enum class Kind : uint8_t { Buffer, Dead, Packed, Raw };  // Dead: its header says that it is deallocating.
 
@@ -50,12 +48,7 @@ public:
   void scan(const Piece& piece, const Visitor& visit) const;
 
 private:
-  // A scan has no block to go by, so the first few fields of a Swift object must also be values of their types.
   enum class Basis : bool { Block, Scan };
-  struct FieldProbe {
-    uint32_t offset = 0;
-    swift::Layout::Form form = swift::Layout::Form::Object;
-  };
 
   // How far a search has come.
   struct Position {
@@ -71,8 +64,6 @@ private:
   Address structureFrom(Address address) const;
   bool isClassPointer(Position position, Address start, Bytes bytes, size_t offset) const;
   HeapBlock::Kind judgeByCounts(Address object, swift::CountWord word, const Memory& memory, Basis basis) const;
-  bool hasSoundFields(uint32_t cls, Bytes object) const;
-  const std::vector<FieldProbe>& makeProbes(uint32_t cls) const;
   HeapBlock::Kind kindOf(const IsaTable::Probe& probe, uint32_t cls, Address address, Bytes quantum,
                          const Memory& memory, Basis basis) const;
   void scanBytes(Address start, Bytes bytes, Position& position, const Visitor& visit) const;
@@ -82,9 +73,7 @@ private:
   HeapClasses known_;
   uint64_t lookBack_ = 0;
   std::optional<IsaTable> table_;
-  mutable std::mutex lock_;  // On the process, and on making probes.
-  mutable std::vector<std::atomic<const std::vector<FieldProbe>*>> probes_;
-  mutable std::deque<std::vector<FieldProbe>> made_;
+  FieldProbes probes_;
 };
 
 }  // namespace objc_isa

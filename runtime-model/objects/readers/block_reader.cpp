@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "decoder/objc/block_name.h"
+#include "runtime-model/objects/readers/block_size.h"
 #include "runtime-model/objects/readers/reader_table.h"
 #include "runtime-model/objects/readers/swift_holdings.h"
 #include "runtime-model/symbols/symbols.h"
@@ -27,6 +28,8 @@ enum ByrefLayout : uint8_t { ByrefExtended = 1, ByrefStrong = 3, ByrefWeak = 4, 
 enum GenericHelper : uint8_t { HelperNone, HelperFromLayout, HelperInline, HelperOutOfLine };
 
 using Captures = std::vector<BlockCapture>;
+
+uint64_t blockHeaderSize(const Abi& abi) { return abi.words(3) + 8; }
 
 Result<Captures> capturesInString(const Runtime& runtime, Address address, auto parse) {
   const auto captures = parse(TRY(runtime.process().string(address, "a block's layout")), runtime.abi().wordSize);
@@ -131,15 +134,11 @@ public:
 
   Result<void> addHoldings(Address block, uint64_t /*limit*/, Holdings& holdings) const override {
     const Abi& abi = runtime().abi();
-    const uint64_t headerSize = abi.words(3) + 8;
+    const uint64_t headerSize = blockHeaderSize(abi);
+    const uint64_t size = TRY(sizeOfBlock(runtime().process(), abi, block));
     const Record header = TRY(runtime().record(block, headerSize, kBlock));
     const uint32_t flags = header.u32(abi.wordSize);
-    if ((flags & kBlockSmallDescriptor) != 0)
-      return Fault::unsupported(block, kBlock, "has a small descriptor, which no released system supports");
     const Address descriptor = abi.strip(header.word(abi.words(2) + 8));
-    const uint64_t size = TRY(runtime().word(descriptor + abi.wordSize, kDescriptor));
-    if (size < headerSize || size > kLargestBlock)
-      return Fault::corrupt(descriptor, kDescriptor, "has an impossible size");
     holdings.explained.push_back({block, size});
     if (size == headerSize) return {};
     if ((flags & kBlockHasExtendedLayout) == 0 && addSwiftBlockHoldings(runtime(), block, holdings)) return {};
@@ -172,6 +171,18 @@ public:
 };
 
 }  // namespace
+
+Result<uint32_t> sizeOfBlock(const Memory& memory, const Abi& abi, Address block) {
+  const Bytes header = TRY(memory.bytes(block, blockHeaderSize(abi), kBlock));
+  if ((load<uint32_t>(header, abi.wordSize) & kBlockSmallDescriptor) != 0)
+    return Fault::unsupported(block, kBlock, "has a small descriptor, which no released system supports");
+  const Address descriptor = abi.strip(loadWord(header, abi.words(2) + 8, abi.wordSize));
+  const uint64_t size =
+      loadWord(TRY(memory.bytes(descriptor + abi.wordSize, abi.wordSize, kDescriptor)), 0, abi.wordSize);
+  if (size < header.size() || size > kLargestBlock)
+    return Fault::corrupt(descriptor, kDescriptor, "has an impossible size");
+  return static_cast<uint32_t>(size);
+}
 
 std::unique_ptr<ObjectReader> blockReaderFor(const Class& cls) {
   return isBlockClass(cls.ref().name) ? std::make_unique<BlockReader>(cls) : nullptr;
