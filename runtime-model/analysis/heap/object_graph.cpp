@@ -53,7 +53,7 @@ ObjectGraph::ObjectGraph(References& references, Following following, std::vecto
       inert_(references.weakVariables()),
       blocks_(listBlocks(std::move(buffers))),
       index_(blocks_) {
-  edges_ = readEdges(blocks_.size(), std::identity(), following_, Reading::First);
+  std::tie(edges_, ignored_) = readEdges(blocks_.size(), std::identity(), following_, Reading::First);
 }
 
 std::vector<HeapBlock> ObjectGraph::listBlocks(std::vector<HeapBlock> buffers) {
@@ -143,18 +143,20 @@ void ObjectGraph::forEachReference(NodeId node, Following following, Reading rea
   }
 }
 
-// The edges that leave `count` nodes, which `nodeOf` gives in ascending order.
+// The edges that leave `count` nodes, which `nodeOf` gives in ascending order, and how many were not followed.
 template <class NodeOf>
-Digraph ObjectGraph::readEdges(size_t count, NodeOf nodeOf, Following following, Reading reading) {
+std::pair<Digraph, uint64_t> ObjectGraph::readEdges(size_t count, NodeOf nodeOf, Following following,
+                                                    Reading reading) const {
   const Process& process = references_.runtime().process();
   Digraph edges;
+  uint64_t ignored = 0;
   std::vector<std::pair<NodeId, Reference>> pending;
   const auto flush = [&] {
     for (const auto& [from, reference] : pending) {
       while (edges.size() < from) edges.endNode();
       const auto to = targetOf(reference);
       if (to && keepsAlive(reference.ownership, following)) edges.addEdge(*to);
-      if (to && !keepsAlive(reference.ownership, following_)) ++ignored_;
+      if (to && !keepsAlive(reference.ownership, following)) ++ignored;
     }
     pending.clear();
   };
@@ -172,7 +174,7 @@ Digraph ObjectGraph::readEdges(size_t count, NodeOf nodeOf, Following following,
   }
   flush();
   while (edges.size() < blocks_.size()) edges.endNode();
-  return edges;
+  return {std::move(edges), ignored};
 }
 
 std::optional<NodeId> ObjectGraph::targetOf(const Reference& reference) const {
@@ -188,9 +190,9 @@ std::optional<NodeId> ObjectGraph::nodeAt(Address address) const {
   return place ? std::optional(place->block) : std::nullopt;
 }
 
-Digraph ObjectGraph::strongEdgesAmong(std::span<const NodeId> nodes) {
+Digraph ObjectGraph::strongEdgesAmong(std::span<const NodeId> nodes) const {
   const auto nodeOf = [&](size_t index) { return nodes[index]; };
-  return subgraphOf(readEdges(nodes.size(), nodeOf, Following::Strong, Reading::Again), nodes);
+  return subgraphOf(readEdges(nodes.size(), nodeOf, Following::Strong, Reading::Again).first, nodes);
 }
 
 Reference ObjectGraph::referenceBetween(NodeId from, NodeId to) const {

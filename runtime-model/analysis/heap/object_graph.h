@@ -47,7 +47,7 @@ public:
   }
 
   // The graph of some nodes, ascending, numbered by their places in that list. It has the strong references alone.
-  Digraph strongEdgesAmong(std::span<const NodeId> nodes);
+  Digraph strongEdgesAmong(std::span<const NodeId> nodes) const;
   // There must be such an edge. A typed reference is preferred to a mere word.
   Reference referenceBetween(NodeId from, NodeId to) const;
   HeapLink link(NodeId from, NodeId to) const;
@@ -59,7 +59,8 @@ private:
   void addStaleWords(Range range, const Holdings& holdings, std::span<const Address> keeping);
   void addStorage(std::vector<HeapBlock>& blocks, std::vector<HeapBlock>& buffers);
   template <class NodeOf>
-  Digraph readEdges(size_t count, NodeOf nodeOf, Following following, References::Reading reading);
+  std::pair<Digraph, uint64_t> readEdges(size_t count, NodeOf nodeOf, Following following,
+                                         References::Reading reading) const;
   template <class Visit>
   void forEachReference(NodeId node, Following following, References::Reading reading, Visit visit) const;
   std::optional<NodeId> targetOf(const Reference& reference) const;
