@@ -113,7 +113,8 @@ void addIsaRows(Table& table, const Isa& isa, const RetainCount& count) {
 void writeVerdict(TextWriter& text, const ObjectView& view) {
   const Identity& object = view.identity;
   const bool isBad = isBadPointer(object);
-  text.write(fmt::format("{} is {}", Address(object.word), describe(object)), isBad ? Style::Bad : Style::Strong);
+  text.write(fmt::format("{} is {}", Address(object.word), withSugar(describe(object))),
+             isBad ? Style::Bad : Style::Strong);
   if (isBad || object.kind == ObjectKind::Unknown) text.write(": " + object.reason);
   if (object.value) text.write(": " + object.value->description);
   if (view.summary.value) text.write(": " + view.summary.value->description);
@@ -128,8 +129,8 @@ void writeText(TextWriter& text, const ObjectView& view) {
   if (isBadPointer(object) && !object.isDeinited) return table.write(text);
 
   if (object.cls) {
-    table.add({object.self ? "isa" : "class",
-               fmt::format("{}  {}  {}", object.cls->ref().label(), object.classAddress, imageName(view.image))});
+    table.add({object.self ? "isa" : "class", fmt::format("{}  {}  {}", withSugar(object.cls->ref().label()),
+                                                          object.classAddress, imageName(view.image))});
   } else if (object.classAddress) {
     table.add({object.kind == ObjectKind::Context ? "metadata" : "class", fmt::format("{}", object.classAddress)});
   }

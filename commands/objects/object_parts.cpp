@@ -7,6 +7,7 @@
 
 #include "commands/output/common.h"
 #include "decoder/swift/node.h"
+#include "decoder/swift/swift_name.h"
 
 namespace objc_isa {
 namespace {
@@ -27,7 +28,7 @@ std::string pointerText(const TypedValue& value) {
 }
 
 std::string heldText(const HeldObject& held) {
-  return held.value ? fmt::format("{}  {}", held.value, held.description) : "nil";
+  return held.value ? fmt::format("{}  {}", held.value, withSugar(held.description)) : "nil";
 }
 
 // A value nests no deeper than its type, which the parser bounds.
@@ -66,6 +67,7 @@ std::string bareText(const TypedValue& value) {
   case Held::Closure: return value.description + (value.parts.empty() ? "" : " [" + partsText(value) + "]");
   case Held::Pair: return partsText(value, ": ");
   case Held::Collection:
+    if (value.isDictionary && value.count == 0) return "[:]";
     if (!value.isCut) return "[" + partsText(value) + "]";
     return fmt::format("[{}] ({} in {:#x})", partsText(value), value.count, value.bits);
   default: return pointerText(value);
@@ -161,11 +163,13 @@ void writeFieldRows(TextWriter& text, const std::vector<Field>& fields, std::str
     const Ownership unstated = field.swiftType.empty() ? Ownership::Unknown : Ownership::Strong;
     const std::string prefix =
         field.ownership.value_or(unstated) != unstated ? fmt::format("{} ", nameOf(*field.ownership)) : "";
+    // The value names a struct's members again.
     constexpr size_t kWidestType = 32;
     std::string type = field.declaredType;
-    if (type.size() > kWidestType) type = type.substr(0, std::min(type.find('{'), kWidestType)) + "…";
+    if (const size_t members = type.find('{'); type.size() > kWidestType && members != std::string::npos)
+      type = type.substr(0, members) + "…";
     table.add({fmt::format("+{}", field.offset), swift::propertyName(field.name), prefix + type,
-               field.value ? valueText(*field.value) : "unreadable"});
+               field.value ? withSugar(valueText(*field.value)) : "unreadable"});
   }
   table.writeSection(text, title);
 }

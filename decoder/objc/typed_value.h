@@ -48,7 +48,8 @@ struct TypedValue {
   std::string description;  // What a pointer leads to, for whoever can read that to fill in.
   std::string dynamicType;  // What an existential holds, or how a closure captured it.
   uint64_t count = 0;       // Of a collection.
-  Address context;          // Of a closure.
+  bool isDictionary = false;
+  Address context;  // Of a closure.
 
   int64_t asSigned() const;
   double asReal() const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "decoder/support/number.h"
@@ -131,7 +132,80 @@ std::optional<std::string> localClassName(std::string_view text) {
   return std::nullopt;
 }
 
+struct Sugar {
+  std::string_view name, opening, comma, closing;
+};
+
+constexpr auto kSugars = std::to_array<Sugar>({
+    {"Swift.Optional<", "", ", ", "?"},
+    {"Swift.Array<", "[", ", ", "]"},
+    {"Swift.Dictionary<", "[", ": ", "]"},
+    {"<", "<", ", ", ">"},
+    {"(", "(", ", ", ")"},
+});
+
+class Sweetener {
+public:
+  // `text` starts just inside a list of generic arguments. Takes it as far as the end of that list.
+  static std::optional<std::string> arguments(std::string_view& text) {
+    Sweetener state;
+    while (!text.empty() && !state.open_.empty()) text.remove_prefix(state.step(text));
+    return state.open_.empty() ? std::optional(std::move(state.sweet_)) : std::nullopt;
+  }
+
+private:
+  struct Open {
+    const Sugar* sugar = nullptr;
+    size_t start = 0;
+    bool hasSpace = false;  // As a function's type has, which a suffix would not bind to.
+  };
+
+  // Returns how much of `text` it took.
+  size_t step(std::string_view text) {
+    const auto* sugar = std::ranges::find_if(kSugars, [&](const Sugar& each) { return text.starts_with(each.name); });
+    if (sugar != kSugars.end()) {
+      open_.push_back({sugar, sweet_.size()});
+      sweet_ += sugar->opening;
+      return sugar->name.size();
+    }
+    Open& last = open_.back();
+    if (text.starts_with(", ")) {
+      sweet_ += last.sugar->comma;
+      return 2;
+    }
+    if (text.starts_with(last.sugar->name == "(" ? ')' : '>')) {
+      if (last.hasSpace && last.sugar->opening.empty()) sweet_.insert(last.start, "(").append(")");
+      sweet_ += last.sugar->closing;
+      open_.pop_back();
+      return 1;
+    }
+    constexpr std::string_view kModule = "Swift.";
+    const std::string_view word =
+        text.substr(0, text.starts_with("->") ? 2 : std::max<size_t>(text.find_first_of("<>(), "), 1));
+    last.hasSpace |= word == " ";
+    sweet_ += word.substr(word.starts_with(kModule) ? kModule.size() : 0);
+    return word.size();
+  }
+
+  std::string sweet_ = "<";
+  std::vector<Open> open_{{&kSugars[3]}};
+};
+
 }  // namespace
+
+std::string withSugar(std::string_view text) {
+  std::string_view rest = text.substr(0, text.find('"'));
+  const std::string_view quoted = text.substr(rest.size());
+  std::string sweet;
+  for (size_t at = 0; (at = rest.find('<')) != std::string_view::npos;) {
+    sweet += rest.substr(0, at);
+    rest.remove_prefix(at + 1);
+    const auto arguments = Sweetener::arguments(rest);
+    if (!arguments) return std::string(text);
+    sweet += *arguments;
+  }
+  return sweet.append(rest).append(quoted);
+}
 
 std::string readableName(std::string_view name) {
   if (name.starts_with("_$s")) {

@@ -116,6 +116,7 @@ SwiftClasses::LooseNames SwiftClasses::indexLooseNames() const {
       qualified = spell(*type, swift::Spelling::Qualified);
       near = {qualified, spell(*type, swift::Spelling::Source), std::string(cls->name().valueOr(""))};
     }
+    near.insert(withSugar(qualified));
     for (const std::string& name : near) names[0][withoutSpaces(name)].push_back(listed.address);
     const std::string plain = "." + withoutArguments(qualified);
     for (size_t dot = 0, parts = 0; dot != std::string::npos && parts < kMostNameParts;

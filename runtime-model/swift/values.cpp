@@ -48,6 +48,7 @@ public:
   Result<TypedValue> collection(const Node& type, Address buffer) {
     TypedValue value = valueOf(Held::Collection, buffer.value());
     value.count = TRY(Items::countIn(runtime_, buffer));
+    value.isDictionary = Items::kindOf(type) == Items::Kind::Dictionary;
     if (value.count == 0) return value;
     const auto items = Items::read(layouts_, buffer, type);
     if (!items) value.parts.push_back(unknownValue(runtime_, {}, items.failure()));

@@ -73,6 +73,21 @@ TEST(SwiftName, Readable) {
   EXPECT_EQ(readableName("_TtGC3App3BoxCS_3Dog_"), "App.Box<App.Dog>");
 }
 
+TEST(SwiftName, ArgumentsAreSpeltAsInSource) {
+  for (const auto& [qualified, shown] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"Swift._SetStorage<Swift.Int>", "Swift._SetStorage<Int>"},
+           {"A.B<Swift.Optional<A.Swift.Node>, MySwift.C>.D", "A.B<A.Swift.Node?, MySwift.C>.D"},
+           {"A.B<Swift.Dictionary<Swift.Int, Swift.Array<(A.C, Swift.Int)>>>", "A.B<[Int: [(A.C, Int)]]>"},
+           {"A.B<Swift.Optional<() -> Swift.Int>>", "A.B<(() -> Int)?>"},
+           {"A.B<Swift.Optional<Swift.Array<() -> ()>>>", "A.B<[() -> ()]?>"},
+           {"A.B<Swift.Int> → A.C<Swift.Bool>", "A.B<Int> → A.C<Bool>"},
+           {R"(A.B<Swift.Int> "C<Swift.Int>")", R"(A.B<Int> "C<Swift.Int>")"},
+           {"<a) b>", "<a) b>"},
+           {"A.B<Swift.Array<Swift.Int", "A.B<Swift.Array<Swift.Int"},
+       })
+    EXPECT_EQ(withSugar(qualified), shown);
+}
+
 TEST(SwiftName, AnythingElseIsLeftAlone) {
   for (const char* name : {"NSObject", "_Tt", "_TtC99main", "_TtC4main3Dogs", "_TtGC3App3BoxS9__"})
     EXPECT_EQ(readableName(name), name);

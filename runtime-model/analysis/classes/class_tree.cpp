@@ -32,9 +32,11 @@ std::vector<size_t> parentsOf(const std::vector<ClassRow>& rows) {
 
 NameFilter matcherFor(std::string pattern) {
   if (pattern.empty()) return [](std::string_view) { return true; };
-  if (!hasWildcard(pattern)) pattern = "*" + pattern + "*";
-  return [pattern](std::string_view name) {
-    return fnmatch(pattern.c_str(), readableName(name).c_str(), FNM_CASEFOLD) == 0;
+  return [pattern, glob = hasWildcard(pattern) ? pattern : "*" + pattern + "*"](std::string_view name) {
+    const std::string readable = readableName(name);
+    // As it is shown, Box<[Int]?> is full of wildcards.
+    return fnmatch(glob.c_str(), readable.c_str(), FNM_CASEFOLD) == 0 ||
+           (readable.find('<') != std::string::npos && withSugar(readable).find(pattern) != std::string::npos);
   };
 }
 
