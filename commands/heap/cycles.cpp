@@ -25,14 +25,20 @@ OrError<std::function<bool(const HeapBlock&)>> blockFilter(const Invocation& cal
   return Filter([isWanted](const HeapBlock& block) { return isWanted[block.cls]; });
 }
 
-void writeShapesText(TextWriter& text, const RetainCycles& found, const std::optional<std::string>& through) {
-  text.line(Style::Strong, "{}{}{} among {}",
-            found.count == 0 ? "No retain cycle" : counted(found.count, "retain cycle"),
-            found.shapeCount == found.count ? "" : fmt::format(" of {}", counted(found.shapeCount, "shape")),
-            through ? " through " + *through : "", counted(found.objects, "object"));
+void writeShapesText(TextWriter& text, const Heap& heap, const RetainCycles& found,
+                     const std::optional<std::string>& through) {
+  const std::string verdict =
+      fmt::format("{}{}{} among {}", found.count == 0 ? "No retain cycle" : counted(found.count, "retain cycle"),
+                  found.shapeCount == found.count ? "" : fmt::format(" of {}", counted(found.shapeCount, "shape")),
+                  through ? " through " + *through : "", counted(found.objects, "object"));
+  writeVerdict(text, verdict, whyPartial(heap), "object", found.objects);
   const auto headings = distinctHeadings(found.shapes, [](const CycleShape& shape) { return stepsOf(shape.example); });
-  for (size_t index = 0; const CycleShape& shape : found.shapes)
+  std::vector<const RetainCycle*> cycles;
+  for (size_t index = 0; const CycleShape& shape : found.shapes) {
     cycleTable(shape.example).writeSection(text, fmt::format("{} × {}", shape.count, headings[index++]));
+    cycles.push_back(&shape.example);
+  }
+  writeNextForCode(text, heap.runtime, cycles);
 }
 
 OrError<Status> runCycles(const Invocation& call) {
@@ -54,12 +60,13 @@ OrError<Status> runCycles(const Invocation& call) {
 
   if (isPicture) return deliverPicture(call, graphOfLinks(drawn, "…"), toColumnSvg);
   if (isFolded) {
-    writeShapesText(call.reply.text(), found, call.arguments["CLASS|POINTER"]);
+    writeShapesText(call.reply.text(), heap, found, call.arguments["CLASS|POINTER"]);
     return Status::Answered;
   }
   JsonWriter& json = call.reply.json();
   json.count("objects", found.objects);
   json.count("count", found.count);
+  json.field("complete", !whyPartial(heap));
   json.objects("cycles", found.cycles, [&](const RetainCycle& cycle) {
     json.field("description", describeCycle(cycle));
     writeCycle(json, cycle);

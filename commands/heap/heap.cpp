@@ -53,9 +53,17 @@ void sortRows(std::vector<CensusRow>& rows, std::string_view order) {
   });
 }
 
+// What one census rests on, or the weaker of two that are compared.
+struct CensusBasis {
+  bool isExact = false;
+  std::optional<std::string> partial;
+  size_t classesFound = 0;
+};
+
 struct CensusReport {
   const Census& census;
   const Survey& survey;
+  CensusBasis basis;
   bool isDiff = false;
   CensusRow total;
   size_t classCount = 0;
@@ -80,6 +88,7 @@ void writeCensusJson(JsonWriter& json, const Process& process, const CensusRepor
     json.integer("bytes_change", row.bytesChange);
   };
   writeAmounts(report.total);
+  json.field("complete", !report.basis.partial);
   writeSurveyJson(json, report.survey);
   writeDamage(json, "damage", process, report.survey.damage);
   json.count("raw_isas", report.census.raw);
@@ -91,27 +100,28 @@ void writeCensusJson(JsonWriter& json, const Process& process, const CensusRepor
   });
 }
 
-void writeCensusText(TextWriter& text, const CensusReport& report) {
+std::string censusVerdict(const CensusReport& report) {
   const CensusRow& total = report.total;
   const std::string classes = counted(report.classCount, "class", "classes");
-  const std::string_view doubt = report.survey.isExact ? "" : " (an estimate)";
-  if (report.classCount == 0) {
-    text.line(Style::Strong, "{}{}", report.isDiff ? "No class changed" : "No instances", doubt);
-  } else if (report.isDiff) {
-    text.line(Style::Strong, "{} changed, by {:+} instances and {:+} bytes{}", classes, total.countChange,
-              total.bytesChange, doubt);
-  } else {
-    text.line(Style::Strong, "{} of {}, in {}{}", counted(total.count, "instance"), classes,
-              counted(total.bytes, "byte"), doubt);
-  }
+  if (report.classCount == 0) return report.isDiff ? "No class changed" : "No instances";
+  if (!report.isDiff)
+    return fmt::format("{} of {}, in {}", counted(total.count, "instance"), classes, counted(total.bytes, "byte"));
+  return fmt::format("{} changed, by {:+} instance{} and {:+} bytes", classes, total.countChange,
+                     std::abs(total.countChange) == 1 ? "" : "s", total.bytesChange);
+}
+
+void writeCensusText(TextWriter& text, const CensusReport& report) {
+  const CensusBasis& basis = report.basis;
+  writeVerdict(text, censusVerdict(report) + (basis.isExact ? "" : " (an estimate)"), basis.partial, "object",
+               basis.classesFound);
   Table table;
   table.add({"count", "bytes", report.isDiff ? "now" : "", "class"}, Style::Faint);
   for (const auto& [cls, count, bytes, countChange, bytesChange] : report.rows) {
+    const std::string name = withSugar(cls.label());
     if (report.isDiff) {
-      table.add(
-          {fmt::format("{:+}", countChange), fmt::format("{:+}", bytesChange), fmt::to_string(count), cls.label()});
+      table.add({fmt::format("{:+}", countChange), fmt::format("{:+}", bytesChange), fmt::to_string(count), name});
     } else {
-      table.add({fmt::to_string(count), fmt::to_string(bytes), "", cls.label()});
+      table.add({fmt::to_string(count), fmt::to_string(bytes), "", name});
     }
   }
   if (!report.rows.empty()) table.write(text);
@@ -126,7 +136,20 @@ void noteBasis(Reply& reply, const Heap& heap, const Census& census) {
   reply.noteAll(notesOnCount(heap));
   if (census.dead != 0) reply.note(fmt::format("left out: {} marked as deallocating", census.dead));
   if (census.raw != 0 && !heap.survey()->isExact) {
-    reply.note(fmt::format("{} have a raw isa, which a stray class pointer or a freed object can imitate", census.raw));
+    reply.note(fmt::format("{} {} a raw isa, which a stray class pointer or a freed object can imitate", census.raw,
+                           census.raw == 1 ? "has" : "have"));
+  }
+}
+
+// What holds for both cores is said once.
+void noteEarlier(const Invocation& call, const Heap& now, const Heap& before, const Session& earlier) {
+  const bool hasSameDoubt = now.survey()->doubt == before.survey()->doubt;
+  const std::vector<std::string> caveats = call.session.caveats();
+  for (const auto& notes : {hasSameDoubt ? gapsIn(before) : notesOnCount(before), earlier.caveats()}) {
+    for (const std::string& note : notes) {
+      if (std::ranges::count(call.reply.notes(), note) + std::ranges::count(caveats, note) == 0)
+        call.reply.note(fmt::format("in {}, {}", earlier.options().path, note));
+    }
   }
 }
 
@@ -144,19 +167,22 @@ OrError<Status> runHeap(const Invocation& call) {
   const Census census = takeCensus(heap);
   noteBasis(call.reply, heap, census);
   std::vector<CensusRow> rows = rowsOf(census, classPattern(call));
+  CensusBasis basis{heap.survey()->isExact, whyPartial(heap), census.classes.size()};
   if (earlierRuntime != nullptr) {
     const Heap before(*earlierRuntime);
-    rows = changesBetween(rowsOf(takeCensus(before), classPattern(call)), rows);
-    for (const auto& notes : {notesOnCount(before), earlier.caveats()}) {
-      for (const std::string& note : notes) call.reply.note(fmt::format("in {}, {}", *earlierPath, note));
-    }
+    const Census then = takeCensus(before);
+    rows = changesBetween(rowsOf(then, classPattern(call)), rows);
+    noteEarlier(call, heap, before, earlier);
+    basis.isExact &= before.survey()->isExact;
+    if (const auto partial = whyPartial(before); partial && (!basis.partial || then.classes.empty()))
+      basis = {basis.isExact, fmt::format("in {}, {}", *earlierPath, *partial), then.classes.size()};
   }
   std::erase_if(rows, [&](const CensusRow& row) {
     return (earlierPath ? static_cast<uint64_t>(std::abs(row.countChange)) : row.count) < least;
   });
   sortRows(rows, call.arguments.required("--sort"));
 
-  CensusReport report{census, *heap.survey(), earlierPath.has_value(), {}, rows.size(), std::move(rows)};
+  CensusReport report{census, *heap.survey(), basis, earlierPath.has_value(), {}, rows.size(), std::move(rows)};
   for (const CensusRow& row : report.rows) {
     report.total.count += row.count;
     report.total.bytes += row.bytes;

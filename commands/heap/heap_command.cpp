@@ -28,6 +28,13 @@ std::vector<std::string> notesOnCount(const Heap& heap) {
   return notes;
 }
 
+void writeVerdict(TextWriter& text, std::string_view verdict, const std::optional<std::string>& partial,
+                  std::string_view sought, uint64_t found) {
+  if (partial && found == 0)
+    return text.line(Style::Caution, "Unknown: no {} was found in what could be read: {}", sought, *partial);
+  text.line(Style::Strong, "{}{}", withSugar(verdict), partial ? "; only part of the heap could be read" : "");
+}
+
 void writeDamage(JsonWriter& json, std::string_view key, const Process& process, const std::vector<Fault>& faults) {
   json.objects(key, faults, [&](const Fault& fault) {
     json.field("address", fault.address);

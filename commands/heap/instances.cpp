@@ -54,6 +54,7 @@ OrError<Status> runInstances(const Invocation& call) {
   if (call.reply.isJson()) {
     JsonWriter& json = call.reply.json();
     json.count("count", count);
+    json.field("complete", !whyPartial(heap));
     json.field("basis", isExactCount ? "allocator" : "scan");
     json.objects("instances", instances, [&](const HeapBlock& instance) {
       json.field("address", instance.address);
@@ -63,9 +64,12 @@ OrError<Status> runInstances(const Invocation& call) {
   }
   TextWriter& text = call.reply.text();
   const std::string_view below = wanted.addresses.size() == 1 ? " and its subclasses" : " and their subclasses";
-  text.line(Style::Strong, "{} of {}{}{}", counted(count, "instance"), wanted.label, isExact ? "" : below,
-            isExactCount ? "" : " (an estimate)");
-  for (const HeapBlock& each : instances) text.line("  {}  {}", each.address, summarize(runtime, each.address.value()));
+  writeVerdict(text,
+               fmt::format("{} of {}{}{}", counted(count, "instance"), wanted.label, isExact ? "" : below,
+                           isExactCount ? "" : " (an estimate)"),
+               whyPartial(heap), "instance", count);
+  for (const HeapBlock& each : instances)
+    text.line("  {}  {}", each.address, withSugar(summarize(runtime, each.address.value())));
   return Status::Answered;
 }
 

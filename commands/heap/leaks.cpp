@@ -42,9 +42,32 @@ void writeLeakGroup(TextWriter& text, const LeakGroup& group, std::string_view h
   if (group.instances == group.owners * (group.cycle ? group.cycle->length : 1)) return;
   std::vector<std::string> classes;
   for (const auto& [name, count] : std::span(group.classes).first(std::min(group.classes.size(), kMostClassesNamed)))
-    classes.push_back(fmt::format("{} {}", count, name));
+    classes.push_back(fmt::format("{} {}", count, withSugar(name)));
   if (classes.size() < group.classes.size()) classes.emplace_back("…");
   text.line("  in all: {}", fmt::join(classes, ", "));
+}
+
+void writeLeaksText(TextWriter& text, const Heap& heap, const Leaks& leaks) {
+  const std::string objects = counted(leaks.objects, "object");
+  const std::string_view have = leaks.count == 1 ? "has" : "have";
+  writeVerdict(text,
+               leaks.count == 0 ? "No leak was found among " + objects
+                                : fmt::format("{} of {} {} leaked, keeping {} bytes", leaks.count, objects,
+                                              leaks.isCertain ? have : "may have", leaks.bytes),
+               whyPartial(heap), "object", leaks.objects);
+  const auto headings = distinctHeadings(leaks.groups, [](const LeakGroup& group) {
+    return group.cycle ? stepsOf(*group.cycle) : "such as " + group.example.text();
+  });
+  std::vector<const RetainCycle*> cycles;
+  for (size_t index = 0; const LeakGroup& group : leaks.groups) {
+    writeLeakGroup(text, group, headings[index++]);
+    if (group.cycle) cycles.push_back(&*group.cycle);
+  }
+  writeNextForCode(text, heap.runtime, cycles);
+  if (std::ranges::any_of(leaks.groups, [](const LeakGroup& group) { return !group.cycle && !group.isPointedTo; })) {
+    text.endLine();
+    text.line("Next: where nothing holds an object, look for a retain that has no release");
+  }
 }
 
 OrError<Status> runLeaks(const Invocation& call) {
@@ -55,24 +78,11 @@ OrError<Status> runLeaks(const Invocation& call) {
   if (call.reply.isJson()) {
     if (leaks.count > limit) call.reply.noteLimit(limit, "leaks");
     writeLeaksJson(call.reply.json(), leaks);
+    call.reply.json().field("complete", !whyPartial(heap));
     return Status::Answered;
   }
   if (leaks.groupCount > limit) call.reply.noteLimit(limit, "groups");
-  TextWriter& text = call.reply.text();
-  if (leaks.count == 0) {
-    text.line(Style::Strong, "No leak was found among {}", counted(leaks.objects, "object"));
-  } else {
-    text.line(Style::Strong, "{} of {} {} leaked, keeping {} bytes", leaks.count, counted(leaks.objects, "object"),
-              leaks.isCertain ? "have" : "may have", leaks.bytes);
-  }
-  const auto headings = distinctHeadings(leaks.groups, [](const LeakGroup& group) {
-    return group.cycle ? stepsOf(*group.cycle) : "such as " + group.example.text();
-  });
-  for (size_t index = 0; const LeakGroup& group : leaks.groups) writeLeakGroup(text, group, headings[index++]);
-  if (std::ranges::any_of(leaks.groups, [](const LeakGroup& group) { return !group.cycle && !group.isPointedTo; })) {
-    text.endLine();
-    text.line("Next: where nothing holds an object, look for a retain that has no release");
-  }
+  writeLeaksText(call.reply.text(), heap, leaks);
   return Status::Answered;
 }
 

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "commands/output/common.h"
+#include "runtime-model/symbols/symbols.h"
 
 namespace objc_isa {
 namespace {
@@ -29,9 +30,14 @@ std::string_view linkKindName(HeapLink::Kind kind) {
 }
 
 std::string holderName(const HeapLink& link) {
-  if (link.holder) return link.holderLabel;
-  if (link.kind == HeapLink::Kind::Imp) return "the IMP of";
+  if (link.holder) return withSugar(link.holderLabel);
+  if (link.kind == HeapLink::Kind::Imp) return "IMP";
   return std::string(link.kind == HeapLink::Kind::Pool ? "autorelease pool" : linkKindName(link.kind));
+}
+
+std::string linkName(const HeapLink& link) {
+  if (link.kind == HeapLink::Kind::Heap) return "in no known object";
+  return link.method.empty() ? link.name : fmt::format("{} of {}", link.name, link.method);
 }
 
 std::string ownershipName(const HeapLink& link) {
@@ -50,6 +56,8 @@ void writeLinks(JsonWriter& json, std::string_view key, std::span<const HeapLink
       json.field("label", link.holderLabel);
     }
     if (!link.name.empty()) json.field("name", link.name);
+    if (link.code) json.field("code", link.code);
+    if (!link.method.empty()) json.field("method", link.method);
     json.field("ownership", nameOf(link.ownership));
     json.field("target", link.target);
     if (link.offset != 0) json.count("offset", link.offset);
@@ -65,20 +73,38 @@ void writeCycle(JsonWriter& json, const RetainCycle& cycle) {
 Table linkTable(std::span<const HeapLink> links) {
   Table table;
   for (const HeapLink& link : links) {
-    const std::string name = link.kind == HeapLink::Kind::Heap ? "in no known object" : link.name;
     const Address place = link.holder ? link.holder : link.slot;
     const std::string inside = link.offset == 0 ? "" : fmt::format(", points {} bytes in", link.offset);
-    table.add({place ? place.text() : "", holderName(link), name, ownershipName(link) + inside});
+    table.add({place ? place.text() : "", holderName(link), linkName(link), ownershipName(link) + inside});
   }
   return table;
 }
 
+// That a step of a retain cycle is strong goes without saying.
 Table cycleTable(const RetainCycle& cycle) {
-  Table table = linkTable(cycle.edges);
-  const size_t others = cycle.entangled - cycle.length;
-  const std::string further = others == 0 ? "" : fmt::format("; in further cycles with {} more", others);
-  table.add({(cycle.edges.size() == cycle.length ? "back to the first" : "…") + further}, Style::Faint);
+  Table table;
+  for (const HeapLink& link : cycle.edges) {
+    table.add({link.holder.text(), holderName(link), link.name, link.code ? fmt::format("code at {}", link.code) : "",
+               link.ownership == Ownership::Strong ? "" : ownershipName(link)});
+  }
+  std::vector<std::string> ending;
+  if (cycle.length > 1) ending.emplace_back(cycle.edges.size() == cycle.length ? "back to the first" : "…");
+  if (cycle.entangled > cycle.length)
+    ending.push_back(fmt::format("in further cycles with {} more", cycle.entangled - cycle.length));
+  if (!ending.empty()) table.add({fmt::to_string(fmt::join(ending, "; "))}, Style::Faint);
   return table;
+}
+
+void writeNextForCode(TextWriter& text, const Runtime& runtime, std::span<const RetainCycle* const> cycles) {
+  for (const RetainCycle* cycle : cycles) {
+    const auto link = std::ranges::find_if(cycle->edges, [](const HeapLink& each) { return bool(each.code); });
+    if (link == cycle->edges.end()) continue;
+    const Symbol code = runtime.symbols().containing(link->code);
+    text.endLine();
+    if (code.name.empty() && code.image != nullptr)
+      return text.line("Next: to name the code at {}, give --images the dSYM of {}", link->code, code.image->name());
+    return text.line("Next: `image lookup -a {}` finds code that may need a weak capture", link->code);
+  }
 }
 
 std::string stepsOf(const RetainCycle& cycle) {
@@ -103,7 +129,8 @@ Graph graphOfLinks(std::span<const HeapLink> links, std::string_view subject) {
     addNode(from, holderName(link), link.holder ? from : place);
     const bool isStrong = link.ownership == Ownership::Strong;
     graph.edges.push_back({from, link.target.text(),
-                           isStrong ? link.name : fmt::format("{} ({})", link.name, ownershipName(link)), !isStrong});
+                           isStrong ? linkName(link) : fmt::format("{} ({})", link.name, ownershipName(link)),
+                           !isStrong});
   }
   for (const HeapLink& link : links) addNode(link.target.text(), std::string(subject), link.target.text());
   return graph;

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "commands/pictures/deliver.h"
+#include "decoder/swift/swift_name.h"
 #include "runtime-model/analysis/heap/retain_cycles.h"
 
 namespace objc_isa {
@@ -20,6 +21,8 @@ void writeLinks(JsonWriter& json, std::string_view key, std::span<const HeapLink
 void writeCycle(JsonWriter& json, const RetainCycle& cycle);
 Table linkTable(std::span<const HeapLink> links);
 Table cycleTable(const RetainCycle& cycle);
+// One line on the first block or closure in `cycles`, if they have any, after an empty one.
+void writeNextForCode(TextWriter& text, const Runtime& runtime, std::span<const RetainCycle* const> cycles);
 // "by next, owner"
 std::string stepsOf(const RetainCycle& cycle);
 
@@ -31,7 +34,7 @@ std::vector<std::string> distinctHeadings(const std::vector<Group>& groups, Deta
   std::vector<std::string> headings;
   headings.reserve(groups.size());
   for (const Group& group : groups)
-    headings.push_back(group.description + (uses[group.description] == 1 ? "" : ", " + detailOf(group)));
+    headings.push_back(withSugar(group.description) + (uses[group.description] == 1 ? "" : ", " + detailOf(group)));
   return headings;
 }
 

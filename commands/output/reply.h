@@ -32,7 +32,8 @@ public:
   }
 
   void noteLimit(uint64_t limit, std::string_view what) {
-    note(fmt::format("only the first {} {} are listed; --limit 0 lists them all", limit, what));
+    const std::string listed = limit == 1 ? fmt::format("of the {} is", what) : fmt::format("{} {} are", limit, what);
+    note(fmt::format("only the first {} listed; --limit 0 lists them all", listed));
   }
   // Keeps the first `limit` of them, with a note if there were more.
   template <class Item>

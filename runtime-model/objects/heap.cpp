@@ -94,4 +94,16 @@ std::vector<std::string> gapsIn(const Heap& heap) {
   return gaps;
 }
 
+std::optional<std::string> whyPartial(const Heap& heap) {
+  const Process& process = heap.runtime.process();
+  const std::optional<Survey>& survey = heap.survey();
+  const std::optional<Fault>& fault = heap.finder.known().fault;
+  if (survey && survey->isExact && !fault) return std::nullopt;
+  // A scan cannot tell what a core that is cut short has lost.
+  if (const auto& warnings = process.source().info().warnings; !warnings.empty()) return warnings.front();
+  if (fault) return process.explain(*fault);
+  const std::vector<std::string> gaps = survey ? unsearchedIn(process, *survey) : std::vector<std::string>();
+  return gaps.empty() ? std::nullopt : std::optional(gaps.front());
+}
+
 }  // namespace objc_isa

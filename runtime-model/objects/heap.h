@@ -40,5 +40,7 @@ private:
 
 // Why a listing may have missed something, one sentence each.
 std::vector<std::string> gapsIn(const Heap& heap);
+// The likeliest reason why only part of the heap could be read. Absent if all of it could.
+std::optional<std::string> whyPartial(const Heap& heap);
 
 }  // namespace objc_isa

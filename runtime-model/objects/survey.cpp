@@ -74,6 +74,12 @@ std::vector<std::string> gapsIn(const Process& process, const Survey& survey) {
     gaps.push_back("the heap is damaged: " + process.explain(fault));
   if (survey.damage.size() > kMostDamageNamed)
     gaps.push_back(fmt::format("the heap is damaged in {} more places", survey.damage.size() - kMostDamageNamed));
+  for (std::string& gap : unsearchedIn(process, survey)) gaps.push_back(std::move(gap));
+  return gaps;
+}
+
+std::vector<std::string> unsearchedIn(const Process& process, const Survey& survey) {
+  std::vector<std::string> gaps;
   if (survey.isExact) return gaps;
 
   const SourceInfo& info = process.source().info();

@@ -29,5 +29,7 @@ Survey surveyHeap(const Runtime& runtime, const Surveyor& surveyor, libmalloc::W
 
 // Why a pass may have missed something, one sentence each.
 std::vector<std::string> gapsIn(const Process& process, const Survey& survey);
+// Of those, the ones about memory that it did not search. It does search where the records are damaged.
+std::vector<std::string> unsearchedIn(const Process& process, const Survey& survey);
 
 }  // namespace objc_isa

@@ -4,7 +4,8 @@ import struct
 
 from support.case import Case
 from support.core import Core, segments
-from support.product import MAIN, ask, snapshot
+from support.graphs import graph
+from support.product import MAIN, ask, snapshot, text
 from support.zones import NANO, XZONE, ZoneCore, objects, recorded
 
 X, N = recorded(XZONE), recorded(NANO)
@@ -69,6 +70,48 @@ class Gaps(Case):
         for command, *_ in segments(core.bytes):
             struct.pack_into("<2I", core.bytes, command + 56, 1, 1)  # Read-only.
         self.assert_noted(ask(self.save(core), "swizzles"), "no heap was found")
+
+
+class Verdicts(Case):
+    PARTIAL = "only part of the heap could be read"
+
+    def verdict(self, core, *words):
+        return text(core, *words).splitlines()[0]
+
+    def cut(self, core, size):
+        path = self.folder / "cut.core"
+        path.write_bytes(core.read_bytes()[:size])
+        return path
+
+    def test_a_heap_that_cannot_be_read_gets_no_all_clear(self):
+        whole = graph("arm64-ios-graph").core
+        core = self.cut(whole, 300_000)
+        for words in (["leaks"], ["cycles"], ["heap"], ["refs", "0x12345670"]):
+            self.assertRegex(self.verdict(core, *words), "^Unknown: .*truncated")
+            self.assertFalse(ask(core, *words)["complete"])
+            self.assertTrue(ask(whole, *words)["complete"])
+        self.assertRegex(self.verdict(whole, "heap", "--diff", core), "^Unknown: .*cut.core, .*truncated")
+
+    def test_a_heap_that_is_read_in_part_says_so_first(self):
+        lost_block, lost_classes = ZoneCore(X), ZoneCore(X)
+        struct.pack_into("<Q", lost_block.bytes, lost_block.segment_at(LARGE)[0] + 40, 1 << 40)
+        lost_classes.write_word(LIBSYSTEM, 0)
+        for core in (lost_block, lost_classes):
+            path = self.save(core)
+            for words in (["leaks"], ["cycles"], ["heap"], ["instances", "Root"]):
+                self.assertIn(self.PARTIAL, self.verdict(path, *words))
+
+    def test_a_cut_that_spares_all_of_mallocs_blocks_costs_nothing(self):
+        core = ZoneCore(X)
+        stack = core.segment_at(int(X.truth["thread"]["sp"], 16))[0]
+        struct.pack_into("<Q", core.bytes, stack + 40, 1 << 40)
+        got = ask(self.save(core), "heap")
+        self.assert_noted(got, "truncated")
+        self.assertTrue(got["complete"])
+
+    def test_what_holds_for_both_cores_is_said_once(self):
+        core = snapshot(MAIN).core
+        self.assertEqual(ask(core, "heap", "--diff", core)["notes"], ask(core, "heap")["notes"])
 
 
 class WeakVariables(Case):

@@ -163,6 +163,39 @@ class Blocks(Case):
     def test_a_block_is_named_by_the_function_that_it_is_in(self):
         self.assertIn("block in makeBlock", text(G.core, "cycles"))
 
+    def test_a_cycle_through_a_block_leads_to_its_code(self):
+        block = next(e for c in ask(G.core, "cycles")["cycles"] for e in c["edges"] if e["kind"] == "block")
+        self.assertEqual(block["code"], ask(G.core, "object", block["holder"])["code"])
+        for words in (["cycles"], ["leaks"], ["refs", block["holder"]]):
+            shown = text(G.core, *words)
+            self.assertIn(f"code at {block['code']}", shown)
+            self.assertEqual(shown.count("Next: `image lookup -a 0x"), 1)
+
+    def test_a_scan_gives_a_block_the_size_in_its_descriptor(self):
+        core = Core(G)
+        blocks = [
+            int(each["address"], 16) for each in ask(G.core, "instances", "__NSMallocBlock__")["instances"]
+        ]
+        sizes = [-(-core.word(core.word(block + 24) + 8) // 16) * 16 for block in blocks]
+        self.assertEqual(ask(G.core, "heap", "__NSMallocBlock__")["bytes"], sum(sizes))
+        for case, flags, size, counted in (
+            ("only a header", 0, 32, 32),
+            ("less than a header", 0, 31, 16),
+            ("larger than any", 0, 1 << 21, 16),
+            ("a small descriptor", 1 << 22, 64, 16),
+        ):
+            core = Core(G)
+            core.write_word(blocks[0] + 8, core.word(blocks[0] + 8) | flags)
+            core.write_word(blocks[0] + 24, core.allocate(struct.pack("<2Q", 0, size)))
+            got = ask(self.save(core), "heap", "__NSMallocBlock__")["bytes"]
+            self.assertEqual(got, sum(sizes[1:]) + counted, case)
+
+    def test_the_imp_that_holds_a_block_is_named(self):
+        block = G.reference(kind="imp")["target"]
+        got = ask(G.core, "refs", block)
+        self.assertEqual([got["references"][0]["method"], got["path"][0]["method"]], ["-[Desk wobble]"] * 2)
+        self.assertIn("of -[Desk wobble]", text(G.core, "refs", block))
+
     def test_a_descriptor_with_generic_helpers_still_owns_its_captures(self):
         block = next(b["address"] for b in G.truth["blocks"] if b["shape"] == "strong and weak")
         recorded, at = self.captures(G.core, block), int(block, 16)

@@ -196,6 +196,34 @@ class Heap(SwiftCase):
         self.assertRegex(shown, r"closure at .* \+ 4 in SwiftApp")
         self.assertIn(self.fields(node)["action"]["description"], shown)
 
+    def test_a_cycle_through_a_closure_leads_to_its_code(self):
+        node = self.process.node()
+        code, _ = struct.unpack("<2Q", self.process.closure(node))
+        self.process.set(node, "Node", action=self.process.closure(node))
+        self.assertEqual(
+            ask(self.core(), "cycles", hex(node))["cycles"][0]["edges"][0]["code"], hex(code & (1 << 48) - 1)
+        )
+        self.assertNotIn("back to the first", text(self.core(), "cycles", hex(node)))
+
+    def test_a_generic_class_is_shown_by_a_name_that_finds_it(self):
+        node = self.process.node()
+        self.process.set(node, "Node", table=self.process.dictionary("key", node, 0))
+        core, name = self.core(), "Swift._DictionaryStorage<String, Scenario.Node>"
+        for command in (["heap"], ["heap", name], ["cycles"], ["instances", name]):
+            self.assertIn(f"  {name}", text(core, *command), command)
+
+    def test_an_object_that_is_laid_out_like_a_block_has_the_size_of_its_class(self):
+        self.process.node(children=self.process.allocate(words(0, 64)))
+        self.assertEqual(ask(self.core(), "heap", "Scenario.Node")["bytes"], 304)
+
+    def test_an_empty_dictionary_is_no_empty_array(self):
+        dictionary = self.process.dictionary("key", 0, 0)
+        self.process.write(dictionary + 16, 0)
+        node = self.process.node(table=dictionary, children=self.process.array())
+        self.assertRegex(
+            text(self.core(), "object", hex(node)), r"(?s)children[^\n]* \[\]\n.*table[^\n]* \[:\]\n"
+        )
+
     def test_what_does_not_own_makes_no_cycle(self):
         weak, unowned, number, stale, dead = (self.process.node() for _ in range(5))
         self.process.set(weak, "Node", parent=self.process.side_table(weak, 1))

@@ -32,6 +32,11 @@ struct HeapLink {
   std::string name;         // "next", "[3]", "association keyOne", "thread 1"
   Address target;
   uint64_t offset = 0;  // How far into the target it points.
+  // NOLINTBEGIN(readability-redundant-member-init): few links have them.
+  Address code = {};        // Of the closure or the block that captured it.
+  Address imp = {};         // That calls the block,
+  std::string method = {};  // and whose that is, where it is known.
+  // NOLINTEND(readability-redundant-member-init)
 
   static HeapLink root(Kind kind, Ownership ownership, Address slot, std::string name, Address target) {
     return {kind, ownership, slot, Address(), std::nullopt, "", std::move(name), target, 0};

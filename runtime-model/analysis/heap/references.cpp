@@ -115,6 +115,7 @@ HeapLink References::link(const HeapBlock& holder, const Reference& reference, A
                 fmt::format("+{}", reference.position),
                 target,
                 addressInWord(runtime().abi(), reference.word) - target};
+  link.code = reference.closure ? reference.closure : codeOf(holder);
   if (reference.kind == Reference::Kind::Association) {
     link.name = nameAssociation(runtime(), Address(reference.position));
   } else if (reader != nullptr) {

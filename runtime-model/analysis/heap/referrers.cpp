@@ -1,8 +1,12 @@
 #include "runtime-model/analysis/heap/referrers.h"
 
 #include <algorithm>
+#include <unordered_set>
 
+#include "runtime-model/analysis/dispatch/method_search.h"
 #include "runtime-model/analysis/heap/pointing_words.h"
+#include "runtime-model/objc/class_index.h"
+#include "runtime-model/objc/tables/block_imps.h"
 #include "runtime-model/objects/object_view.h"
 
 namespace objc_isa {
@@ -96,6 +100,35 @@ private:
   Referrers& found_;
 };
 
+// Only the method lists can say, since a trampoline is in no image.
+std::map<Address, std::string> methodsWithBlockImps(const Runtime& runtime) {
+  std::map<Address, std::string> names;
+  std::unordered_set<Address> imps;
+  for (const BlockImp& each : allBlockImps(runtime)) imps.insert(each.imp);
+  const auto search = [&](const Result<Class>& cls) {
+    for (const auto& [method, list] : cls ? methodsOf(*cls).rows : std::vector<ListedMethod>()) {
+      if (imps.contains(method.imp)) names.emplace(method.imp, methodName(runtime, {cls->ref(), 0, method, list}));
+    }
+  };
+  const std::vector<ListedClass>& classes = runtime.classes().inUse().classes;
+  for (uint64_t done = 0; const ListedClass& listed : classes) {
+    runtime.process().progress("Reading methods", done++, classes.size());
+    const Result<Class> cls = listed.read(runtime);
+    search(cls);
+    search(cls ? Class::read(runtime, cls->isa()) : cls);
+  }
+  return names;
+}
+
+void nameImps(const Runtime& runtime, Referrers& found) {
+  std::optional<std::map<Address, std::string>> names;
+  for (std::vector<HeapLink>* links : {&found.links, &found.path}) {
+    for (HeapLink& link : *links) {
+      if (link.imp) link.method = (names ? *names : names.emplace(methodsWithBlockImps(runtime)))[link.imp];
+    }
+  }
+}
+
 void notePath(Referrers& found) {
   if (found.path.empty()) return;
   switch (found.path.front().kind) {
@@ -123,6 +156,7 @@ Referrers findReferrers(const Heap& heap, const Identity& object, const Referrer
   found.label = labelOf(object);
   found.links = findPointingWords(references, roots, extent, found.notes);
   if (query.wantsPath) PathSearch(references, roots, extent.start, query, found).run();
+  nameImps(heap.runtime, found);
 
   found.limits = references.gaps();
   if (heap.map().cachedGlobals)

@@ -83,7 +83,8 @@ const std::vector<HeapLink>& Roots::inRuntimeTables() {
                                    addressInWord(runtime.abi(), runtime.word(variable.slot, "").valueOr(0))));
   }
   for (const BlockImp& imp : allBlockImps(runtime))
-    links.push_back(HeapLink::root(LinkKind::Imp, Ownership::Strong, imp.slot, imp.imp.text(), imp.block));
+    links.emplace_back(HeapLink::root(LinkKind::Imp, Ownership::Strong, imp.slot, imp.imp.text(), imp.block)).imp =
+        imp.imp;
   return tabled_.emplace(std::move(links));
 }
 
