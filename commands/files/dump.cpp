@@ -28,7 +28,7 @@ void writeDeclaredMethods(JsonWriter& json, std::string_view key, const std::vec
   });
 }
 
-void writeInterface(JsonWriter& json, const Process& process, const Interface& interface) {
+void writeInterface(JsonWriter& json, const Interface& interface) {
   nameField(json, "name", interface.name);
   if (interface.name.starts_with("_Tt")) json.field("mangled_name", interface.name);
   if (interface.address) json.field("address", interface.address);
@@ -51,7 +51,7 @@ void writeInterface(JsonWriter& json, const Process& process, const Interface& i
     writeDeclaredMethods(json, "optional_methods", interface.optionalMethods);
     writeDeclaredMethods(json, "optional_class_methods", interface.optionalClassMethods);
   }
-  if (interface.fault) json.field("incomplete", process.explain(*interface.fault));
+  if (!interface.gap.empty()) json.field("incomplete", interface.gap);
 }
 
 OrError<InterfaceFilter> dumpFilter(const Invocation& call, const Process& process) {
@@ -74,14 +74,14 @@ public:
     for (const Interface::Kind kind : kDumpOrder) {
       json.key(dumpKey(kind));
       json.beginArray();
-      each(kind, [&](const Interface& interface) { json.object([&] { writeInterface(json, process_, interface); }); });
+      each(kind, [&](const Interface& interface) { json.object([&] { writeInterface(json, interface); }); });
       json.endArray();
     }
   }
 
   void toText() {
     TextWriter text = reply_.text().unfolded();
-    HeaderWriter writer(text, process_, [](Interface::Kind, std::string_view) { return ""; }, offsets());
+    HeaderWriter writer(text, [](Interface::Kind, std::string_view) { return ""; }, offsets());
     for (const Interface::Kind kind : kDumpOrder)
       each(kind, [&](const Interface& interface) { writer.write(interface); });
   }
@@ -93,7 +93,7 @@ public:
     std::string contents;
     Buffer buffer([&](std::string_view piece) { contents += piece; });
     TextWriter text(buffer, {});
-    HeaderWriter writer(text, process_, std::bind_front(&HeaderFolder::fileOf, &folder), offsets());
+    HeaderWriter writer(text, std::bind_front(&HeaderFolder::fileOf, &folder), offsets());
     std::vector<std::string> names;
     OrError<void> written;
     const auto save = [&](const Interface& interface) {
@@ -121,15 +121,14 @@ private:
   void each(Interface::Kind kind, const InterfaceVisitor& visit) {
     const std::string_view key = dumpKey(kind);
     size_t incomplete = 0;
-    std::optional<Fault> first;
+    std::string first;
     const auto visited = visitInterfaces(runtime_, kind, filter_, [&](const Interface& interface) {
       ++count_;
-      if (interface.fault && incomplete++ == 0) first = interface.fault;
+      if (!interface.gap.empty() && incomplete++ == 0) first = interface.gap;
       visit(interface);
     });
     if (!visited) reply_.note(fmt::format("some {} may be missing: {}", key, process_.explain(visited.failure())));
-    if (first)
-      reply_.note(fmt::format("incomplete {}: {}; in the first, {}", key, incomplete, process_.explain(*first)));
+    if (incomplete != 0) reply_.note(fmt::format("incomplete {}: {}; in the first, {}", key, incomplete, first));
   }
 
   const Runtime& runtime_;

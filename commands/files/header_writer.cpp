@@ -130,8 +130,8 @@ void HeaderWriter::addHeading(const Interface& interface) {
   if (interface.external != nullptr)
     body_.append("; ").append(readableName(base)).append(" is in ").append(interface.external->libraryName());
   endLine();
-  if (!interface.fault) return;
-  body_ += "// Incomplete: " + process_.explain(*interface.fault);
+  if (interface.gap.empty()) return;
+  body_ += "// Incomplete: " + interface.gap;
   endLine();
 }
 

@@ -17,8 +17,8 @@ public:
 
   enum class Offsets : bool { Shown, Hidden };
 
-  HeaderWriter(TextWriter& text, const Process& process, FileOf fileOf, Offsets offsets)
-      : text_(text), process_(process), fileOf_(std::move(fileOf)), offsets_(offsets), needs_(text) {}
+  HeaderWriter(TextWriter& text, FileOf fileOf, Offsets offsets)
+      : text_(text), fileOf_(std::move(fileOf)), offsets_(offsets), needs_(text) {}
 
   void startFile();
   void write(const Interface& interface);
@@ -60,7 +60,6 @@ private:
   void endLine();
 
   TextWriter& text_;
-  const Process& process_;
   FileOf fileOf_;
   Offsets offsets_;
   HeaderNeeds needs_;

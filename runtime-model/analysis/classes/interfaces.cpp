@@ -163,7 +163,7 @@ private:
     current_.external = nullptr;
     current_.baseImage = nullptr;
     current_.isBaseVisited = current_.isRoot = false;
-    current_.fault.reset();
+    current_.gap.clear();
     const auto clear = [](auto&... rows) { (rows.clear(), ...); };
     clear(current_.protocols, current_.ivars, current_.properties, current_.classProperties, current_.methods,
           current_.classMethods, current_.optionalMethods, current_.optionalClassMethods);
@@ -178,7 +178,7 @@ private:
   }
 
   void note(const Result<void>& read) {
-    if (!current_.fault) current_.fault = read.failureIfAny();
+    if (!read && current_.gap.empty()) current_.gap = process_.explain(read.failure());
   }
 
   template <class AddRows, class Rows>

@@ -23,7 +23,7 @@ struct Interface {
   std::vector<Ivar> ivars;
   std::vector<Property> properties, classProperties;
   std::vector<ListedMethod> methods, classMethods, optionalMethods, optionalClassMethods;
-  std::optional<Fault> fault;  // Why some of it is missing.
+  std::string gap;  // Why some of it is missing, if any is.
 };
 
 struct InterfaceFilter {
