@@ -35,10 +35,7 @@ OrError<Answers> examineThread(const Runtime& runtime, std::optional<size_t> thr
 
 OrError<Answers> examineTarget(Session& session, std::optional<size_t> thread) {
   const Runtime& runtime = *TRY(session.runtime());
-  // A debugger's core is read directly, so its process does not know which thread is selected.
-  Debugger* debugger = session.host().debugger();
-  return examineThread(runtime, thread,
-                       debugger != nullptr ? debugger->state().selectedThread : runtime.process().selectedThread());
+  return examineThread(runtime, thread, session.selectedThread());
 }
 
 bool hasCrashed(Session& session) {

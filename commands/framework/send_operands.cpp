@@ -72,7 +72,7 @@ OrError<StoppedSend> sendOperands(const Invocation& call) {
 }
 
 PredictionView viewSend(const Invocation& call, const Runtime& runtime, const Send& send) {
-  const size_t sender = call.thread ? *call.thread - 1 : runtime.process().selectedThread().value_or(0);
+  const size_t sender = call.thread ? *call.thread - 1 : call.session.selectedThread().value_or(0);
   return viewPrediction(runtime, send, sender, call.reply.isJson() ? Detail::Answer : Detail::Everything);
 }
 

@@ -38,6 +38,12 @@ OrError<void> Session::open() {
   return {};
 }
 
+// A debugger's core is read directly, so its process does not know.
+std::optional<size_t> Session::selectedThread() const {
+  const std::optional<size_t> selected = opened_->process->selectedThread();
+  return selected || host_.debugger() == nullptr ? selected : host_.debugger()->state().selectedThread;
+}
+
 OrError<const Runtime*> Session::runtime() {
   if (!opened_ && !error_) error_ = open().failureIfAny();
   if (error_) return *error_;

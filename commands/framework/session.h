@@ -34,6 +34,8 @@ public:
   OrError<const Runtime*> runtime();
   // Null until runtime() has succeeded.
   const Detection* detection() const { return opened_ ? &opened_->detection : nullptr; }
+  // From 0, where a debugger has selected one. Only after runtime() has succeeded.
+  std::optional<size_t> selectedThread() const;
   // What every answer from this target should be read with.
   std::vector<std::string> caveats() const { return opened_ ? opened_->caveats() : std::vector<std::string>(); }
 

@@ -12,5 +12,10 @@ class OnACore(Case):
         self.assertIn('"thread":2', output)
         self.assertIn("`thread select`", output)
 
+    def test_bt_and_registers_follow_it_too(self):
+        arguments = ["--core", graph("arm64-ios-graph").core]
+        output = lldb(self.load, "thread select 3", "isa bt", "isa registers", arguments=arguments)
+        self.assertEqual(output.count("Thread 3 of 6"), 2)
+
 
 OnACore, OnACoreInPython = both_ways(OnACore)

@@ -1,4 +1,4 @@
-"""Foundation's and Swift's layouts are known for 64 bits only, so on a watch their objects are read by their ivars."""
+"""Foundation's and Swift's layouts are known for 64 bits only, so a watch's objects go by their ivars."""
 
 from support.case import Case
 from support.core import Core

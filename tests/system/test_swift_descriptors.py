@@ -1,4 +1,4 @@
-"""The ways from one of Swift's records to the next: to a descriptor, a superclass, a stub or the standard library."""
+"""From one of Swift's records to the next: a descriptor, a superclass, a stub or the standard library."""
 
 import struct
 

@@ -1,4 +1,4 @@
-"""What a type's fields do not settle, and the compiler records beside them: sizes, spare bits, associated types."""
+"""What the compiler records beside a type's fields: sizes, spare bits and associated types."""
 
 import struct
 
