@@ -1,6 +1,7 @@
 #include "runtime-model/objc/members.h"
 
 #include <algorithm>
+#include <new>
 
 #include "runtime-model/objc/lineage.h"
 #include "runtime-model/objc/swift_classes.h"
@@ -87,14 +88,15 @@ Result<uint64_t> pendingSlide(const Class& cls) {
 
 }  // namespace
 
-// Flat, so that each row is built where it will lie.
 [[gnu::flatten]] Result<void> addMethods(const Runtime& runtime, const ListRef& list, std::vector<ListedMethod>& rows) {
   const MethodList methods = TRY(MethodList::read(runtime, list));
   // The names are scattered, so all are asked for before any is waited for.
   for (uint32_t index = 0; index < methods.size(); ++index) {
     if (const auto name = methods.selectorAt(index)) __builtin_prefetch(runtime.process().readSome(*name).data());
   }
-  for (uint32_t index = 0; index < methods.size(); ++index) rows.push_back({methods.at(index), list});
+  // Built in place: copying a row would wait for the narrow stores that have just made it.
+  for (uint32_t index = 0; index < methods.size(); ++index)
+    new (&rows.emplace_back()) ListedMethod{methods.at(index), list};
   return {};
 }
 

@@ -113,7 +113,7 @@ Address MethodList::impAt(uint32_t index) const {
   return names_ && imp ? runtime_->replacedImps().find(entries_.addressOf(index)).value_or(imp) : imp;
 }
 
-Method MethodList::withoutTypesAt(uint32_t index) const {
+[[gnu::flatten]] Method MethodList::withoutTypesAt(uint32_t index) const {
   Method method;
   method.entry = entries_.addressOf(index);
   method.imp = impAt(index);
@@ -126,7 +126,7 @@ Method MethodList::withoutTypesAt(uint32_t index) const {
   return method;
 }
 
-Method MethodList::at(uint32_t index) const {
+[[gnu::flatten]] Method MethodList::at(uint32_t index) const {
   const Record entry = entries_.at(index);
   Address types = names_ ? relativeField(index, 4) : runtime_->abi().strip(entry.wordAt(1));
   if ((entries_.flags() & kTypesFromBase) != 0 && selectorBase_) types = selectorBase_ + entry.u32(4);
