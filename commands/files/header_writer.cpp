@@ -54,11 +54,16 @@ uint64_t selectorBit(std::string_view selector) {
 
 }  // namespace
 
+[[gnu::always_inline]] inline void HeaderWriter::endCodeLine() {
+  lineEnds_.push_back(body_.size());
+  body_.append(" ");
+}
+
 // After a backslash, even as a trigraph or before spaces, a comment would swallow the next line.
 void HeaderWriter::endLine() {
-  if (body_.back() != ';' && (body_.ends_with('\\') || body_.ends_with(' ') || body_.ends_with("?/"))) body_ += '.';
-  lineEnds_.push_back(body_.size());
-  body_ += ' ';
+  const std::string_view text = body_.view();
+  if (text.ends_with('\\') || text.ends_with(' ') || text.ends_with("?/")) body_.append(".");
+  endCodeLine();
 }
 
 void HeaderWriter::startFile() {
@@ -104,8 +109,8 @@ void HeaderWriter::requireProtocols(const Interface& interface) {
 // Swift's classes go by the runtime's names, which are identifiers.
 void HeaderWriter::addHeading(const Interface& interface) {
   const std::string_view base = interface.base.name;
-  if (interface.isRoot) body_ += "__attribute__((objc_root_class)) ";
-  body_ += interface.kind == Interface::Kind::Protocol ? "@protocol " : "@interface ";
+  if (interface.isRoot) body_.append("__attribute__((objc_root_class)) ");
+  body_.append(interface.kind == Interface::Kind::Protocol ? "@protocol " : "@interface ");
   std::string name =
       interface.name.empty() ? fmt::format("Unnamed_{}", interface.address) : identifierFor(interface.name);
   if (interface.kind == Interface::Kind::Category) {
@@ -116,14 +121,14 @@ void HeaderWriter::addHeading(const Interface& interface) {
   } else {
     const unsigned use = interface.kind == Interface::Kind::Class ? classes_.addClass(interface.name, base) : 1;
     if (use > 1) name += fmt::format("_{}", use);
-    body_ += name;
+    body_.append(name);
     if (!base.empty()) body_.append(" : ").append(identifierFor(base));
   }
   for (const char* lead = " <"; const std::string_view protocol : interface.protocols)
     body_.append(std::exchange(lead, ", ")).append(identifierFor(protocol));
-  if (!interface.protocols.empty()) body_ += '>';
-  if (!interface.ivars.empty()) body_ += " {";
-  body_ += "  // ";
+  if (!interface.protocols.empty()) body_.append(">");
+  if (!interface.ivars.empty()) body_.append(" {");
+  body_.append("  // ");
   if (interface.name.starts_with("_Tt") || (name != interface.name && !interface.name.empty()))
     body_.append(readableName(interface.name)).append(", ");
   body_.append(interface.image != nullptr ? "in " : "made at run time").append(imageName(interface.image));
@@ -131,7 +136,7 @@ void HeaderWriter::addHeading(const Interface& interface) {
     body_.append("; ").append(readableName(base)).append(" is in ").append(interface.external->libraryName());
   endLine();
   if (interface.gap.empty()) return;
-  body_ += "// Incomplete: " + interface.gap;
+  body_.append("// Incomplete: " + interface.gap);
   endLine();
 }
 
@@ -149,8 +154,8 @@ void HeaderWriter::addEncodedIvar(const Ivar& ivar) {
     const std::string declared =
         declareVariable(ivar.type, ivar.name)
             .value_or(fmt::format("{}{}{}", ivar.name, ivar.type.empty() ? "" : " ", ivar.type));
-    body_ += fmt::format("    // {};  {}", declared, counted(ivar.size, "byte"));
-    if (offsets_ == Offsets::Shown) body_ += fmt::format(" at +{}", ivar.offset);
+    body_.append(fmt::format("    // {};  {}", declared, counted(ivar.size, "byte")));
+    if (offsets_ == Offsets::Shown) body_.append(fmt::format(" at +{}", ivar.offset));
   }
 }
 
@@ -159,14 +164,14 @@ void HeaderWriter::addIvars(const std::vector<Ivar>& ivars) {
     if (const std::string declared = swiftDeclaration(ivar); !declared.empty() || !ivar.isPlaced) {
       body_.append("    // ").append(declared.empty() ? ivar.name : declared);
       if (offsets_ == Offsets::Shown)
-        body_ += ivar.isPlaced ? fmt::format("  +{}", ivar.offset) : "  placed at run time";
+        body_.append(ivar.isPlaced ? fmt::format("  +{}", ivar.offset) : "  placed at run time");
     } else {
       addEncodedIvar(ivar);
     }
     endLine();
   }
   if (ivars.empty()) return;
-  body_ += "}";
+  body_.append("}");
   endLine();
 }
 
@@ -180,13 +185,13 @@ void HeaderWriter::addProperty(const Property& property, Side& side) {
                            halvesOf(isDeclarable ? declareProperty(kNamePlace, attributes, side.owner) : std::nullopt)};
   });
   if (halves && isIdentifier(property.name)) {
-    body_.append(halves->first).append(property.name).append(halves->second) += ';';
+    body_.append(halves->first).append(property.name).append(halves->second).append(";");
     Accessors accessors = accessorsOf(property.name, attributes);
     side.accessorBits |= selectorBit(side.accessors.emplace_back(std::move(accessors.getter)));
     if (!accessors.isReadOnly)
       side.accessorBits |= selectorBit(side.accessors.emplace_back(std::move(accessors.setter)));
   } else {
-    body_ += "// " + propertyDeclaration(property, side.owner == PropertyOwner::Class);
+    body_.append("// " + propertyDeclaration(property, side.owner == PropertyOwner::Class));
   }
   endLine();
 }
@@ -204,12 +209,14 @@ void HeaderWriter::addProperties(const std::vector<Property>& properties, Side& 
 }
 
 void HeaderWriter::addMethods(const std::vector<ListedMethod>& methods, const Side& side) {
-  const char sign = side.owner == PropertyOwner::Class ? '+' : '-';
+  const std::array lead{side.owner == PropertyOwner::Class ? '+' : '-', ' '};
   for (const auto& [method, list] : methods) {
     const std::string_view selector = method.selector.value_or("");
     if ((side.accessorBits & selectorBit(selector)) != 0 &&
         std::binary_search(side.accessors.begin(), side.accessors.end(), selector))
       continue;
+    // The compiler's own methods, such as .cxx_destruct, cannot be written in source.
+    const bool isName = isSelectorName(selector);
     const std::string_view types = method.types.value_or("");
     const Signature& signature = spelled(signatures_, std::bit_cast<uintptr_t>(types.data()), [&] {
       std::vector<Type> parsed = declarable(parseSignature(types).value_or(std::vector<Type>()));
@@ -217,15 +224,15 @@ void HeaderWriter::addMethods(const std::vector<ListedMethod>& methods, const Si
       return Spelled<Signature>{std::move(parsed), std::move(spelling)};
     });
     const size_t start = body_.size();
-    body_ += sign;
-    body_ += ' ';
-    // The compiler's own methods, such as .cxx_destruct, cannot be written in source.
-    if (isSelectorName(selector) && signature.declare(selector, body_)) {
-      body_ += ';';
+    body_.append({lead.data(), lead.size()});
+    if (isName && signature.declare(selector, body_)) {
+      body_.append(";");
+      endCodeLine();
     } else {
-      body_.replace(start, 2, "// " + methodDeclaration(sign, method));
+      body_.cutTo(start);
+      body_.append("// ").append(methodDeclaration(lead.front(), method));
+      endLine();
     }
-    endLine();
   }
 }
 
@@ -242,13 +249,13 @@ void HeaderWriter::addMembers(const Interface& interface) {
   }
   addPart(false, interface.classMethods, interface.methods);
   if (interface.optionalMethods.empty() && interface.optionalClassMethods.empty()) return;
-  body_ += "@optional";
+  body_.append("@optional");
   endLine();
   addPart(true, interface.optionalClassMethods, interface.optionalMethods);
 }
 
 void HeaderWriter::write(const Interface& interface) {
-  body_.clear();
+  body_.cutTo(0);
   lineEnds_.clear();
   requireBase(interface);
   requireProtocols(interface);
@@ -256,9 +263,9 @@ void HeaderWriter::write(const Interface& interface) {
   // Ivars come first because only their encodings name a struct's fields.
   addIvars(interface.ivars);
   addMembers(interface);
-  body_ += "@end";
+  body_.append("@end");
   endLine();
-  text_.lines(body_, lineEnds_);
+  text_.lines(body_.view(), lineEnds_);
   text_.endLine();
 }
 

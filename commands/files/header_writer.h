@@ -58,6 +58,7 @@ private:
   void addMethods(const std::vector<ListedMethod>& methods, const Side& side);
   void addMembers(const Interface& interface);
   void endLine();
+  void endCodeLine();
 
   TextWriter& text_;
   FileOf fileOf_;
@@ -65,13 +66,13 @@ private:
   HeaderNeeds needs_;
   DeclaredClasses classes_;
   uint64_t file_ = 1;
-  std::string_view importedLibrary_;  // The last, which is most often the next too.
-  Spellings<Signature> signatures_;
+  std::string_view importedLibrary_;       // The last, which is most often the next too.
+  Spellings<Signature> signatures_{2048};  // Sparse, since each collision is a mispredicted branch.
   Spellings<Halves> variables_;
   Side instanceSide_{PropertyOwner::Instance};
   Side classSide_{PropertyOwner::Class};
   // The interface waits here while its needs are written.
-  std::string body_;
+  PaddedText body_;
   std::vector<size_t> lineEnds_;
 };
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <functional>
 
 #include "commands/output/escape.h"
+#include "decoder/support/bytes.h"
 
 namespace objc_isa {
 namespace {
@@ -31,9 +33,36 @@ constexpr auto kSorts = [] {
   return sorts;
 }();
 
+using Letters = uint8_t __attribute__((vector_size(16)));
+
+// Two words of a text that has at least one. Near its end they overlap, so nothing past it is read.
+Letters twoWordsOf(std::string_view text, size_t at) {
+  using Words = uint64_t __attribute__((vector_size(16)));
+  const auto word = [&](size_t place) { return load<uint64_t>(asBytes(text), std::min(place, text.size() - 8)); };
+  return std::bit_cast<Letters>(Words{word(at), word(at + 8)});
+}
+
+// A quick yes for most of the selectors of a dump, with no branch on a letter and few on the size.
+bool isLongAndPlain(std::string_view name, unsigned unwanted) {
+  if (name.size() <= 8 || kSorts[static_cast<uint8_t>(name.front())] != kLetter) return false;
+  const uint8_t colon = (unwanted & kColon) != 0 ? '_' : ':';
+  const auto goodAt = [&](size_t at) {
+    const Letters previous = twoWordsOf(name.substr(0, name.size() - 1), at);
+    const Letters letters = twoWordsOf(name.substr(1), at);
+    return ((letters | 0x20) - 'a' < 26) | (letters == '_') | (letters == colon) |
+           ((letters - '0' < 10) & (previous != ':'));
+  };
+  for (size_t at = 0; at + 1 < name.size(); at += 2 * sizeof(Letters)) {
+    const auto [low, high] = std::bit_cast<std::array<uint64_t, 2>>(goodAt(at) & goodAt(at + sizeof(Letters)));
+    if ((low & high) != UINT64_MAX) return false;
+  }
+  return true;
+}
+
 // Whether it is words and colons, with none of the `unwanted`. Past ASCII, whatever is written as it is passes for a
-// letter. A dump runs this over every selector, so the loop has no branch.
+// letter.
 bool isWords(std::string_view name, unsigned unwanted) {
+  if (isLongAndPlain(name, unwanted)) return true;
   unsigned seen = 0;
   unsigned digitsFirst = 0;
   for (unsigned previous = kColon; const uint8_t byte : name) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 #include "decoder/objc/type_encoding.h"
@@ -106,6 +107,26 @@ std::string attributeKeyword(std::string_view attribute) {
   }
 }
 
+// A bit for each colon, in a text of a word to a block. Near its end the words overlap, so nothing past it is read.
+uint32_t colonsIn(std::string_view text) {
+  using Letters = char __attribute__((vector_size(kTextWord)));
+  const auto inWord = [&](size_t word) {
+    const size_t at = std::min(word * kTextWord, text.size() - kTextWord);
+    Letters letters;
+    std::memcpy(&letters, &text[at], sizeof letters);
+    const uint64_t bits = std::bit_cast<uint64_t>(letters == ':') & 0x8040201008040201U;
+    return static_cast<uint32_t>((bits * 0x0101010101010101U) >> 56) << at;
+  };
+  return inWord(0) | inWord(1) | inWord(2) | inWord(3);
+}
+
+// Both sides must have a block of padding.
+char* copyBlocks(const char* in, size_t size, char* out) {
+  std::memcpy(out, in, kTextBlock);
+  if (size > kTextBlock) std::memcpy(out, in, size);
+  return out + size;
+}
+
 }  // namespace
 
 std::optional<std::string> declareVariable(std::string_view encoding, std::string_view name) {
@@ -127,34 +148,56 @@ std::string defineRecord(const Type& record) {
 
 Signature::Signature(const std::vector<Type>& types) {
   if (types.size() < 3) return;
-  pieces_.push_back("(" + objc_isa::declare(types.front(), "") + ")");
+  const auto add = [&](const std::string& piece) {
+    pieces_ += piece;
+    sizes_.push_back(piece.size());
+  };
+  add("(" + objc_isa::declare(types.front(), "") + ")");
   for (size_t index = 3; index < types.size(); ++index)
-    pieces_.push_back(fmt::format("({})arg{}{}", objc_isa::declare(types[index], ""), index - 2,
-                                  index + 1 < types.size() ? " " : ""));
-  for (const std::string& piece : pieces_) length_ += piece.size();
+    add(fmt::format("({})arg{}{}", objc_isa::declare(types[index], ""), index - 2,
+                    index + 1 < types.size() ? " " : ""));
+  pieces_.append(kTextBlock, ' ');
 }
 
-// The room is made once: a large dump spends most of its time here.
-bool Signature::declare(std::string_view selector, std::string& text) const {
-  if (pieces_.empty()) return false;
-  const size_t start = text.size();
-  text.resize(start + length_ + selector.size());
-  char* out = &text[start];
-  const auto put = [&](std::string_view piece) { out += piece.copy(out, piece.size()); };
-  put(pieces_.front());
-  size_t next = 1;
-  for (const char letter : selector) {
-    *out++ = letter;
-    if (letter == ':' && next++ < pieces_.size()) put(pieces_[next - 1]);
+// A large dump spends most of its time here, so all is copied in whole blocks. To be read so, the selector is first put
+// beyond where the declaration can reach.
+bool Signature::declare(std::string_view selector, PaddedText& text) const {
+  if (sizes_.empty()) return false;
+  const size_t reach = pieces_.size() + selector.size();
+  char* out = text.room(reach + selector.size() + kTextBlock);
+  char* const padded = out + reach;
+  std::memset(copyText(selector, padded), 0, kTextWord);
+  const char* piece = pieces_.data();
+  auto size = sizes_.begin();
+  const auto putPiece = [&] {
+    out = copyBlocks(piece, *size, out);
+    piece += *size++;
+  };
+  size_t done = 0;
+  const auto putSelector = [&](size_t end) {
+    out = copyBlocks(padded + done, end - done, out);
+    done = end;
+  };
+  putPiece();
+  for (size_t at = 0; at < selector.size(); at += kTextBlock) {
+    const std::string_view block = selector.substr(at, kTextBlock);
+    uint32_t colons = colonsIn(block.size() < kTextWord ? std::string_view(padded + at, kTextWord) : block);
+    for (; colons != 0; colons &= colons - 1) {
+      if (size == sizes_.end()) return false;
+      putSelector(at + std::countr_zero(colons) + 1);
+      putPiece();
+    }
   }
-  if (next != pieces_.size()) text.resize(start);
-  return next == pieces_.size();
+  if (size != sizes_.end()) return false;
+  putSelector(selector.size());
+  text.endAt(out);
+  return true;
 }
 
 std::optional<std::string> declareMethod(std::string_view selector, std::string_view types) {
   const auto parsed = parseSignature(types);
-  std::string text;
-  return parsed && Signature(*parsed).declare(selector, text) ? std::optional(text) : std::nullopt;
+  PaddedText text;
+  return parsed && Signature(*parsed).declare(selector, text) ? std::optional(std::string(text.view())) : std::nullopt;
 }
 
 std::string_view propertyEncoding(std::string_view attributes) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "decoder/objc/type_encoding.h"
+#include "decoder/support/padded_text.h"
 
 namespace objc_isa {
 
@@ -25,11 +26,11 @@ public:
   explicit Signature(const std::vector<Type>& types);
 
   // False, with nothing appended, if the selector takes another number of arguments.
-  bool declare(std::string_view selector, std::string& text) const;
+  bool declare(std::string_view selector, PaddedText& text) const;
 
 private:
-  std::vector<std::string> pieces_;  // "(void)", "(int)arg1"
-  size_t length_ = 0;
+  std::string pieces_;  // "(void)" and "(int)arg1", end to end, and then a block of padding.
+  std::vector<size_t> sizes_;
 };
 
 // "struct Point { double x; double y; }"

@@ -39,11 +39,13 @@ TEST(EncodedTypes, OneThatIsCutShortOrMisspeltDeclaresNothing) {
 
 TEST(EncodedTypes, ASelectorHasAColonForEachArgument) {
   const Signature signature(parseSignature("v20@0:8i16").value_or(std::vector<Type>()));
-  std::string text = "- ";
+  PaddedText text;
+  text.append("- ");
+  EXPECT_FALSE(Signature(std::vector<Type>()).declare("age", text));
   EXPECT_FALSE(signature.declare("age", text));
   EXPECT_FALSE(signature.declare("setAge:name:", text));
   EXPECT_TRUE(signature.declare("setAge:", text));
-  EXPECT_EQ(text, "- (void)setAge:(int)arg1");
+  EXPECT_EQ(text.view(), "- (void)setAge:(int)arg1");
 }
 
 TEST(EncodedTypes, APropertyNamesItsAccessorsOrHasTheUsualOnes) {
