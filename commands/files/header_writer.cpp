@@ -213,7 +213,7 @@ void HeaderWriter::addMethods(const std::vector<ListedMethod>& methods, const Si
   for (const auto& [method, list] : methods) {
     const std::string_view selector = method.selector.value_or("");
     if ((side.accessorBits & selectorBit(selector)) != 0 &&
-        std::binary_search(side.accessors.begin(), side.accessors.end(), selector))
+        std::ranges::binary_search(side.accessors, selector, std::less<>()))
       continue;
     // The compiler's own methods, such as .cxx_destruct, cannot be written in source.
     const bool isName = isSelectorName(selector);

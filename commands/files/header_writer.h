@@ -39,10 +39,12 @@ private:
 
   // What an interface has declared so far for its instances, or for the class.
   struct Side {
+    explicit Side(PropertyOwner whose) : owner(whose) {}
+
     PropertyOwner owner;
-    Spellings<Halves> properties = Spellings<Halves>();
-    std::vector<std::string> accessors{};  // Sorted.
-    uint64_t accessorBits = 0;             // One for each of those, which rules most selectors out.
+    Spellings<Halves> properties;
+    std::vector<std::string> accessors;  // Sorted.
+    uint64_t accessorBits = 0;           // One for each of those, which rules most selectors out.
   };
 
   template <class Spelling, class Spell>
