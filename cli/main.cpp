@@ -59,6 +59,7 @@ public:
   }
 
   std::string_view readInput() override {
+    if (input_.empty() && isatty(STDIN_FILENO) != 0) fmt::print(stderr, "Paste or type the input; Ctrl-D ends it.\n");
     input_.resize(size_t{1} << 16);
     const ssize_t size = ::read(STDIN_FILENO, input_.data(), input_.size());
     if (size < 0) throw std::system_error(errno, std::generic_category(), "cannot read the input");

@@ -24,10 +24,18 @@ OrError<Answers> examineThread(const Runtime& runtime, std::optional<size_t> thr
   if (threads == 0) return Error::badInput("the target has no threads, so it has no crash to explain");
   if (thread && (*thread == 0 || *thread > threads))
     return Error::badInput("the target has {}, counted from 1", counted(threads, "thread"));
-  const size_t index =
-      thread ? *thread - 1 : crashedThread(runtime).value_or(std::min(selected.value_or(0), threads - 1));
+  const std::optional<size_t> crashed = crashedThread(runtime);
+  const size_t index = thread ? *thread - 1 : crashed.value_or(std::min(selected.value_or(0), threads - 1));
   Answers answers{answerFrom(recordOfThread(runtime, index), &runtime, selected ? Asker::Debugger : Asker::Shell)};
-  nameCulprits(runtime, answers.front().diagnosis);
+  Answer& answer = answers.front();
+  nameCulprits(runtime, answer.diagnosis);
+  if (selected && selected != index)
+    answer.notes.push_back(fmt::format("this is thread {}, which crashed, and not the selected one", index + 1));
+  if (crashed && crashed != index && answer.diagnosis.cause == Cause::Unknown) {
+    answer.diagnosis.findNoCrash(
+        fmt::format("thread {} shows no sign of a crash, but thread {} does", index + 1, *crashed + 1));
+    answer.diagnosis.nextStep = "leave out --thread";
+  }
   return answers;
 }
 

@@ -29,7 +29,7 @@ std::string stepsOf(const RetainCycle& cycle);
 // Each group's description. Where two are the same, `detailOf` tells them apart.
 template <class Group, class Detail>
 std::vector<std::string> distinctHeadings(const std::vector<Group>& groups, Detail detailOf) {
-  std::unordered_map<std::string_view, size_t> uses;
+  std::unordered_map<std::string_view, size_t> uses;  // NOLINT(misc-const-correctness): the template changes it.
   for (const Group& group : groups) ++uses[group.description];
   std::vector<std::string> headings;
   headings.reserve(groups.size());

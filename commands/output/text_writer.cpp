@@ -190,11 +190,10 @@ void Table::add(std::initializer_list<std::string_view> cells, Style style) {
 std::vector<size_t> Table::columnStarts(size_t widest) const {
   std::vector<size_t> widths(widths_.size());
   for (auto cell = cells_.begin(); const auto& [count, style] : rows_) {
-    size_t last = count;
-    while (last != 0 && cell[static_cast<ptrdiff_t>(--last)].width == 0) {
-    }
+    size_t filled = count;
+    while (filled != 0 && cell[static_cast<ptrdiff_t>(filled - 1)].width == 0) --filled;
     for (size_t column = 0; column < count; ++column, ++cell) {
-      if (column < last)
+      if (column + 1 < filled)
         widths[column] =
             std::max<size_t>(widths[column], cell->width <= widest ? cell->width : kRowIndent - kColumnGap);
     }

@@ -95,9 +95,12 @@ void writeSwizzlesText(TextWriter& text, const Swizzles& swizzles) {
 }
 
 OrError<Swizzles> swizzlesOfMethod(const Invocation& call, const Runtime& runtime, const MethodName& method) {
-  const std::string_view cls = TRY(readableClassOperand(call, method.cls)).ref().name;
-  Swizzles swizzles =
-      findSwizzles(runtime, std::bind_front(std::equal_to(), cls), std::bind_front(std::equal_to(), method.selector));
+  std::set<std::string_view> lineage;  // The method may be inherited.
+  for (const Class& cls : Lineage::of(TRY(readableClassOperand(call, method.cls))).classes)
+    lineage.insert(cls.ref().name);
+  Swizzles swizzles = findSwizzles(
+      runtime, [&](std::string_view name) { return lineage.contains(name); },
+      std::bind_front(std::equal_to(), method.selector));
   std::erase_if(swizzles.methods,
                 [&](const Swizzle& each) { return each.method.owner.isMeta != method.isClassMethod; });
   return swizzles;

@@ -114,6 +114,15 @@ void judgeBySwiftCounts(const Runtime& runtime, Identity& identity, std::string_
   }
 }
 
+void becomeInstance(const Runtime& runtime, Identity& identity) {
+  const Isa& isa = *identity.isa;
+  identity.kind = ObjectKind::Instance;
+  if (!isa.nonpointer && swift::hasCountWord(*identity.cls)) judgeBySwiftCounts(runtime, identity, describe(identity));
+  if (isa.defect == nullptr) return;
+  verdict(identity, ObjectKind::Invalid,
+          fmt::format("its isa leads to {}, but {}", identity.cls->ref().label(), isa.defect));
+}
+
 void identifyInMemory(const Runtime& runtime, Identity& identity, uint64_t isaWord, Purpose purpose) {
   const Isa& isa = identity.isa.emplace(decodeIsa(runtime.abi().isa, isaWord));
   const auto address = runtime.classOf(isa);
@@ -130,15 +139,7 @@ void identifyInMemory(const Runtime& runtime, Identity& identity, uint64_t isaWo
     identity.kind = ObjectKind::Context;
     return judgeBySwiftCounts(runtime, identity, describe(identity));
   }
-  if (cls && !cls->isMeta()) {
-    identity.kind = ObjectKind::Instance;
-    if (!isa.nonpointer && swift::hasCountWord(*cls)) judgeBySwiftCounts(runtime, identity, describe(identity));
-    if (isa.defect != nullptr) {
-      verdict(identity, ObjectKind::Invalid,
-              fmt::format("its isa leads to {}, but {}", cls->ref().label(), isa.defect));
-    }
-    return;
-  }
+  if (cls && !cls->isMeta()) return becomeInstance(runtime, identity);
 
   // A class is still one when its metaclass is out of reach.
   const auto self = Class::read(runtime, identity.address);

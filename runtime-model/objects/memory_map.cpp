@@ -39,18 +39,8 @@ MemoryMap::MemoryMap(const Runtime& runtime) {
   for (const Region& region : regions) {
     process.progress("Mapping memory", done++, regions.size());
     if (!region.writable || region.range.end() <= std::max(reached, region.range.start)) continue;
-    Address start = std::max(reached, region.range.start);
+    Address start = addGlobals(process, std::max(reached, region.range.start), region);
     reached = region.range.end();
-    while (const uint64_t size = start < reached ? imagePart(process, {start, reached - start}) : 0) {
-      if (process.source().info().isRemote && process.inSharedCache(start)) {
-        if (!cachedGlobals) cachedGlobals.emplace();
-        for (const Range part : overlapOf(region.inUse(), {{start, size}})) cachedGlobals->push_back(part);
-      } else {
-        globals.push_back({start, size});
-      }
-      start = start + size;
-    }
-
     auto thread = threads.lower_bound(start);
     if (thread == threads.end() || thread->first >= reached) addHeap({start, reached - start}, region);
     while (thread != threads.end() && thread->first < reached) {
@@ -60,6 +50,20 @@ MemoryMap::MemoryMap(const Runtime& runtime) {
       stacks.push_back({index, {from, start - from}});
     }
   }
+}
+
+Address MemoryMap::addGlobals(const Process& process, Address start, const Region& region) {
+  const Address end = region.range.end();
+  while (const uint64_t size = start < end ? imagePart(process, {start, end - start}) : 0) {
+    if (process.source().info().isRemote && process.inSharedCache(start)) {
+      if (!cachedGlobals) cachedGlobals.emplace();
+      for (const Range part : overlapOf(region.inUse(), {{start, size}})) cachedGlobals->push_back(part);
+    } else {
+      globals.push_back({start, size});
+    }
+    start = start + size;
+  }
+  return start;
 }
 
 void MemoryMap::addHeap(Range range, const Region& region) {

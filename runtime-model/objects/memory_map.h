@@ -26,6 +26,8 @@ struct MemoryMap {
   std::vector<Range> stackRanges() const;
 
 private:
+  // Gives where the images' part of the region ends.
+  Address addGlobals(const Process& process, Address start, const Region& region);
   void addHeap(Range range, const Region& region);
 };
 

@@ -54,7 +54,7 @@ void Sweep::run(const std::function<void(size_t, size_t)>& work) const {
 
 void Sweep::mapDuring(const std::function<void()>& work) const {
   std::atomic<size_t> next = 0;
-  const std::future<void> mapping = std::async([&] {
+  [[maybe_unused]] const std::future<void> mapping = std::async([&] {
     for (size_t index = next++; index < pieces_.size(); index = next++) faultIn(pieces_[index].bytes);
   });
   // The future waits for its thread as it is destroyed, which is after this, even on an interruption.

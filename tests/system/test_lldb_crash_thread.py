@@ -3,6 +3,9 @@
 from support.case import Case
 from support.debugger import both_ways, lldb
 from support.graphs import graph
+from support.product import BUILD
+
+CRASHED = BUILD / "fixtures/malloc/objc4-951.1-arm64-macos-malloc-xzone-792-crash-freed-small/process.core"
 
 
 class OnACore(Case):
@@ -11,6 +14,12 @@ class OnACore(Case):
         output = lldb(self.load, "thread select 2", "isa crash --json", arguments=arguments)
         self.assertIn('"thread":2', output)
         self.assertIn("`thread select`", output)
+
+    def test_the_thread_that_crashed_comes_before_the_selected_one(self):
+        for selected in (1, 2):
+            output = lldb(self.load, f"thread select {selected}", "isa crash", arguments=["--core", CRASHED])
+            self.assertIn("Use after free", output)
+            self.assertEqual("this is thread 1, which crashed" in output, selected == 2)
 
     def test_bt_and_registers_follow_it_too(self):
         arguments = ["--core", graph("arm64-ios-graph").core]

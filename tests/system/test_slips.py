@@ -1,10 +1,13 @@
 """The ordinary slips of a command line, and the notes that a person should not have to read twice."""
 
 import json
+import os
+import pty
+import subprocess
 
 from support.case import Case
 from support.core import Core
-from support.product import MAIN, ask, run, snapshot
+from support.product import CLI, MAIN, ask, run, snapshot
 
 S = snapshot(MAIN)
 
@@ -24,6 +27,20 @@ class Slips(Case):
             (["object", "$x0", "-t", S.folder.parent / "reports" / "swift-trap.ips"], "is a crash report"),
         ):
             self.assertIn(phrase, run(*words).stderr)
+
+    def test_a_thread_that_did_not_crash_leads_to_the_one_that_did(self):
+        folder = S.folder.parent / "malloc" / "objc4-951.1-arm64-macos-malloc-xzone-792-crash-freed-small"
+        answer = ask(folder / "process.core", "crash", "--thread", "2")
+        self.assertIn("thread 2 shows no sign of a crash, but thread 1 does", answer["verdict"])
+
+    def test_a_terminal_is_told_that_a_paste_is_awaited(self):
+        ours, theirs = pty.openpty()
+        os.write(ours, b"\x04")
+        done = subprocess.run([CLI, "crash"], stdin=theirs, capture_output=True, text=True, timeout=60)
+        for end in (ours, theirs):
+            os.close(end)
+        self.assertIn("Ctrl-D", done.stderr)
+        self.assertNotIn("Ctrl-D", run("crash").stderr)
 
     def test_a_place_in_an_image_is_an_operand(self):
         for image in S.truth["runtime"]["images"][:2]:

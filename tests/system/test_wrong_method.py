@@ -60,8 +60,11 @@ class WrongMethod(Case):
 
     def test_swizzles_takes_one_method(self):
         for swizzle in recorded("replaced", "exchanged", "added"):
-            (found,) = ask(G.core, "swizzles", name_of(swizzle))["methods"]
-            self.assertEqual(found["imp"], swizzle["imp"])
+            found = ask(G.core, "swizzles", name_of(swizzle))["methods"]
+            self.assertIn(swizzle["imp"], [each["imp"] for each in found])
+            self.assertEqual({each["selector"] for each in found}, {swizzle["selector"]})
+        (inherited,) = ask(G.core, "swizzles", "-[Desk on]")["methods"]
+        self.assertEqual(inherited["method"], "-[Lamp on]")
         self.assertEqual(ask(G.core, "swizzles", "+[Lamp on]")["methods"], [])
         self.assertIn("did you mean Lamp?", run("swizzles", "-[Lmap on]", G.core).stderr)
 

@@ -30,7 +30,7 @@ std::vector<size_t> parentsOf(const std::vector<ClassRow>& rows) {
 
 }  // namespace
 
-NameFilter matcherFor(std::string pattern) {
+NameFilter matcherFor(const std::string& pattern) {
   if (pattern.empty()) return [](std::string_view) { return true; };
   return [pattern, glob = hasWildcard(pattern) ? pattern : "*" + pattern + "*"](std::string_view name) {
     const std::string readable = readableName(name);

@@ -23,7 +23,7 @@ struct ClassRow {
 using NameFilter = std::function<bool(std::string_view)>;
 
 // Part of a name, or a pattern with wildcards. Case is ignored, and the empty pattern matches all.
-NameFilter matcherFor(std::string pattern);
+NameFilter matcherFor(const std::string& pattern);
 
 inline bool hasWildcard(std::string_view pattern) { return pattern.find_first_of("*?[") != std::string_view::npos; }
 

@@ -205,8 +205,11 @@ std::string usualNextStep(const Diagnosis& diagnosis, const Runtime* runtime, As
 void addFrames(const CrashRecord& record, Diagnosis& diagnosis) {
   const Frame* top = record.frames.empty() ? nullptr : record.frames.data();
   if (top != nullptr) diagnosis.show("stopped in", "", describe(*top));
-  const auto frames = record.exceptionFrames.empty() ? std::span(record.frames).subspan(diagnosis.handlerFrames)
-                                                     : std::span(record.exceptionFrames);
+  auto frames = record.exceptionFrames.empty() ? std::span(record.frames).subspan(diagnosis.handlerFrames)
+                                               : std::span(record.exceptionFrames);
+  // The sender is below the forwarding, and any override of doesNotRecognizeSelector: above it.
+  const auto forwarding = std::ranges::find(frames, "___forwarding___", &Frame::symbol);
+  if (diagnosis.cause == Cause::UnrecognizedSelector && forwarding != frames.end()) frames = {forwarding, frames.end()};
   const Frame* caller = firstCaller(frames);
   if (caller != nullptr && caller != top) diagnosis.show("called from", "", describe(*caller));
   const Frame* own = firstAppFrame(record, frames);

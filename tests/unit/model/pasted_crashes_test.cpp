@@ -20,7 +20,7 @@ void expectOfPastes(const PasteRows& rows) {
 std::string lldbStop(const std::string& reason, const std::vector<std::string>& frames) {
   std::string text = "* thread #1, stop reason = " + reason;
   for (size_t index = 0; index < frames.size(); ++index)
-    text += fmt::format("\n  frame #{}: {:#x} {}", index, 0x102a41000 + 4 * index, frames[index]);
+    text += fmt::format("\n  frame #{}: {:#x} {}", index, 0x102a41000 + (4 * index), frames[index]);
   return text;
 }
 
