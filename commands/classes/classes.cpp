@@ -41,12 +41,17 @@ void writeJson(JsonWriter& json, const Process& process, const std::vector<Class
 }
 
 void writeText(TextWriter& text, const Process& process, const std::vector<ClassRow>& rows) {
+  // One table would hold a hundred thousand rows a second time.
+  constexpr size_t kRowsAligned = 1000;
   Table table(0);
-  for (const ClassRow& row : rows) {
-    std::string name(size_t{2} * std::min(row.depth, kDeepestIndent), ' ');
+  std::string name;
+  std::string place;
+  for (size_t count = 0; const ClassRow& row : rows) {
+    if (++count % kRowsAligned == 0) std::exchange(table, Table(0)).write(text);
+    name.assign(size_t{2} * std::min(row.depth, kDeepestIndent), ' ');
     if (row.depth > kDeepestIndent) name += fmt::format("[{}] ", row.depth);
     name += row.listed.name.empty() ? "(no name)" : readableName(row.listed.name);
-    std::string place(originName(row.listed.image));
+    place = originName(row.listed.image);
     if (const ExternalSymbol* external = process.externalAt(row.superclass);
         external != nullptr && external->name != kSwiftRoot)
       place += ", below " + readableName(external->name);

@@ -42,6 +42,7 @@ NameFilter matcherFor(const std::string& pattern) {
 
 std::vector<ClassRow> classList(const Runtime& runtime, const ClassFilter& matches) {
   std::vector<ClassRow> rows;
+  rows.reserve(runtime.classes().all().classes.size());
   for (const ListedClass& listed : runtime.classes().all().classes) {
     if (!matches(listed)) continue;
     const auto cls = Class::read(runtime, listed.address);

@@ -38,13 +38,17 @@ std::vector<ClassRow> classTree(const Runtime& runtime, const ClassFilter& match
 template <class Row, class Listed>
 void sortByReadableName(std::vector<Row>& rows, Listed listedOf) {
   std::deque<std::string> readable;
-  std::vector<std::tuple<bool, std::string_view, Address, size_t>> keys;
+  // Most comparisons end at a name's first letters, which the key holds, and so touch no other memory.
+  std::vector<std::tuple<uint64_t, std::string_view, Address, size_t>> keys;
   keys.reserve(rows.size());
   for (const Row& row : rows) {
     const ListedClass listed = listedOf(row);
     const std::string_view name =
         listed.name.starts_with("_Tt") ? readable.emplace_back(readableName(listed.name)) : listed.name;
-    keys.emplace_back(name.empty(), name, listed.address, keys.size());
+    uint64_t first = 0;
+    for (size_t at = 0; at < sizeof(first); ++at)
+      first = (first << 8) | (at < name.size() ? static_cast<uint8_t>(name[at]) : 0);
+    keys.emplace_back(name.empty() ? UINT64_MAX : first, name, listed.address, keys.size());
   }
   std::ranges::sort(keys);
   std::vector<Row> sorted;

@@ -128,6 +128,7 @@ std::vector<GraphCycle> findCycles(const Digraph& graph, const GraphProgress& pr
   for (const NodeId each : component) ++sizes[each];
   std::vector<NodeId> parents(graph.size(), kNoNode);
   std::vector<GraphCycle> cycles;
+  cycles.reserve(std::ranges::count_if(sizes, [](NodeId size) { return size > 1; }));
   for (NodeId node = 0; node < graph.size(); ++node) {
     if (node % kProgressStride == 0) progress(node);
     if (isWanted && !isWanted(node)) continue;

@@ -40,6 +40,7 @@ ShapeKey normalizeCycle(const ObjectGraph& graph, std::vector<NodeId>& ring) {
   // Blocks sort last, so that a ring starts at an object.
   constexpr ptrdiff_t kWordsInStep = 4;
   ShapeKey steps;
+  steps.reserve(kWordsInStep * ring.size());
   for (size_t index = 0; index < ring.size(); ++index) {
     const HeapBlock& block = graph.blocks()[ring[index]];
     const Reference reference = graph.referenceBetween(ring[index], ring[(index + 1) % ring.size()]);

@@ -67,10 +67,13 @@ Fields ObjectReader::fields(Address object) const {
 
 Result<void> ObjectReader::addHoldings(Address object, uint64_t /*limit*/, Holdings& holdings) const {
   const Shape& layout = shape();
+  const unsigned wordSize = runtime().abi().wordSize;
+  const Bytes lent = layout.slots.empty() ? Bytes() : runtime().process().readSome(object);
   for (const ObjectSlot& slot : layout.slots) {
     const Address address = object + slot.offset;
-    if (const uint64_t word = TRY(runtime().word(address, "the object")); word != 0)
-      holdings.references.push_back({Reference::Kind::Ivar, slot.ownership, address, word, slot.offset});
+    const uint64_t word = uint64_t{slot.offset} + wordSize <= lent.size() ? loadWord(lent, slot.offset, wordSize)
+                                                                          : TRY(runtime().word(address, "the object"));
+    if (word != 0) holdings.references.push_back({Reference::Kind::Ivar, slot.ownership, address, word, slot.offset});
   }
   for (const auto [offset, size] : layout.untyped) holdings.opaque.push_back({object + offset, size});
   return layout.fault ? *layout.fault : Result<void>();

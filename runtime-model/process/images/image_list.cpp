@@ -8,7 +8,7 @@ namespace objc_isa {
 ImageList::ImageList(const Memory& memory, std::span<const macho::ListedImage> listed) {
   images_.reserve(listed.size());
   for (const macho::ListedImage& image : listed) byAddress_.push_back(&images_.emplace_back(memory, image));
-  std::ranges::sort(byAddress_, {}, &Image::address);
+  std::ranges::sort(byAddress_, {}, [](const Image* image) { return image->address(); });
 }
 
 const Image* ImageList::named(std::string_view name) const {
