@@ -106,7 +106,8 @@ DebuggerState LldbDebugger::state() {
   for (size_t index = 0; index < state.threadCount; ++index) {
     if (process_.GetThreadAtIndex(index) == process_.GetSelectedThread()) state.selectedThread = index;
   }
-  state.isCore = textOf(process_.GetPluginName()).ends_with("-core");
+  const std::string plugin(textOf(process_.GetPluginName()));
+  state.isCore = plugin.ends_with("-core") || plugin == "minidump";
   if (state.isCore) state.coreFile = coreFileOf(process_);
   return state;
 }

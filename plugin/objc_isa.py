@@ -128,7 +128,7 @@ class Process:
             return ["none", self._target.GetTriple() or "", "", "", 0, 0, 0, "", binary]
         threads = [thread.GetThreadID() for thread in process]
         selected = process.GetSelectedThread().GetThreadID()
-        is_core = (process.GetPluginName() or "").endswith("-core")
+        is_core = (process.GetPluginName() or "").endswith(("-core", "minidump"))
         return [
             "stopped" if lldb.SBDebugger.StateIsStoppedState(now) else "running",
             self._target.GetTriple() or "",

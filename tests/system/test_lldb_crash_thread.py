@@ -1,9 +1,11 @@
 """Which thread `crash` looks at in LLDB."""
 
+from support import reports
 from support.case import Case
-from support.debugger import both_ways, lldb
+from support.debugger import answers, both_ways, lldb
 from support.graphs import graph
-from support.product import BUILD
+from support.minidumps import minidump
+from support.product import BUILD, ask
 
 CRASHED = BUILD / "fixtures/malloc/objc4-951.1-arm64-macos-malloc-xzone-792-crash-freed-small/process.core"
 
@@ -20,6 +22,14 @@ class OnACore(Case):
             output = lldb(self.load, f"thread select {selected}", "isa crash", arguments=["--core", CRASHED])
             self.assertIn("Use after free", output)
             self.assertEqual("this is thread 1, which crashed" in output, selected == 2)
+
+    def test_a_minidump_is_read_as_in_the_shell(self):
+        path = self.folder / "crash.dmp"
+        path.write_bytes(minidump(reports.recorded("951.1-arm64e-macos-crash-freed-freelist"), whole=False))
+        output = lldb(self.load, "version", "isa crash --json", arguments=["--core", path])
+        if "lldb version 18" in output:
+            self.skipTest("this LLDB does not say which file it has open")
+        self.assertEqual(answers(output)[0]["verdict"], ask(path, "crash")["verdict"])
 
     def test_bt_and_registers_follow_it_too(self):
         arguments = ["--core", graph("arm64-ios-graph").core]
