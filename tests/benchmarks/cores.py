@@ -27,7 +27,8 @@ def resident_megabytes(*words):
 
 def padded_fixture():
     """The main fixture with its heap grown to 2 GiB: the 2 GiB core that LLDB opens fastest."""
-    path, contents = FOLDER / "padded.core", bytearray(snapshot(MAIN).core.read_bytes())
+    path, contents = FOLDER / "padded" / "process.core", bytearray(snapshot(MAIN).core.read_bytes())
+    path.parent.mkdir(exist_ok=True)  # Or the other benchmarks' files would be searched for its binaries.
     *_, (at, _, start, _, offset, _, _) = segments(contents)
     struct.pack_into("<4Q", contents, at + 24, start, 2 << 30, offset, 2 << 30)
     path.write_bytes(contents)

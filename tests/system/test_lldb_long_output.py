@@ -43,6 +43,8 @@ class LongOutput(Case):
         script = self.script("commands", f"{DUMP}\n{DUMP}\n")
         output = self.typed(DUMP, f"command source {script}")
         self.assertEqual(output.count("ANSWER"), 3)
+        if "lldb version 18" in output:
+            self.skipTest("this LLDB always keeps a transcript, and so is left to print the answer")
         self.assertEqual(output.count(f"{DUMP}\nANSWER\n(lldb) "), 3)
 
     def test_a_script_gets_all_of_it_and_nothing_is_printed(self):

@@ -65,7 +65,7 @@ PredictionView viewPrediction(const Runtime& runtime, const Send& send, size_t s
   }
   if (detail == Detail::Everything) {
     nameProbedSelectors(runtime.process(), view);
-    view.compiledCode = runtime.symbols().startingAt(prediction.compiled.original.value_or(Address()));
+    if (const auto original = prediction.compiled.original) view.compiledCode = runtime.symbols().startingAt(*original);
     view.isAddedAtRunTime = prediction.winner && isAddedAtRunTime(runtime.process(), prediction.winner->list);
   }
 

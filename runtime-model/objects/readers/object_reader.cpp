@@ -73,7 +73,9 @@ Result<void> ObjectReader::addHoldings(Address object, uint64_t /*limit*/, Holdi
     const Address address = object + slot.offset;
     const uint64_t word = uint64_t{slot.offset} + wordSize <= lent.size() ? loadWord(lent, slot.offset, wordSize)
                                                                           : TRY(runtime().word(address, "the object"));
-    if (word != 0) holdings.references.push_back({Reference::Kind::Ivar, slot.ownership, address, word, slot.offset});
+    if (word == 0) continue;
+    // Built where it will lie: a copy would wait for each of its fields to be stored.
+    holdings.references.emplace_back() = {Reference::Kind::Ivar, slot.ownership, address, word, slot.offset};
   }
   for (const auto [offset, size] : layout.untyped) holdings.opaque.push_back({object + offset, size});
   return layout.fault ? *layout.fault : Result<void>();
