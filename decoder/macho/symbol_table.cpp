@@ -43,12 +43,16 @@ std::optional<SymbolTable::Symbol> SymbolTable::lastUpTo(Address address) const 
     const auto found = std::ranges::lower_bound(*descending, address, std::greater(), &Symbol::address);
     return found != descending->end() ? std::optional(*found) : std::nullopt;
   }
-  std::optional<Symbol> last;
-  for (size_t index = 0; index < size() && !(last && last->address == address); ++index) {
-    const auto symbol = defined(index);
-    if (symbol && symbol->address <= address && (!last || symbol->address > last->address)) last = symbol;
+  const size_t count = size();
+  size_t last = count;
+  uint64_t least = address.value() + 1;  // A symbol past the address wraps to a greater distance.
+  for (size_t index = 0; index < count && least != 0; ++index) {
+    const uint64_t distance =
+        address.value() -
+        loadWord(entries_, (index * (8 + wordSize_)) + offsetof(llvm::MachO::nlist, n_value), wordSize_);
+    if (distance < least && defined(index)) std::tie(last, least) = std::pair(index, distance);
   }
-  return last;
+  return last != count ? defined(last) : std::nullopt;
 }
 
 std::string_view SymbolTable::nameAt(Address address) const {

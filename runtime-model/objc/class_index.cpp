@@ -78,8 +78,9 @@ void ClassIndex::addClassList(const Image& image, Idle idle, ClassListing& listi
     if (!address || isStub) continue;
     listing.classes.push_back({cls ? remapped(*cls).address() : address, &image, cls ? cls->ref().name : ""});
     // In a core of the modified pages, a later read may find that a file's bytes cannot be trusted.
-    if (idle == Idle::LeftOut && cls && cls->isRealized() && !runtime_.process().mayLackWrites())
-      listing.classes.back().kept = &kept_.emplace_back(*cls);
+    if (!cls || runtime_.process().mayLackWrites()) continue;
+    if (idle == Idle::LeftOut && cls->isRealized()) listing.classes.back().kept = &kept_.emplace_back(*cls);
+    if (cls->isIdle()) listing.classes.back().idleSuperclass = cls->superclass();
   }
 }
 

@@ -16,6 +16,7 @@ struct ListedClass {
   const Image* image = nullptr;  // Null for a class made at run time.
   std::string_view name;         // Empty where the class is unreadable or unnamed.
   const Class* kept = nullptr;   // Most realized classes are, which spares each later pass its cache misses.
+  Address idleSuperclass{};      // NOLINT(readability-redundant-member-init). So does this, of an idle class.
 
   Result<Class> read(const Runtime& runtime) const { return kept != nullptr ? *kept : Class::read(runtime, address); }
 };

@@ -18,6 +18,12 @@ ClassRow::State stateOf(const Class& cls) {
   return cls.isRealized() ? ClassRow::State::Realized : ClassRow::State::Unrealized;
 }
 
+ClassRow rowOf(const Runtime& runtime, const ListedClass& listed) {
+  if (listed.idleSuperclass) return {listed, listed.idleSuperclass, ClassRow::State::Unrealized};
+  const auto cls = Class::read(runtime, listed.address);
+  return {listed, cls ? cls->superclass() : Address(), cls ? stateOf(*cls) : ClassRow::State::Unreadable};
+}
+
 std::vector<size_t> parentsOf(const std::vector<ClassRow>& rows) {
   WordMap<size_t> indexes(rows.size());
   for (size_t index = 0; const ClassRow& row : rows) indexes.add(row.listed.address.value(), index++);
@@ -45,8 +51,7 @@ std::vector<ClassRow> classList(const Runtime& runtime, const ClassFilter& match
   rows.reserve(runtime.classes().all().classes.size());
   for (const ListedClass& listed : runtime.classes().all().classes) {
     if (!matches(listed)) continue;
-    const auto cls = Class::read(runtime, listed.address);
-    rows.push_back({listed, cls ? cls->superclass() : Address(), cls ? stateOf(*cls) : ClassRow::State::Unreadable});
+    rows.push_back(rowOf(runtime, listed));
   }
   sortByReadableName(rows, [](const ClassRow& row) { return row.listed; });
   return rows;
