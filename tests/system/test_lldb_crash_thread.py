@@ -20,7 +20,7 @@ class OnACore(Case):
     def test_the_thread_that_crashed_comes_before_the_selected_one(self):
         for selected in (1, 2):
             output = lldb(self.load, f"thread select {selected}", "isa crash", arguments=["--core", CRASHED])
-            self.assertIn("Use after free", output)
+            self.assertIn("the object was already freed", output)
             self.assertEqual("this is thread 1, which crashed" in output, selected == 2)
 
     def test_a_minidump_is_read_as_in_the_shell(self):

@@ -1,11 +1,13 @@
 """A long answer goes straight to the output only from the prompt. Whoever asks gets it whole, once."""
 
+import json
+import re
 import subprocess
 import unittest
 
 from support.case import Case
-from support.debugger import answers, both_ways
-from support.product import CLI, LLDB, MAIN, snapshot
+from support.debugger import answers, both_ways, lldb
+from support.product import LLDB, MAIN, snapshot
 from system import test_lldb_native as native
 
 S = snapshot(MAIN)
@@ -24,7 +26,12 @@ def capture(debugger, line, result, _):
 class LongOutput(Case):
     def setUp(self):
         super().setUp()
-        self.text = subprocess.check_output([CLI, "dump", "--json", "-t", S.core], text=True)
+        # As LLDB itself prints it: LLDB 18 reads a core otherwise than the shell does.
+        capturer = f"command script import {self.script('capturer.py', CAPTURER)}"
+        self.capturing = capturer, "command script add -f capturer.capture capture", f"capture {DUMP}"
+        output = lldb(self.load, *self.capturing, arguments=["--core", S.core])
+        self.text = re.search(r"^captured (.*\n)", output, re.MULTILINE)[1]
+        self.assertIn("Son", [each["name"] for each in json.loads(self.text)["classes"]])
         self.assertGreater(len(self.text), 1 << 16)
 
     def typed(self, *commands, target=("--core", S.core)):
@@ -49,9 +56,7 @@ class LongOutput(Case):
 
     def test_a_script_gets_all_of_it_and_nothing_is_printed(self):
         output = self.typed(
-            f"command script import {self.script('capturer.py', CAPTURER)}",
-            "command script add -f capturer.capture capture",
-            f"capture {DUMP}",
+            *self.capturing,
             "script r = lldb.SBCommandReturnObject()",
             f"script _ = lldb.debugger.GetCommandInterpreter().HandleCommand('{DUMP}', r)",
             "script print('captured', r.GetOutput(), flush=True)",

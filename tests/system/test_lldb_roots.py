@@ -6,9 +6,8 @@ from support.debugger import NATIVE, answers, attached
 from support.heaps import isa_of
 from support.product import MAIN, snapshot
 from support.zones import ZoneCore, ZoneStub
-
-from .test_lldb_mishaps import PAGE, DeviceStub, FailingStub
-from .test_malloc_records import NANO, NOWHERE, add_zone
+from system.test_lldb_mishaps import PAGE, DeviceStub, FailingStub
+from system.test_malloc_records import NANO, NOWHERE, add_zone
 
 S = snapshot("951.1-arm64e-ios-sharedcache")
 
