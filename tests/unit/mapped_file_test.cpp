@@ -63,6 +63,8 @@ TEST(MappedFileDeathTest, AnEarlierHandlerStillGetsItsBusErrors) {
 
 TEST(MappedFile, RunningOutOfDescriptorsIsAnError) {
   const std::filesystem::path path = fileOfLetters();
+  // UBSan needs a descriptor the first time that it checks a type.
+  ASSERT_TRUE(MappedFile::open(path));
   rlimit usual{};
   ::getrlimit(RLIMIT_NOFILE, &usual);
   const rlimit none{0, usual.rlim_max};
