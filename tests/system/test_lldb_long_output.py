@@ -77,8 +77,9 @@ class LongOutput(Case):
         hook = f"target stop-hook add -o '{DUMP}'"
         target = "--", native.HOST, *native.OnAProcess.host_arguments(self)
         output = self.typed("breakpoint set -n callSite", hook, "run", target=target)
-        (answer,) = answers(output)
-        self.assertIn("Son", [each["name"] for each in answer["classes"]])
+        # LLDB 21 runs the hook at launch too, when there are no classes yet.
+        names = [each["name"] for answer in answers(output) for each in answer.get("classes", [])]
+        self.assertEqual(names.count("Son"), 1)
 
 
 LongOutput, LongOutputInPython = both_ways(LongOutput)

@@ -65,6 +65,7 @@ TEST(MappedFile, RunningOutOfDescriptorsIsAnError) {
   const std::filesystem::path path = fileOfLetters();
   // UBSan needs a descriptor the first time that it checks a type.
   ASSERT_TRUE(MappedFile::open(path));
+  ASSERT_FALSE(MappedFile::open(path / "none"));
   rlimit usual{};
   ::getrlimit(RLIMIT_NOFILE, &usual);
   const rlimit none{0, usual.rlim_max};
