@@ -123,9 +123,8 @@ void InstanceFinder::classify(const Memory& memory, std::span<const Range> block
   }
 }
 
-// Every instruction here shows in the time of a scan.
-// NOLINTNEXTLINE(readability-function-cognitive-complexity): its state stays in registers only while it is one
-// function.
+// Every instruction here shows in the time of a scan, and its state stays in registers only while it is one function.
+// NOLINTNEXTLINE(readability-function-cognitive-complexity)
 void InstanceFinder::scanBytes(Address start, Bytes bytes, Position& position, const Visitor& visit) const {
   const IsaTable::Probe probe = table_->probe();
   const libmalloc::ZoneMemory memory(runtime_.process(), &probes_.processLock());

@@ -45,6 +45,13 @@ void nameProbedSelectors(const Process& process, PredictionView& view) {
   }
 }
 
+void addDetails(const Runtime& runtime, PredictionView& view) {
+  const Prediction& prediction = view.prediction;
+  nameProbedSelectors(runtime.process(), view);
+  if (const auto original = prediction.compiled.original) view.compiledCode = runtime.symbols().startingAt(*original);
+  view.isAddedAtRunTime = prediction.winner && isAddedAtRunTime(runtime.process(), prediction.winner->list);
+}
+
 }  // namespace
 
 PredictionView viewPrediction(const Runtime& runtime, const Send& send, size_t sender, Detail detail) {
@@ -63,11 +70,7 @@ PredictionView viewPrediction(const Runtime& runtime, const Send& send, size_t s
     for (const Prelude& prelude : *preludes)
       view.runsFirst.emplace_back(nameMethod(runtime, prelude.implementation, detail)).sentTo = prelude.sentTo;
   }
-  if (detail == Detail::Everything) {
-    nameProbedSelectors(runtime.process(), view);
-    if (const auto original = prediction.compiled.original) view.compiledCode = runtime.symbols().startingAt(*original);
-    view.isAddedAtRunTime = prediction.winner && isAddedAtRunTime(runtime.process(), prediction.winner->list);
-  }
+  if (detail == Detail::Everything) addDetails(runtime, view);
 
   const std::optional<Class>& cls = send.receiver.cls;
   if (!cls) return view;
