@@ -35,7 +35,7 @@ private:
 bool registerCommands(lldb::SBDebugger& debugger) {
   lldb::SBCommandInterpreter interpreter = debugger.GetCommandInterpreter();
   lldb::SBCommand root = interpreter.AddMultiwordCommand("objc-isa", kProductSummary);
-  root.SetHelpLong(kWhereJobsAreListed);
+  root.SetHelpLong(jobsInBrief().c_str());
   const auto memo = std::make_shared<DebuggerMemo>();
   for (const DebuggerCommand& command : debuggerCommands()) {
     // LLDB takes ownership. It folds the long help to the terminal, but not the syntax.

@@ -135,7 +135,7 @@ private:
 // The product's summary and long help, then for each command its name, summary, help, whether an operand may start with
 // a dash, its count of options, and for each of those its names, its sort of value, its choices and its help.
 Fields describe() {
-  Fields fields{kProductSummary, kWhereJobsAreListed};
+  Fields fields{kProductSummary, jobsInBrief()};
   for (auto& [name, summary, usage, options] : debuggerCommands()) {
     const bool takesMethod = std::ranges::count(options, ValueType::Receiver, &Parameter::type) != 0;
     std::erase_if(options, std::mem_fn(&Parameter::isOperand));

@@ -57,6 +57,13 @@ std::string overview(bool isShell) {
          "`objc-isa COMMAND --help` has the options and an example.\n";
 }
 
+std::string jobsInBrief() {
+  std::string text;
+  for (std::string_view last; const auto& [job, command] : commandTable(false))
+    text.append(std::exchange(last, job) == job ? ", " : fmt::format("\n  {:9}", job)).append(command->name);
+  return text;
+}
+
 std::vector<DebuggerCommand> debuggerCommands() {
   std::vector<DebuggerCommand> commands{{"help", "List the commands, or explain one", "objc-isa help [COMMAND]", {}}};
   for (const auto& [job, command] : commandTable(false)) {

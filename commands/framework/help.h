@@ -6,8 +6,8 @@ namespace objc_isa {
 
 // Every command, by job.
 std::string overview(bool isShell);
-// For a debugger that lists the commands itself, by name. LLDB would evaluate what is between backticks.
-inline constexpr const char* kWhereJobsAreListed = "Type 'objc-isa help' for the commands by job.";
+// A line of names for each job, for a debugger that lists the commands itself, by name.
+std::string jobsInBrief();
 
 // A command as a debugger registers it.
 struct DebuggerCommand {

@@ -45,7 +45,7 @@ class OnACore(Case):
         )
         for phrase in (
             "Predict which code",
-            "for the commands by job",
+            "Sends    dispatch, ",
             "--super CLASS",
             "--raw",
             "CLASS is required",
